@@ -1,0 +1,3 @@
+import type { Define } from './define.ts';
+
+export const defineDriftCommands: Define = () => {};

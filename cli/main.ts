@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+import { codeOf } from '../core/errors.ts';
+import { runProgram } from './program.ts';
+
+// A reader that has seen enough, such as `head`, is no failure; and a run in progress must still finish.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE') process.exitCode = 2;
+  });
+}
+
+const exitCode = await runProgram(process.argv.slice(2));
+process.exitCode ??= exitCode;

@@ -1,0 +1,58 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Command, CommanderError } from '@commander-js/extra-typings';
+import { CadastreError, messageOf } from '../core/errors.ts';
+import { cadastreVersion } from '../core/package-files.ts';
+import { printable } from '../core/text.ts';
+import { defineClusterCommands } from './definitions/cluster.ts';
+import { defineConvergeCommands } from './definitions/converge.ts';
+import type { Define, Run } from './definitions/define.ts';
+import { defineDriftCommands } from './definitions/drift.ts';
+import { defineReviewCommands } from './definitions/review.ts';
+import { type ExitCode, processShell } from './shell.ts';
+
+const GROUPS: readonly Define[] = [
+  defineReviewCommands,
+  defineClusterCommands,
+  defineDriftCommands,
+  defineConvergeCommands,
+];
+
+export async function runProgram(args: readonly string[]): Promise<ExitCode> {
+  let exitCode: ExitCode = 0;
+  const program = new Command('cadastre')
+    .description('Keeps a Kubernetes cluster true to one topology file in Git.')
+    .version(cadastreVersion())
+    .option('-C <dir>', 'run as if started in this folder')
+    .option('--no-input', 'never prompt')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  const run: Run = async (body) => {
+    const { C: folder = '.', input } = program.opts();
+    exitCode = await body(processShell(existingFolder(folder), input));
+  };
+  for (const define of GROUPS) define(program, run);
+
+  try {
+    await program.parseAsync([...args], { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    // Commander has already printed its help or its complaint.
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    process.stderr.write(`error: ${describeFailure(error)}\n`);
+    return 2;
+  }
+}
+
+function existingFolder(folder: string): string {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CadastreError(`There is no folder ${folder}.`, 'Give -C the folder of your repository.');
+  }
+  return resolve(folder);
+}
+
+function describeFailure(error: unknown): string {
+  if (error instanceof CadastreError) return printable(error.message);
+  if (process.env.CADASTRE_DEBUG && error instanceof Error) return error.stack ?? error.message;
+  return `${printable(messageOf(error))} (set CADASTRE_DEBUG=1 to see where this came from)`;
+}

@@ -1,0 +1,39 @@
+import type { Environment } from '../core/environment.ts';
+
+/** 0: fine. 1: the answer is no. 2: the job could not be done. */
+export type ExitCode = 0 | 1 | 2;
+
+/** What a command knows of the process that it runs in. */
+export interface Shell {
+  /** The absolute folder of `-C`, else the working directory. */
+  readonly cwd: string;
+  readonly env: Environment;
+  /** Whether a person can answer a prompt. */
+  readonly interactive: boolean;
+  /** Whether results may be coloured. */
+  readonly color: boolean;
+  /** Writes a line of the result to stdout. */
+  print(text: string): void;
+  /** Writes the result to stdout as JSON. */
+  printJson(value: unknown): void;
+  /** Writes a line of progress or advice to stderr. */
+  note(text: string): void;
+}
+
+export function processShell(cwd: string, inputAllowed: boolean): Shell {
+  const { env, stdin, stdout, stderr } = process;
+  return {
+    cwd,
+    env,
+    get interactive(): boolean {
+      return inputAllowed && stdin.isTTY === true && stderr.isTTY === true;
+    },
+    get color(): boolean {
+      if (env.NO_COLOR) return false;
+      return env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : stdout.isTTY === true && env.TERM !== 'dumb';
+    },
+    print: (text) => stdout.write(`${text}\n`),
+    printJson: (value) => stdout.write(`${JSON.stringify(value, undefined, 2)}\n`),
+    note: (text) => stderr.write(`${text}\n`),
+  };
+}

@@ -1,0 +1,21 @@
+export interface TreeEntry {
+  readonly name: string;
+  readonly kind: 'file' | 'folder' | 'link';
+}
+
+/**
+ * One version of a repository: a folder on disk, a commit, a tree on GitHub. Paths are relative with forward
+ * slashes, and `''` is the root. A tree follows no link; `Files` does, and only inside the tree.
+ */
+export interface Tree {
+  /** What a folder holds. `Files` asks only for folders that an earlier listing showed. */
+  list(folder: string): Promise<readonly TreeEntry[]>;
+  /** A file's bytes, or a link's target. */
+  read(path: string): Promise<Uint8Array>;
+}
+
+/** A file to write, or to delete when `content` is undefined. */
+export interface FileEdit {
+  readonly path: string;
+  readonly content: Uint8Array | undefined;
+}

@@ -1,0 +1,52 @@
+import { distance } from 'fastest-levenshtein';
+
+/** `1 node`, `3 nodes`. */
+export function count(amount: number, noun: string, plural: string = `${noun}s`): string {
+  return `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
+}
+
+/** `a, b and c`, cut to `a, b and 7 more` past `most` items. */
+export function listOf(items: readonly string[], conjunction: 'and' | 'or' = 'and', most: number = 12): string {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
+}
+
+/** Someone's text inside a message: quoted, on one line, and of bounded length. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 79)}…` : text);
+}
+
+/** Spells out the characters that would steer a terminal or reorder its text. Line breaks and tabs stay. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** The candidate that `word` is probably a misspelling of. */
+export function nearName(word: string, candidates: Iterable<string>): string | undefined {
+  const typed = fold(word);
+  let nearest: string | undefined;
+  let least = typed.length <= 4 ? 2 : 3;
+  for (const candidate of candidates) {
+    const edits = isTransposition(typed, fold(candidate)) ? 1 : distance(typed, fold(candidate));
+    if (edits < least) [nearest, least] = [candidate, edits];
+  }
+  return nearest;
+}
+
+/** The remedy for a name that is not among `candidates`. */
+export function suggest(word: string, candidates: readonly string[]): string {
+  const near = nearName(word, candidates);
+  return near ? `Did you mean ${quote(near)}?` : `Use ${listOf(candidates, 'or', 24)}.`;
+}
+
+function fold(word: string): string {
+  return word.toLowerCase().replace(/[-_ ]/g, '');
+}
+
+function isTransposition(left: string, right: string): boolean {
+  const at = left.split('').findIndex((character, index) => character !== right[index]);
+  return at >= 0 && `${left.slice(0, at)}${left[at + 1]}${left[at]}${left.slice(at + 2)}` === right;
+}

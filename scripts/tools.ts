@@ -1,0 +1,61 @@
+import { accessSync, constants } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const TOOLS_FOLDER: string = fileURLToPath(new URL('../.tools', import.meta.url));
+
+export interface ToolPackage {
+  /** The conda-forge package and version. */
+  readonly spec: string;
+  /** Each program by the name that tests call it, with its name in the package. */
+  readonly programs: Readonly<Record<string, string>>;
+}
+
+function provides(spec: string, ...programs: string[]): ToolPackage {
+  return { spec, programs: Object.fromEntries(programs.map((program) => [program, program])) };
+}
+
+/** The real programs that tests, lint and benchmarks run. */
+export const TOOL_PACKAGES: readonly ToolPackage[] = [
+  provides(
+    'ansible-core=2.20.3',
+    'ansible',
+    'ansible-config',
+    'ansible-inventory',
+    'ansible-playbook',
+    'ansible-vault',
+  ),
+  provides('kubernetes-server=1.34.3', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'),
+  provides('kubernetes-client=1.34.3', 'kubectl'),
+  provides('kubernetes-helm=3.19.0', 'helm'),
+  provides('etcd=3.4.16', 'etcd'),
+  provides('lima-vm=2.0.3', 'limactl'),
+  provides('opentofu=1.11.5', 'tofu'),
+  provides('act=0.2.87', 'act'),
+  provides('actionlint=1.7.12', 'actionlint'),
+  provides('zizmor=1.23.1', 'zizmor'),
+  provides('ruff=0.16.9', 'ruff'),
+  provides('ansible-lint=26.3.0', 'ansible-lint'),
+  { spec: 'nodejs=24', programs: { node24: 'node' } },
+];
+
+/** PATH with the installed tools last, so that a program already on the machine wins. */
+export function pathWithTools(): string {
+  return [process.env.PATH, join(TOOLS_FOLDER, 'bin')].join(delimiter);
+}
+
+export function findProgram(name: string): string | undefined {
+  return pathWithTools()
+    .split(delimiter)
+    .map((folder) => join(folder, name))
+    .find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
