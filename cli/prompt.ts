@@ -1,0 +1,74 @@
+import { CadastreError } from '../core/errors.ts';
+import { printable } from '../core/text.ts';
+import type { Shell } from './shell.ts';
+
+export interface Choice {
+  readonly value: string;
+  readonly label?: string;
+  readonly hint?: string;
+}
+
+export interface TextOptions {
+  /** What an empty answer means. */
+  readonly fallback?: string;
+  /** Returns what is wrong with an answer, so that the question is asked again. */
+  readonly check?: (answer: string) => string | undefined;
+}
+
+/** Asks before a change. The default is no, and so is Ctrl-C. `yes` is the command's `--yes`. */
+export async function confirmChange(shell: Shell, question: string, yes: boolean | undefined): Promise<boolean> {
+  if (yes) return true;
+  const { confirm } = await prompts(shell, question, 'Pass --yes to go ahead.');
+  return (await confirm({ ...asked(question), initialValue: false })) === true;
+}
+
+/** `flag` is the option that answers the question where nobody can be asked. */
+export async function askText(
+  shell: Shell,
+  question: string,
+  flag: string,
+  { fallback, check }: TextOptions = {},
+): Promise<string> {
+  const { text } = await prompts(shell, question, `Pass ${flag}.`);
+  const answer = await text({
+    ...asked(question),
+    placeholder: fallback,
+    defaultValue: fallback,
+    validate: (typed) => check?.(typed || (fallback ?? '')),
+  });
+  if (typeof answer !== 'string') throw cancelled();
+  return answer;
+}
+
+/** The first choice is the default. `flag` is the option that answers the question where nobody can be asked. */
+export async function askChoice<const C extends Choice>(
+  shell: Shell,
+  question: string,
+  flag: string,
+  choices: readonly C[],
+): Promise<C['value']> {
+  const { select } = await prompts(shell, question, `Pass ${flag}.`);
+  const options = choices.map(({ value, label = value, hint }) => ({
+    value,
+    label: printable(label),
+    hint: hint && printable(hint),
+  }));
+  const answer = await select({ ...asked(question), options });
+  const chosen = choices.find(({ value }) => value === answer);
+  if (!chosen) throw cancelled();
+  return chosen.value;
+}
+
+async function prompts(shell: Shell, question: string, remedy: string): Promise<typeof import('@clack/prompts')> {
+  if (!shell.interactive) throw new CadastreError(`Nobody is here to answer "${question}"`, remedy);
+  return import('@clack/prompts');
+}
+
+/** Questions go to stderr, since stdout holds the result alone. */
+function asked(question: string): { message: string; output: NodeJS.WriteStream } {
+  return { message: printable(question), output: process.stderr };
+}
+
+function cancelled(): CadastreError {
+  return new CadastreError('Cancelled.', 'The question was not answered.');
+}
