@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { Agent } from 'node:https';
+import { delimiter } from 'node:path';
+import type { KubeConfig } from '@kubernetes/client-node';
+import { CadastreError, codeOf, messageOf } from '../errors.ts';
+import { quote } from '../text.ts';
+import { ClusterError } from './cluster-error.ts';
+
+/** The server of a kubeconfig's current context, and the means to be let in. */
+export interface Credentials {
+  readonly server: string;
+  /** Asked for each request, since a credential plugin's token expires. */
+  requestOptions(): Promise<RequestOptions>;
+}
+
+const REMEDY = 'Name a kubeconfig that `kubectl --kubeconfig FILE version` accepts.';
+
+/** `kubeconfig` is a path, or several joined as in `$KUBECONFIG`. No other file is ever read. */
+export async function loadCredentials(kubeconfig: string): Promise<Credentials> {
+  const config = await loadMerged(kubeconfig);
+  const context = config.getCurrentContext();
+  const cluster = config.getCurrentCluster();
+  if (!context) {
+    throw new CadastreError(`${kubeconfig} has no current context.`, 'Choose one with `kubectl config use-context`.');
+  }
+  if (!cluster || !URL.canParse(cluster.server) || !config.getCurrentUser()) {
+    throw new CadastreError(`The context ${quote(context)} of ${kubeconfig} lacks a server URL or a user.`, REMEDY);
+  }
+  // The library makes an agent for each request, which would cost each a TLS handshake.
+  const direct = cluster.server.startsWith('https:') && !cluster.proxyUrl;
+  const pool = direct ? { agent: new Agent({ keepAlive: true, maxSockets: 16 }) } : {};
+  return {
+    server: cluster.server.replace(/\/+$/, ''),
+    async requestOptions(): Promise<RequestOptions> {
+      const options: RequestOptions = {};
+      try {
+        await config.applyToHTTPSOptions(options);
+      } catch (error) {
+        throw new ClusterError(`The credentials of ${kubeconfig} cannot be used: ${messageOf(error).trim()}.`, REMEDY);
+      }
+      return { ...options, ...pool };
+    },
+  };
+}
+
+/** The files that a kubeconfig path or list names, less those that are missing, which kubectl passes over too. */
+export function existingFiles(kubeconfig: string): string[] {
+  return (existsSync(kubeconfig) ? [kubeconfig] : kubeconfig.split(delimiter)).filter((file) => existsSync(file));
+}
+
+/** Merges as kubectl does: the first file to define a name, or a current context, wins. */
+async function loadMerged(kubeconfig: string): Promise<KubeConfig> {
+  const files = existingFiles(kubeconfig);
+  if (files.length === 0) throw new CadastreError(`There is no kubeconfig at ${kubeconfig}.`, REMEDY);
+  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
+  const parts = files.map((file) => {
+    const part = new KubeConfig();
+    try {
+      part.loadFromFile(file, { onInvalidEntry: 'filter' });
+    } catch (error) {
+      // A parser's message quotes the file, which holds secrets.
+      throw new CadastreError(`${file} cannot be read as a kubeconfig (${codeOf(error) ?? 'malformed'}).`, REMEDY);
+    }
+    return part;
+  });
+  const merged = new KubeConfig();
+  merged.loadFromOptions({
+    clusters: parts.flatMap((part) => part.clusters),
+    users: parts.flatMap((part) => part.users),
+    contexts: parts.flatMap((part) => part.contexts),
+    currentContext: parts.find((part) => part.currentContext)?.currentContext,
+  });
+  return merged;
+}
