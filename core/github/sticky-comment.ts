@@ -1,0 +1,77 @@
+import pRetry from 'p-retry';
+import { ownLogin, type Remote, statusOf, unlessMissing } from './api.ts';
+
+/** The most characters that a sticky comment's text may have: GitHub's 65,536, less room for the marker. */
+export const COMMENT_LIMIT: number = 65_536 - 256;
+
+/** The one comment that Cadastre keeps on a subject in an issue or a pull request. */
+export interface Sticky extends Remote {
+  readonly issue: number;
+  /** Tells it from Cadastre's other comments there. */
+  readonly key: string;
+  /** An account known to be Cadastre's, which spares asking GitHub whose token this is. */
+  readonly author?: string;
+}
+
+export interface PostedComment {
+  readonly id: number;
+  /** The body, less the marker. */
+  readonly text: string;
+}
+
+export type CommentOutcome = 'created' | 'updated' | 'unchanged';
+
+/** Anyone can type the marker, so only a comment by Cadastre's own account counts. */
+export async function findComment(sticky: Sticky): Promise<PostedComment | undefined> {
+  const { github, repository, issue } = sticky;
+  const marker = markerOf(sticky);
+  const pages = github.paginate.iterator(github.rest.issues.listComments, {
+    ...repository,
+    issue_number: issue,
+    per_page: 100,
+  });
+  for await (const { data: comments } of pages) {
+    for (const { id, body = '', user } of comments) {
+      if (!user || !body.startsWith(marker)) continue;
+      if (user.login === sticky.author || user.login === (await ownLogin(github))) {
+        return { id, text: body.slice(marker.length).trim() };
+      }
+    }
+  }
+  return undefined;
+}
+
+/** Makes the comment say `text`, which must be within `COMMENT_LIMIT`. */
+export async function ensureComment(sticky: Sticky, text: string): Promise<CommentOutcome> {
+  return writeComment(sticky, await findComment(sticky), text);
+}
+
+/** `ensureComment` for a caller that has already looked for the comment. */
+export async function writeComment(
+  sticky: Sticky,
+  posted: PostedComment | undefined,
+  text: string,
+): Promise<CommentOutcome> {
+  if (posted?.text === text.trim()) return 'unchanged';
+  const { github, repository, issue } = sticky;
+  const body = `${markerOf(sticky)}\n${text.trim()}`;
+  if (
+    posted &&
+    (await unlessMissing(github.rest.issues.updateComment({ ...repository, comment_id: posted.id, body })))
+  ) {
+    return 'updated';
+  }
+  // A request that failed may still have been carried out, so each further attempt looks first.
+  await pRetry(
+    async (attempt) => {
+      if (attempt > 1 && (await findComment(sticky))) return;
+      await github.rest.issues.createComment({ ...repository, issue_number: issue, body, request: { retries: 0 } });
+    },
+    { retries: 2, shouldRetry: (error) => (statusOf(error) ?? 0) >= 500 },
+  );
+  return 'created';
+}
+
+function markerOf({ key }: Sticky): string {
+  return `<!-- cadastre:${encodeURIComponent(key).replaceAll('--', '-%2D')} -->`;
+}
