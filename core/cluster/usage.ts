@@ -1,0 +1,60 @@
+export interface UsageFigures {
+  /** Processor time spent, over all cores. */
+  readonly cpu_core_s: number;
+  /** Of the working set: what the kubelet counts when it evicts. */
+  readonly ram_peak_mib: number;
+  readonly ram_mean_mib: number;
+}
+
+/** What the nodes used while they were sampled. The peak in all is of one moment, not the sum of the nodes' peaks. */
+export interface Usage extends UsageFigures {
+  /** By Kubernetes node name. A node that never answered is left out. */
+  readonly nodes: Readonly<Record<string, UsageFigures>>;
+}
+
+export interface NodeSample {
+  readonly node: string;
+  /** A counter, which starts again when the machine does. */
+  readonly cpuSeconds: number;
+  readonly ramBytes: number;
+}
+
+/** `rounds` holds, for each moment, the nodes that answered. Undefined where none ever did. */
+export function summariseUsage(rounds: readonly (readonly NodeSample[])[]): Usage | undefined {
+  const answered = rounds.filter((round) => round.length > 0);
+  if (answered.length === 0) return undefined;
+  const series = new Map<string, NodeSample[]>();
+  for (const sample of answered.flat()) {
+    const earlier = series.get(sample.node);
+    if (earlier) earlier.push(sample);
+    else series.set(sample.node, [sample]);
+  }
+  const nodes = [...series].map(([node, samples]) => [node, figures(cpuSpent(samples), samples.map(ramOf))] as const);
+  const inAll = answered.map((round) => sum(round.map(ramOf)));
+  return { ...figures(sum([...series.values()].map(cpuSpent)), inAll), nodes: Object.fromEntries(nodes) };
+}
+
+function figures(cpuSeconds: number, ramBytes: readonly number[]): UsageFigures {
+  const mib = (bytes: number): number => Math.round(bytes / 2 ** 20);
+  return {
+    cpu_core_s: Math.round(cpuSeconds * 10) / 10,
+    ram_peak_mib: mib(ramBytes.reduce((peak, bytes) => Math.max(peak, bytes))),
+    ram_mean_mib: mib(sum(ramBytes) / ramBytes.length),
+  };
+}
+
+function cpuSpent(samples: readonly NodeSample[]): number {
+  const steps = samples.map(({ cpuSeconds }, index) => {
+    const before = samples[index - 1]?.cpuSeconds ?? cpuSeconds;
+    return cpuSeconds >= before ? cpuSeconds - before : cpuSeconds;
+  });
+  return sum(steps);
+}
+
+function ramOf({ ramBytes }: NodeSample): number {
+  return ramBytes;
+}
+
+function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
