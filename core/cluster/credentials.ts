@@ -1,8 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { Agent } from 'node:https';
-import { delimiter } from 'node:path';
-import type { KubeConfig } from '@kubernetes/client-node';
+import { delimiter, dirname, resolve } from 'node:path';
+import type { KubeConfig, User } from '@kubernetes/client-node';
+import { parse } from 'yaml';
+import * as z from 'zod/mini';
 import { CadastreError, codeOf, messageOf } from '../errors.ts';
 import { quote } from '../text.ts';
 import { ClusterError } from './cluster-error.ts';
@@ -13,6 +15,10 @@ export interface Credentials {
   /** Asked for each request, since a credential plugin's token expires. */
   requestOptions(): Promise<RequestOptions>;
 }
+
+const TokenFiles = z.object({
+  users: z.array(z.object({ name: z.string(), user: z.object({ tokenFile: z.optional(z.string()) }) })),
+});
 
 const REMEDY = 'Name a kubeconfig that `kubectl --kubeconfig FILE version` accepts.';
 
@@ -58,6 +64,7 @@ async function loadMerged(kubeconfig: string): Promise<KubeConfig> {
     const part = new KubeConfig();
     try {
       part.loadFromFile(file, { onInvalidEntry: 'filter' });
+      part.users = withTokenFiles(part.users, file);
     } catch (error) {
       // A parser's message quotes the file, which holds secrets.
       throw new CadastreError(`${file} cannot be read as a kubeconfig (${codeOf(error) ?? 'malformed'}).`, REMEDY);
@@ -72,4 +79,19 @@ async function loadMerged(kubeconfig: string): Promise<KubeConfig> {
     currentContext: parts.find((part) => part.currentContext)?.currentContext,
   });
   return merged;
+}
+
+/** The library overlooks `tokenFile`, by which a pod uses its service account. The file is renewed in place. */
+function withTokenFiles(users: readonly User[], kubeconfig: string): User[] {
+  const { data } = TokenFiles.safeParse(parse(readFileSync(kubeconfig, 'utf8'), { logLevel: 'silent' }));
+  return users.map((user) => {
+    const tokenFile = data?.users.find(({ name }) => name === user.name)?.user.tokenFile;
+    if (!tokenFile) return user;
+    return {
+      ...user,
+      get token(): string {
+        return readFileSync(resolve(dirname(kubeconfig), tokenFile), 'utf8').trim();
+      },
+    };
+  });
 }

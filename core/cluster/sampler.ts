@@ -32,16 +32,16 @@ export function startSampler(
 ): Sampler {
   const rounds: NodeSample[][] = [];
   const stopping = new AbortController();
-  const sample = async (signal: AbortSignal): Promise<void> => {
+  const sample = async (signal: AbortSignal): Promise<NodeSample[]> => {
     const cluster = (await reach())?.with({ signal, retries: 0, timeoutMs: 5000 });
-    const round = cluster ? await sampleNodes(cluster) : [];
-    // A round that was cut short would count as a dip in memory.
-    if (!stopping.signal.aborted || signal !== stopping.signal) rounds.push(round);
+    return cluster ? sampleNodes(cluster) : [];
   };
   const keepSampling = async ({ signal }: AbortController): Promise<void> => {
     while (!signal.aborted) {
-      await sample(signal).catch(ignore);
-      await sleep(intervalMs, undefined, { signal, ref: false }).catch(ignore);
+      const round = await sample(signal).catch(nothing);
+      // A round that was cut short would count as a dip in memory.
+      if (!signal.aborted) rounds.push(round);
+      await sleep(intervalMs, undefined, { signal, ref: false }).catch(nothing);
     }
   };
   const sampling = keepSampling(stopping);
@@ -49,7 +49,7 @@ export function startSampler(
     async stop(): Promise<Usage | undefined> {
       stopping.abort();
       await sampling;
-      await sample(AbortSignal.timeout(LAST_SAMPLE_MS)).catch(ignore);
+      rounds.push(await sample(AbortSignal.timeout(LAST_SAMPLE_MS)).catch(nothing));
       return summariseUsage(rounds);
     },
   };
@@ -68,4 +68,6 @@ async function sampleNode(cluster: Cluster, name: string): Promise<NodeSample> {
   return { node: name, cpuSeconds: node.cpu.usageCoreNanoSeconds / 1e9, ramBytes: node.memory.workingSetBytes };
 }
 
-function ignore(): void {}
+function nothing(): NodeSample[] {
+  return [];
+}
