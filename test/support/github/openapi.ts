@@ -62,15 +62,11 @@ export function resolved<T extends { $ref?: string }>(node: T): T {
 /** A schema with its reference followed and its `allOf` parts joined. */
 export function flattened(node: Schema): Schema {
   const { allOf = [], ...own } = resolved(node);
-  return allOf.map(flattened).reduce(
-    (whole, part) => ({
-      ...part,
-      ...whole,
-      properties: { ...whole.properties, ...part.properties },
-      required: [...new Set([...(whole.required ?? []), ...(part.required ?? [])])],
-    }),
-    own,
-  );
+  if (allOf.length === 0) return own;
+  const parts = [...allOf.map(flattened), own];
+  const properties = Object.assign({}, ...parts.map((part) => part.properties));
+  const required = [...new Set(parts.flatMap((part) => part.required ?? []))];
+  return Object.assign({}, ...parts, { properties, required });
 }
 
 export function jsonSchemaOf(message: Message | undefined): Schema | undefined {

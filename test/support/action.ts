@@ -1,0 +1,118 @@
+// Plays the part of GitHub's runner for the built Action: the checkout, the environment, and the files that it reads back.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { packageFile } from '../../core/package-files.ts';
+import type { GitHubEvent } from './github/model.ts';
+import type { FakeRepository } from './github/repository.ts';
+
+export interface ActionRun {
+  /** The last event of the repository unless told. */
+  event?: Pick<GitHubEvent, 'name' | 'payload'>;
+  /** A workflow's token with every permission unless told. */
+  token?: string;
+  inputs?: Record<string, string>;
+  /** What to check out, where it is not the commit that the workflow runs on. */
+  ref?: string;
+  /** As for actions/checkout: 1 unless told, and 0 for all history. */
+  depth?: number;
+  persistCredentials?: boolean;
+  env?: Record<string, string>;
+}
+
+export interface Annotation {
+  severity: string;
+  message: string;
+  file?: string;
+  line?: string;
+  title?: string;
+}
+
+export interface ActionResult {
+  exitCode: number | undefined;
+  log: string;
+  outputs: Record<string, string>;
+  summary: string;
+  annotations: Annotation[];
+  workspace: string;
+}
+
+/** `GITHUB_SHA` for an event. */
+export function workflowCommit(repository: FakeRepository, { name, payload }: NonNullable<ActionRun['event']>): string {
+  const fields = payload as {
+    pull_request?: { merge_commit_sha: string };
+    merge_group?: { head_sha: string };
+    after?: string;
+    deleted?: boolean;
+  };
+  const commits: Record<string, string | undefined> = {
+    pull_request: fields.pull_request?.merge_commit_sha,
+    merge_group: fields.merge_group?.head_sha,
+    push: fields.deleted ? undefined : fields.after,
+  };
+  return commits[name] ?? repository.branches.get(repository.defaultBranch) ?? '';
+}
+
+/** Checks out over HTTP as actions/checkout does, then runs the Action. Its files go when the fake GitHub stops. */
+export async function runAction(repository: FakeRepository, run: ActionRun = {}): Promise<ActionResult> {
+  const { github } = repository;
+  const { event = repository.events.at(-1) ?? repository.lastEvent('push'), token = github.token() } = run;
+  const folder = join(github.folder, crypto.randomUUID());
+  const workspace = join(folder, 'workspace');
+  const sha = workflowCommit(repository, event);
+  const base = { PATH: process.env.PATH, HOME: folder, LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' };
+
+  const git = (...args: string[]) => execa('git', args, { cwd: workspace, env: base, extendEnv: false });
+  const key = `http.${github.url}/.extraheader`;
+  const header = `AUTHORIZATION: basic ${btoa(`x-access-token:${github.token()}`)}`;
+  await execa('git', ['init', '--quiet', workspace], { env: base, extendEnv: false });
+  await git('remote', 'add', 'origin', repository.url);
+  const depth = run.depth === 0 ? [] : [`--depth=${run.depth ?? 1}`];
+  await git('-c', `${key}=${header}`, 'fetch', ...depth, 'origin', run.ref ?? sha);
+  await git('checkout', '--detach', 'FETCH_HEAD');
+  if (run.persistCredentials) await git('config', key, header);
+
+  const files = {
+    GITHUB_EVENT_PATH: join(folder, 'event.json'),
+    GITHUB_OUTPUT: join(folder, 'output'),
+    GITHUB_STEP_SUMMARY: join(folder, 'summary.md'),
+  };
+  for (const file of Object.values(files)) writeFileSync(file, '');
+  writeFileSync(files.GITHUB_EVENT_PATH, JSON.stringify(event.payload));
+  const inputs = Object.entries({ token, ...run.inputs }).map(([name, value]) => [
+    `INPUT_${name.toUpperCase()}`,
+    value,
+  ]);
+  const env = {
+    ...base,
+    ...files,
+    ...Object.fromEntries(inputs),
+    GITHUB_API_URL: github.url,
+    GITHUB_SERVER_URL: github.url,
+    GITHUB_REPOSITORY: repository.fullName,
+    GITHUB_EVENT_NAME: event.name,
+    GITHUB_SHA: sha,
+    GITHUB_WORKSPACE: workspace,
+    ...run.env,
+  };
+  const options = { cwd: workspace, env, extendEnv: false, reject: false, all: true } as const;
+  const { exitCode, all: log } = await execa(process.execPath, [packageFile('action/launch.js')], options);
+  const outputs = readFileSync(files.GITHUB_OUTPUT, 'utf8').matchAll(/^(.+)<<(.+)\n([\s\S]*?)\n\2$/gm);
+  return {
+    exitCode,
+    log,
+    outputs: Object.fromEntries([...outputs].map(([, name, , value]) => [name, value])),
+    summary: readFileSync(files.GITHUB_STEP_SUMMARY, 'utf8'),
+    annotations: annotationsIn(log),
+    workspace,
+  };
+}
+
+function annotationsIn(log: string): Annotation[] {
+  return [...log.matchAll(/^::(error|warning|notice) ?(.*?)::(.*)$/gm)].map(
+    ([, severity, properties = '', message]) => {
+      const pairs = properties.split(',').filter(Boolean);
+      return { ...Object.fromEntries(pairs.map((pair) => pair.split('='))), severity, message };
+    },
+  );
+}
