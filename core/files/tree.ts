@@ -1,3 +1,5 @@
+import { CadastreError } from '../errors.ts';
+
 export interface TreeEntry {
   readonly name: string;
   readonly kind: 'file' | 'folder' | 'link';
@@ -19,3 +21,6 @@ export interface FileEdit {
   readonly path: string;
   readonly content: Uint8Array | undefined;
 }
+
+/** A fault of the repository's content, such as a link that leads out of it, as opposed to a failure to reach it. */
+export class UnreadableFile extends CadastreError {}

@@ -1,0 +1,73 @@
+/** The ids of findings. They are stable, since `waive` and scripts name them. docs/rules.md explains each. */
+export const ERROR_RULES = [
+  'yaml-syntax',
+  'encoding',
+  'limit',
+  'unreadable-file',
+  'duplicate-key',
+  'unknown-key',
+  'missing-key',
+  'invalid-value',
+  'ambiguous-value',
+  'out-of-range',
+  'host-bits',
+  'topology-name',
+  'duplicate-topology',
+  'node-name',
+  'reserved-name',
+  'duplicate-node',
+  'duplicate-address',
+  'duplicate-disk',
+  'metadata-is-data',
+  'no-control-node',
+  'retire-last-control',
+  'no-load-balancer',
+  'storage-only-node',
+  'unknown-layer',
+  'layer-backend',
+  'subnet-overlap',
+  'pod-subnet-size',
+  'address-in-range',
+  'vip-is-node',
+  'exposition-cni',
+  'target-terrain',
+  'reserved-variable',
+  'unknown-step',
+  'step-cycle',
+  'invalid-step',
+  'invalid-artifact',
+  'template',
+  'generated-differs',
+] as const;
+
+export const WARNING_RULES = [
+  'unknown-section',
+  'unknown-shape',
+  'renamed-value',
+  'even-etcd',
+  'ceph-few-nodes',
+  'no-worker',
+  'no-range',
+  'no-vip',
+  'no-disks',
+  'default-exposition',
+  'hardening-tag',
+  'plain-secret',
+  'ambiguous-variable',
+  'unevaluated-jinja',
+  'new-jinja',
+  'missing-playbook',
+  'unknown-topology',
+  'orphan-generated',
+  'unknown-waiver',
+] as const;
+
+export type RuleId = (typeof ERROR_RULES)[number] | (typeof WARNING_RULES)[number];
+
+export function isWarningRule(rule: string): boolean {
+  return WARNING_RULES.some((id) => id === rule);
+}
+
+export function isRule(rule: unknown): rule is RuleId {
+  return [...ERROR_RULES, ...WARNING_RULES].some((id) => id === rule);
+}

@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process';
+import type { Environment } from '../environment.ts';
+import { CadastreError, codeOf } from '../errors.ts';
+
+export interface GitResult {
+  readonly exitCode: number;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+export interface GitOptions {
+  readonly input?: string | Uint8Array;
+  readonly env?: Environment;
+}
+
+/** Runs git in one folder. It uses Node's own `spawn`, since loading execa would take longer than most commands do. */
+export class Git {
+  readonly folder: string;
+  readonly #env: Environment;
+
+  constructor(folder: string, env: Environment) {
+    this.folder = folder;
+    this.#env = { ...env, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
+  }
+
+  /** A failure is a result. */
+  attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
+    return new Promise((resolve, reject) => {
+      const child = spawn('git', args, { cwd: this.folder, env: { ...this.#env, ...env } });
+      const stdout: Buffer[] = [];
+      const stderr: Buffer[] = [];
+      child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
+      child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
+      // Git may exit before it reads its input; its exit code then tells why.
+      child.stdin.on('error', () => {}).end(input);
+      child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? missingGit() : error));
+      child.on('close', (exitCode) =>
+        resolve({ exitCode: exitCode ?? 128, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
+      );
+    });
+  }
+
+  async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
+    const { exitCode, stdout, stderr } = await this.attempt(args, options);
+    if (exitCode === 0) return stdout;
+    throw new CadastreError(`git ${args[0]} failed: ${stderr.trim()}`, `Check the repository in ${this.folder}.`);
+  }
+
+  /** The output, less its final newline. */
+  async text(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** The fields of a command's `-z` output. */
+  async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.bytes(args, options)).toString().split('\0').slice(0, -1);
+  }
+
+  /** The commit that a ref names, if any. */
+  async commitOf(ref: string): Promise<string | undefined> {
+    const { exitCode, stdout } = await this.attempt([
+      'rev-parse',
+      '--verify',
+      '-q',
+      '--end-of-options',
+      `${ref}^{commit}`,
+    ]);
+    return exitCode === 0 ? stdout.toString().trim() : undefined;
+  }
+
+  /** Those of the paths that git ignores; none outside a repository. */
+  async ignored(paths: readonly string[]): Promise<Set<string>> {
+    const input = paths.map((path) => `${path}\0`).join('');
+    const result = await this.attempt(['check-ignore', '-z', '--stdin'], { input }).catch(() => undefined);
+    return new Set(result?.stdout.toString().split('\0').slice(0, -1));
+  }
+}
+
+function missingGit(): CadastreError {
+  return new CadastreError('git is not on PATH.', 'Install git 2.38 or later.');
+}

@@ -1,0 +1,62 @@
+import * as z from 'zod/mini';
+import type { Problem } from '../findings/finding.ts';
+import type { Locator } from '../yaml/locator.ts';
+import { SpeltNumber } from '../yaml/scalars.ts';
+import { forEachLeaf, isMapping, type Path, Tagged, type Value, type Variables } from '../yaml/value.ts';
+import { editorHints, expected, notText, refuse } from './fields.ts';
+
+/** Free-form data for Ansible or a template. */
+export function variables(): z.ZodMiniType<Variables> {
+  const schema = z.transform((value: unknown, payload): Variables => {
+    if (!isMapping(value)) {
+      refuse(payload, expected('a mapping of names to values', value));
+      return z.NEVER;
+    }
+    forEachLeaf(value, [], (leaf, path) => {
+      if (leaf instanceof SpeltNumber && isUncertain(leaf)) refuse(payload, notText(leaf), path);
+    });
+    return toVariables(value);
+  });
+  editorHints.add(schema, { type: 'object' });
+  return schema;
+}
+
+/** Warnings for values that Ansible's own files would read differently from Cadastre's. */
+export function variableWarnings(value: unknown, at: Path, locator: Locator): Problem[] {
+  const problems: Problem[] = [];
+  forEachLeaf(value, at, (leaf, path) => {
+    const doubt = doubtAbout(leaf);
+    if (doubt && locator.isBare(path)) problems.push({ rule: 'ambiguous-variable', path, message: doubt });
+    if (typeof leaf === 'string' && /\{\{.*\}\}/.test(leaf.slice(0, 1000)) && !locator.isTagged(path)) {
+      const remedy = 'Tag it !jinja to have it evaluated, or !unsafe to confirm that it is text.';
+      problems.push({ rule: 'unevaluated-jinja', path, message: `Ansible gets this value as plain text. ${remedy}` });
+    }
+  });
+  return problems;
+}
+
+function doubtAbout(leaf: unknown): string | undefined {
+  if (leaf instanceof SpeltNumber && /\.\d*0$|e/i.test(leaf.source) && !leaf.source.startsWith('0x')) {
+    return `With no quotes, this value is the number ${leaf.value} and loses its spelling. Quote it if it is text.`;
+  }
+  if (typeof leaf === 'string' && /^(?:yes|no|on|off)$/i.test(leaf)) {
+    return `Ansible gets ${leaf} as text here, not as a boolean. Write true or false, or quote it to confirm the text.`;
+  }
+  return undefined;
+}
+
+function isUncertain(number: SpeltNumber): boolean {
+  return number.hasLeadingZero || number.isTooLarge || !Number.isFinite(number.value);
+}
+
+function toVariables(mapping: Record<string, unknown>): Variables {
+  return Object.fromEntries(Object.entries(mapping).map(([name, item]) => [name, toValue(item)]));
+}
+
+function toValue(value: unknown): Value {
+  if (Array.isArray(value)) return value.map(toValue);
+  if (isMapping(value)) return toVariables(value);
+  if (value instanceof SpeltNumber) return value.value;
+  if (value instanceof Tagged) return value;
+  return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? value : null;
+}

@@ -1,0 +1,110 @@
+import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from 'yaml';
+import { quote } from '../text.ts';
+import { LIMITS, tooDeep, tooManyValues, UnreadableYaml, type YamlProblem } from './problem.ts';
+import { checkCollectionTag, scalarValue } from './scalars.ts';
+import { isMapping } from './value.ts';
+
+/** Turns a syntax tree into data. Each alias becomes a copy, so that no two places share a value. */
+export class Converter {
+  readonly problems: YamlProblem[] = [];
+  readonly aliasTargets: Map<Alias, ParsedNode> = new Map();
+  readonly #anchors = new Map<string, ParsedNode>();
+  readonly #expanding = new Set<ParsedNode>();
+  readonly #asciiOnly: boolean;
+  #values = 0;
+
+  /** `asciiOnly` is for a file in an unknown encoding, where other characters could be misread. */
+  constructor(asciiOnly: boolean) {
+    this.#asciiOnly = asciiOnly;
+  }
+
+  convert(node: ParsedNode | null, depth: number = 1): unknown {
+    if (node === null) return null;
+    if (isAlias(node)) return this.#expand(node, depth);
+    if (++this.#values > LIMITS.values) throw tooManyValues(node.range[0]);
+    if (node.anchor && this.#expanding.size === 0) this.#anchors.set(node.anchor, node);
+    if (isScalar(node)) {
+      if (this.#asciiOnly) this.#checkAscii(String(node.value), node);
+      return scalarValue(node);
+    }
+    if (depth > LIMITS.depth) throw tooDeep(node.range[0]);
+    if (node.tag) checkCollectionTag(node.tag, node.range[0]);
+    return isMap(node) ? this.#mapping(node, depth) : node.items.map((item) => this.convert(item, depth + 1));
+  }
+
+  #expand(alias: Alias.Parsed, depth: number): unknown {
+    const target = this.aliasTargets.get(alias) ?? this.#anchors.get(alias.source);
+    if (!target) {
+      throw invalid(
+        alias,
+        `No anchor ${quote(alias.source)} comes before this alias. Define it above, or quote the value.`,
+      );
+    }
+    if (this.#expanding.has(target)) throw invalid(alias, 'This alias is inside its own anchor. Move it out.');
+    this.aliasTargets.set(alias, target);
+    this.#expanding.add(target);
+    const value = this.convert(target, depth);
+    this.#expanding.delete(target);
+    return value;
+  }
+
+  #mapping(node: YAMLMap.Parsed, depth: number): Record<string, unknown> {
+    const own: Record<string, unknown> = {};
+    let merged: Record<string, unknown> | undefined;
+    for (const { key, value } of node.items) {
+      if (isMergeKey(key)) {
+        merged = { ...this.#mergeSources(key, value, depth), ...merged };
+        continue;
+      }
+      const name = this.#keyText(key ?? node);
+      const converted = this.convert(value, depth + 1);
+      if (Object.hasOwn(own, name)) {
+        this.#report('duplicate-key', key, `The key ${quote(name)} is given twice. Join the two, or remove one.`);
+      } else {
+        setKey(own, name, converted);
+      }
+    }
+    return merged ? { ...merged, ...own } : own;
+  }
+
+  #mergeSources(key: ParsedNode, value: ParsedNode | null, depth: number): Record<string, unknown> {
+    const sources = [this.convert(value, depth)].flat();
+    if (!sources.every(isMapping)) throw invalid(key, 'Only mappings can be merged. Give "<<" an alias of one.');
+    return Object.fromEntries(sources.reverse().flatMap((source) => Object.entries(source)));
+  }
+
+  #keyText(key: ParsedNode): string {
+    const node = isAlias(key) ? this.#anchors.get(key.source) : key;
+    if (!isScalar(node)) {
+      throw invalid(key, 'A key must be plain text. Write an expression for Ansible as !jinja "{{ ... }}".');
+    }
+    const text = String(node.value ?? '');
+    if (node.anchor && this.#expanding.size === 0) this.#anchors.set(node.anchor, node);
+    if (this.#asciiOnly) this.#checkAscii(text, key);
+    return text;
+  }
+
+  #checkAscii(text: string, node: ParsedNode): void {
+    if (!/[\u0080-\u00ff]/.test(text)) return;
+    this.#report('encoding', node, 'The file is not UTF-8, so this text could be misread. Save it as UTF-8.');
+  }
+
+  #report(rule: YamlProblem['rule'], node: ParsedNode, message: string): void {
+    if (this.#expanding.size === 0) this.problems.push({ rule, offset: node.range[0], message });
+  }
+}
+
+export function isMergeKey(key: unknown): boolean {
+  return isScalar(key) && key.value === '<<' && key.type === 'PLAIN';
+}
+
+function setKey(mapping: Record<string, unknown>, key: string, value: unknown): void {
+  // Assigning to `__proto__` would change the prototype and lose the key.
+  if (key === '__proto__')
+    Object.defineProperty(mapping, key, { value, enumerable: true, writable: true, configurable: true });
+  else mapping[key] = value;
+}
+
+function invalid(node: ParsedNode, message: string): UnreadableYaml {
+  return new UnreadableYaml('yaml-syntax', node.range[0], message);
+}

@@ -1,0 +1,87 @@
+import { isMapping, Tagged } from './value.ts';
+
+/**
+ * `ansible` output is read by Ansible, which evaluates any string that is not marked `!unsafe`.
+ * `cadastre` output is read by Cadastre, which evaluates nothing and keeps `!jinja` as a tag.
+ */
+export type Reader = 'ansible' | 'cadastre';
+
+// What YAML 1.1 and 1.2 both read back as the same string, in block and flow style alike.
+const PLAIN = /^(?:[A-Za-z_/][\w./@+-]*(?::[\w./@+-]+)*|\d+(?:\.\d+){3}(?:\/\d+)?|\d+[KMGT]iB)$/;
+const KEYWORD = /^(?:y|n|yes|no|on|off|true|false|null)$/i;
+const JINJA = /\{[{%#]|^#jinja2:/;
+const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+const LONGEST_SIMPLE_KEY = 1000;
+
+/**
+ * Block-style YAML that means the same in YAML 1.1 and 1.2. Keys whose value is undefined are left out, and a `Map`
+ * keeps its order where an object would move integer-like keys first. The library's own writer is not used: generated
+ * bytes must never change with a dependency, and it is several times slower.
+ */
+export function writeYaml(value: unknown, reader: Reader = 'cadastre'): string {
+  const lines: string[] = [];
+  const text = inline(value, '', reader);
+  if (text === undefined) writeBlock(value, '', '', reader, lines);
+  return `${text ?? lines.join('\n')}\n`;
+}
+
+/** A string as a YAML scalar on one line, quoted only where some reader could take it for something else. */
+export function yamlString(text: string): string {
+  if (PLAIN.test(text) && !KEYWORD.test(text)) return text;
+  return JSON.stringify(text).replace(
+    NEEDS_ESCAPE,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** `lead` replaces the indentation of the first line, which a list item shares with its dash. */
+function writeBlock(value: unknown, lead: string, indent: string, reader: Reader, lines: string[]): void {
+  const deeper = `${indent}  `;
+  let start = lead;
+  for (const [key, item] of entriesOf(value)) {
+    const text = inline(item, deeper, reader);
+    const head = typeof key === 'number' ? `${start}-` : start + keyText(key, indent);
+    if (text !== undefined) {
+      lines.push(`${head} ${text}`);
+    } else if (typeof key === 'number') {
+      writeBlock(item, `${head} `, deeper, reader, lines);
+    } else {
+      lines.push(head);
+      writeBlock(item, deeper, deeper, reader, lines);
+    }
+    start = indent;
+  }
+}
+
+function keyText(key: string, indent: string): string {
+  const text = yamlString(key);
+  return text.length > LONGEST_SIMPLE_KEY ? `? ${text}\n${indent}:` : `${text}:`;
+}
+
+function entriesOf(value: unknown): Iterable<readonly [string | number, unknown]> {
+  if (Array.isArray(value) || value instanceof Map) return value.entries();
+  return isMapping(value) ? Object.entries(value).filter(([, item]) => item !== undefined) : [];
+}
+
+/** The text of a scalar or an empty collection. */
+function inline(value: unknown, indent: string, reader: Reader): string | undefined {
+  if (typeof value === 'string')
+    return (reader === 'ansible' && JINJA.test(value) ? '!unsafe ' : '') + yamlString(value);
+  if (typeof value === 'number') return numberText(value);
+  if (typeof value !== 'object' || value === null) return String(value ?? null);
+  if (value instanceof Tagged) return taggedText(value, indent, reader);
+  if (Array.isArray(value)) return value.length === 0 ? '[]' : undefined;
+  const empty = value instanceof Map ? value.size === 0 : Object.values(value).every((item) => item === undefined);
+  return empty ? '{}' : undefined;
+}
+
+/** YAML 1.1 takes an exponent for a number only after a decimal point. */
+function numberText(value: number): string {
+  return String(value).replace(/^(-?\d+)e/, '$1.0e');
+}
+
+function taggedText({ tag, text }: Tagged, indent: string, reader: Reader): string {
+  if (tag === '!jinja' && reader === 'ansible') return yamlString(text);
+  if (tag === '!jinja' || !/^(?:[\w$;.-]+\n)+$/.test(text)) return `${tag} ${yamlString(text)}`;
+  return `${tag} |\n${text.trimEnd().replace(/^/gm, indent || '  ')}`;
+}
