@@ -1,3 +1,4 @@
+import type { Backend } from '../topology/topology.ts';
 import type { Variables } from '../yaml/value.ts';
 
 /** A value that a field of an object's status holds. */
@@ -56,4 +57,17 @@ export interface Step {
   readonly idempotent: boolean;
   /** Whether a bench projection runs the step although it has no signal. */
   readonly bench: boolean;
+}
+
+/** Names of steps and aliases: one list, or a list for each storage backend. */
+export type Needs = readonly string[] | Readonly<Partial<Record<Backend, readonly string[]>>>;
+
+/** A step as the built-in catalogue or cadastre.yaml describes it, for any topology. */
+export interface StepDefinition extends Partial<Omit<Step, 'name' | 'kind' | 'builtIn' | 'needs' | 'signals'>> {
+  readonly needs?: Needs;
+  /** Steps that wait for this one, where both run. */
+  readonly before?: readonly string[];
+  readonly signal?: readonly Signal[];
+  /** The only backend with which the step makes sense. */
+  readonly backend?: Backend;
 }

@@ -2,13 +2,17 @@ import type { Variables } from '../yaml/value.ts';
 
 export const ROLES = ['control', 'worker', 'storage'] as const;
 export const TERRAINS = ['local', 'cloud', 'baremetal'] as const;
+export const PROFILES = ['base', 'metrics', 'store', 'obs', 'dataops'] as const;
 export const BACKENDS = ['ceph', 'local-path'] as const;
 export const EXPOSITION_MODES = ['lb-ipam', 'nodeport', 'none'] as const;
 export const BALANCER_MODES = ['kube-vip-arp', 'kube-vip-lb', 'keepalived', 'external'] as const;
 export const HARDENING_TAGS = ['sshd', 'upgrades', 'audit', 'pod-security'] as const;
 
+export const MOST_NODES = 10_000;
+
 export type Role = (typeof ROLES)[number];
 export type Terrain = (typeof TERRAINS)[number];
+export type Profile = (typeof PROFILES)[number];
 export type Backend = (typeof BACKENDS)[number];
 export type ExpositionMode = (typeof EXPOSITION_MODES)[number];
 export type BalancerMode = (typeof BALANCER_MODES)[number];

@@ -1,0 +1,58 @@
+import type { Backend } from '../topology/topology.ts';
+import { BUILT_IN_ALIASES, BUILT_IN_STEPS } from './built-in.ts';
+import type { Needs, StepDefinition } from './step.ts';
+
+/** Every step and alias that a repository knows, built-in ones first. */
+export interface StepCatalog {
+  readonly steps: ReadonlyMap<string, StepDefinition>;
+  readonly aliases: ReadonlyMap<string, Needs>;
+}
+
+/** The steps that are not layers: the topology's other settings decide whether they run. */
+export const FOUNDATIONS = ['vms', 'bootstrap', 'hardening'] as const;
+
+export function isFoundation(name: string): name is (typeof FOUNDATIONS)[number] {
+  return FOUNDATIONS.some((foundation) => foundation === name);
+}
+
+/** The built-in catalogue with a repository's steps added, or their named fields replaced. */
+export function stepCatalog(
+  ownSteps: Readonly<Record<string, StepDefinition>> = {},
+  ownAliases: Readonly<Record<string, Needs>> = {},
+): StepCatalog {
+  const steps = new Map(Object.entries(BUILT_IN_STEPS));
+  for (const [name, own] of Object.entries(ownSteps)) {
+    const stated = Object.entries(own).filter(([, value]) => value !== undefined);
+    steps.set(name, { ...steps.get(name), ...Object.fromEntries(stated) });
+  }
+  const aliases = Object.entries({ ...BUILT_IN_ALIASES, ...ownAliases });
+  return { steps, aliases: new Map(aliases.filter(([name]) => !steps.has(name))) };
+}
+
+/** What `layers` may name. */
+export function layerNames({ steps, aliases }: StepCatalog): string[] {
+  return [...steps.keys(), ...aliases.keys()].filter((name) => !isFoundation(name));
+}
+
+export function needsOn(needs: Needs | undefined, backend: Backend): readonly string[] {
+  return (needs && (isList(needs) ? needs : needs[backend])) ?? [];
+}
+
+/** The steps that some names stand for, with aliases opened and unknown names dropped. */
+export function expandAliases(catalog: StepCatalog, names: readonly string[], backend: Backend): string[] {
+  const seen = new Set(names);
+  for (const name of seen) {
+    for (const member of needsOn(catalog.aliases.get(name), backend)) seen.add(member);
+  }
+  return [...seen].filter((name) => catalog.steps.has(name));
+}
+
+/** The steps that a step brings with it. */
+export function directNeeds(catalog: StepCatalog, name: string, backend: Backend): string[] {
+  const { needs, modifies } = catalog.steps.get(name) ?? {};
+  return expandAliases(catalog, [...needsOn(needs, backend), ...(modifies ? [modifies] : [])], backend);
+}
+
+function isList(needs: Needs): needs is readonly string[] {
+  return Array.isArray(needs);
+}
