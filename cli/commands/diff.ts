@@ -1,0 +1,49 @@
+import { secretMask } from '../../core/findings/secrets.ts';
+import { type Mismatch, mismatchFinding, orphanFindings } from '../../core/repository/identity.ts';
+import { openCheckout } from '../../core/repository/select.ts';
+import { unifiedDiff } from '../../core/review/patch.ts';
+import { count } from '../../core/text.ts';
+import { coloredDiff, findingLines, paletteOf } from '../format.ts';
+import { surveyGenerated } from '../generated.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+
+export async function diff(shell: Shell, names: readonly string[], { json }: { json?: boolean }): Promise<ExitCode> {
+  const checkout = await openCheckout(shell.cwd);
+  const { errors, results } = await surveyGenerated(shell, checkout, names, 'if-present');
+  const others = [...errors, ...(names.length === 0 ? await orphanFindings(checkout) : [])];
+  const mask = secretMask([...checkout.configReading.secrets, ...results.flatMap(({ entry }) => entry.secrets)]);
+  const differences = results.flatMap(({ entry, identity }) =>
+    identity.mismatches.map((mismatch) => ({
+      file: { topology: entry.name, path: mismatch.path, status: mismatch.kind, diff: mask(patchOf(mismatch)) },
+      finding: mismatchFinding(mismatch, entry.name),
+    })),
+  );
+  const compared = results.reduce((sum, { identity }) => sum + identity.compared, 0);
+  const identical = errors.length + differences.length === 0;
+
+  if (json) {
+    const findings = [...others, ...differences.map(({ finding }) => finding)];
+    shell.printJson({ identical, compared, files: differences.map(({ file }) => file), findings });
+  } else {
+    const palette = paletteOf(shell);
+    const shown = differences.flatMap(({ file, finding }) => [
+      ...findingLines([finding], palette),
+      coloredDiff(file.diff, palette),
+    ]);
+    const verdict = identical
+      ? sameness(compared)
+      : differences.length > 0 && `Not identical: ${count(differences.length, 'file')}.`;
+    shell.print([...findingLines(others, palette), ...shown, verdict].filter(Boolean).join('\n'));
+  }
+  return identical ? 0 : 1;
+}
+
+function patchOf({ kind, actual, expected }: Mismatch): string {
+  if (kind !== 'changed' || !actual || !expected) return '';
+  return unifiedDiff(Buffer.from(actual).toString(), Buffer.from(expected).toString());
+}
+
+function sameness(compared: number): string {
+  if (compared === 0) return 'There are no generated files to compare. "cadastre generate" writes them.';
+  return `Byte-identical: ${count(compared, 'generated file')}.`;
+}

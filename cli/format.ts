@@ -1,0 +1,29 @@
+import colors from 'picocolors';
+import type { Colors } from 'picocolors/types.js';
+import { type Finding, formatFinding, isError } from '../core/findings/finding.ts';
+import { count, printable } from '../core/text.ts';
+import type { Shell } from './shell.ts';
+
+export function paletteOf(shell: Shell): Colors {
+  return colors.createColors(shell.color);
+}
+
+export function findingLines(findings: readonly Finding[], palette: Colors): string[] {
+  return findings.map((found) => {
+    const paint = isError(found) ? palette.red : palette.yellow;
+    return formatFinding(found).replace(` ${found.severity}: `, ` ${paint(found.severity)}: `);
+  });
+}
+
+/** `2 errors, 1 warning`, or `no findings`. */
+export function tally(findings: readonly Finding[]): string {
+  const errors = findings.filter(isError).length;
+  const warnings = findings.length - errors;
+  const parts = [errors > 0 && count(errors, 'error'), warnings > 0 && count(warnings, 'warning')];
+  return parts.filter(Boolean).join(', ') || 'no findings';
+}
+
+export function coloredDiff(patch: string, palette: Colors): string {
+  const paints: Record<string, (line: string) => string> = { '+': palette.green, '-': palette.red, '@': palette.cyan };
+  return printable(patch).replace(/^[-+@].*/gm, (line) => paints[line.charAt(0)]?.(line) ?? line);
+}

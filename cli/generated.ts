@@ -1,0 +1,54 @@
+import { type Finding, isError, sortFindings } from '../core/findings/finding.ts';
+import { checkIdentity, type Identity } from '../core/repository/identity.ts';
+import { outputsOf } from '../core/repository/outputs.ts';
+import { offLimits, ownsItsName } from '../core/repository/regenerate.ts';
+import { errorsOf } from '../core/repository/repository.ts';
+import { type Checkout, findTopologies } from '../core/repository/select.ts';
+import type { TopologyFile } from '../core/repository/topology-file.ts';
+import { count, printable } from '../core/text.ts';
+import type { Shell } from './shell.ts';
+
+export interface Survey {
+  readonly errors: readonly Finding[];
+  /** One for each chosen topology that has no error. */
+  readonly results: readonly { readonly entry: TopologyFile; readonly identity: Identity }[];
+}
+
+/** How the generated files on disk stand against the chosen topologies: what `generate` and `diff` share. */
+export async function surveyGenerated(
+  shell: Shell,
+  checkout: Checkout,
+  names: readonly string[],
+  folder: 'if-present' | 'required',
+): Promise<Survey> {
+  const errors = names.length === 0 ? checkout.findings.filter(isError) : [];
+  const results = [];
+  for (const entry of findTopologies(checkout, names)) {
+    if (entry.topology && !ownsItsName(checkout, entry)) {
+      shell.note(
+        printable(
+          `Skipped ${entry.file}: the name ${entry.name} belongs to ${checkout.topologies.get(entry.name)?.file}.`,
+        ),
+      );
+      continue;
+    }
+    const own = errorsOf(checkout, entry);
+    const outputs = own.length === 0 && entry.topology ? await outputsOf(checkout, entry.topology) : undefined;
+    errors.push(...own, ...(outputs?.findings ?? []));
+    if (outputs?.findings.length !== 0) continue;
+    const identity = await checkIdentity(checkout, outputs, folder);
+    results.push({ entry, identity: await sparingTrackedFiles(shell, entry, identity) });
+  }
+  return { errors: sortFindings(errors), results };
+}
+
+async function sparingTrackedFiles(shell: Shell, entry: TopologyFile, identity: Identity): Promise<Identity> {
+  const existing = identity.mismatches.filter(({ kind }) => kind !== 'missing').map(({ path }) => path);
+  if (existing.length === 0) return identity;
+  const { Git } = await import('../core/git/git.ts');
+  const spared = await offLimits(new Git(shell.cwd, shell.env), entry, existing);
+  if (spared.size === 0) return identity;
+  const left = `Left ${count(spared.size, 'tracked file')} of ${entry.name} alone, since git ignores ${entry.file}.`;
+  shell.note(printable(`${left} "up" makes its own inventory; give the topology another name to generate one.`));
+  return { compared: 0, mismatches: [] };
+}

@@ -1,0 +1,32 @@
+import { CadastreError } from '../errors.ts';
+import type { FileEdit } from '../files/tree.ts';
+import { formatFinding } from '../findings/finding.ts';
+import type { Git } from '../git/git.ts';
+import type { Topology } from '../topology/topology.ts';
+import { checkIdentity, repairs } from './identity.ts';
+import { outputsOf } from './outputs.ts';
+import type { Repository } from './repository.ts';
+import type { TopologyFile } from './topology-file.ts';
+
+/** The edits that bring the generated files that a repository keeps into line with a new version of a topology. */
+export async function regenerate(repository: Repository, topology: Topology): Promise<FileEdit[]> {
+  const outputs = await outputsOf(repository, topology);
+  if (outputs.findings.length > 0) {
+    const lines = outputs.findings.map(formatFinding).join('\n');
+    throw new CadastreError(`The files of ${topology.name} cannot be generated.`, `Fix these first:\n${lines}`);
+  }
+  return repairs(await checkIdentity(repository, outputs));
+}
+
+/** Whether a topology's generated files are its own: an example beside the real file is only validated. */
+export function ownsItsName({ topologies }: Repository, entry: TopologyFile): boolean {
+  const owner = topologies.get(entry.name);
+  return owner === undefined || owner.file === entry.file;
+}
+
+/** Those of the paths that a topology must leave alone: a git-ignored one never touches a tracked file. */
+export async function offLimits(git: Git, { file }: TopologyFile, paths: readonly string[]): Promise<Set<string>> {
+  if (paths.length === 0 || !(await git.ignored([file])).has(file)) return new Set();
+  const tracked = new Set(await git.fields(['ls-files', '-z']));
+  return new Set(paths.filter((path) => tracked.has(path)));
+}

@@ -1,0 +1,102 @@
+import type { Config } from '../config/config.ts';
+import { type Finding, findingsIn, isError, type Problem } from '../findings/finding.ts';
+import { findSecrets, secretProblem } from '../findings/secrets.ts';
+import { resolveTopology } from '../resolve/resolve.ts';
+import { checkTopology } from '../rules/check.ts';
+import { splitSections } from '../rules/sections.ts';
+import { readSchema } from '../schema/read.ts';
+import { variables, variableWarnings } from '../schema/variables.ts';
+import { isExampleFile, nameFromFile } from '../topology/names.ts';
+import { type Declaration, topologySchema } from '../topology/schema.ts';
+import { MOST_NODES, type Topology } from '../topology/topology.ts';
+import type { Locator } from '../yaml/locator.ts';
+import { parseYaml, type YamlDocument } from '../yaml/parse.ts';
+import { isMapping, type Path, valueAt } from '../yaml/value.ts';
+
+/** One topology file, read and checked. */
+export interface TopologyFile {
+  /** Its path in the repository, with links followed. */
+  readonly file: string;
+  readonly name: string;
+  readonly example: boolean;
+  readonly bytes: Uint8Array;
+  /** Less the warnings that it waives. */
+  readonly findings: readonly Finding[];
+  /** Present only when the file has no error. */
+  readonly topology?: Topology;
+  /** Present when every value could be read, even if the cluster that they describe breaks a rule. */
+  readonly draft?: Topology;
+  /** What the file itself says. */
+  readonly declared: Declaration;
+  readonly locator: Locator;
+  /** Its plain-text secrets, for reports to mask. */
+  readonly secrets: readonly string[];
+}
+
+const NODE_LIMIT = {
+  key: 'nodes',
+  most: MOST_NODES,
+  message: 'The topology is over the limit of 10,000 nodes. Split it into several clusters.',
+};
+
+/** Reads a topology. Whatever is wrong with it is a finding, never an exception. */
+export function readTopologyFile(file: string, bytes: Uint8Array, config: Config): TopologyFile {
+  const document = parseYaml(bytes, NODE_LIMIT);
+  const { value, locator } = document;
+  const basics = { file, bytes, locator, example: isExampleFile(file) };
+  const obstacle = obstacleIn(document);
+  if (obstacle || !isMapping(value)) {
+    const findings = findingsIn(file, document, obstacle ? [obstacle] : []);
+    return { ...basics, name: nameFromFile(file), findings, declared: {}, secrets: [] };
+  }
+
+  const sections = splitSections(value, config.extraKeys);
+  const paths = variablePaths(value, Object.keys(sections.extras));
+  const secrets = paths.flatMap((path) => findSecrets(valueAt(value, path), path));
+  const { value: declared = {}, problems: refusedKeys } = readSchema(topologySchema, sections.known);
+  const { value: extras, problems: refusedExtras } = readSchema(variables(), sections.extras);
+  const refused = [...sections.problems.filter(({ rule }) => rule === 'unknown-key'), ...refusedKeys, ...refusedExtras];
+  const topology = resolveTopology(declared.name ?? nameFromFile(file), declared, config, extras);
+  const findings = findingsIn(file, document, [
+    ...sections.problems,
+    ...refused,
+    ...checkTopology({ topology, declared, config, locator, refused }),
+    ...secrets.map(secretProblem),
+    ...paths.flatMap((path) => variableWarnings(valueAt(value, path), path, locator)),
+  ]).filter((found) => isError(found) || !topology.waive.includes(found.rule));
+
+  return {
+    ...basics,
+    name: topology.name,
+    findings,
+    topology: findings.some(isError) ? undefined : topology,
+    draft: refused.length + document.problems.length > 0 ? undefined : topology,
+    declared,
+    secrets: secrets.map(({ text }) => text),
+  };
+}
+
+function obstacleIn({ value }: YamlDocument): Problem | undefined {
+  if (value === undefined) return undefined;
+  if (!isMapping(value)) {
+    const problem = value === null ? 'The file is empty.' : 'The file is not a mapping of sections.';
+    return {
+      rule: 'invalid-value',
+      path: [],
+      message: `${problem} Start with "catalog:" and "nodes:", or run "cadastre init".`,
+    };
+  }
+  const tooMany = Array.isArray(value.nodes) && value.nodes.length > MOST_NODES;
+  return tooMany ? { rule: 'limit', path: ['nodes'], message: NODE_LIMIT.message } : undefined;
+}
+
+function variablePaths(data: Record<string, unknown>, extraKeys: readonly string[]): Path[] {
+  const nodes: unknown[] = Array.isArray(data.nodes) ? data.nodes : [];
+  const ofNodes = nodes.flatMap((node, index) => (isMapping(node) && node.vars ? [['nodes', index, 'vars']] : []));
+  return [
+    ['vars'],
+    ...extraKeys.map((key) => [key]),
+    ...ofNodes,
+    ...(isMapping(data.nodes) ? [['nodes', 'vars']] : []),
+  ];
+}
