@@ -3,6 +3,7 @@ import { type Remote, unlessMissing } from './api.ts';
 /** A pull request, as far as its labels go. */
 export interface LabelledPull {
   readonly number: number;
+  readonly state: string;
   readonly head: { readonly sha: string; readonly ref: string; readonly repo: { readonly id: number } | null };
   readonly labels: readonly { readonly name: string }[];
 }
@@ -19,8 +20,8 @@ export async function removeDestructiveLabel({ github, repository }: Remote, pul
 }
 
 /**
- * The commit that was the head when the label was last put on. A commit's own dates are whatever its author says,
- * so this goes by when GitHub started workflows for it.
+ * The commit that was the head when the label was last put on, unless the base branch has been changed since.
+ * A commit's own dates are whatever its author says, so this goes by when GitHub started workflows for it.
  */
 export async function headWhenLabelled(
   { github, repository }: Remote,
@@ -32,9 +33,11 @@ export async function headWhenLabelled(
     per_page: 100,
   });
   const given = events.findLast(
-    (one) => one.event === 'labeled' && 'label' in one && isDestructiveLabel(one.label.name),
+    (one) =>
+      one.event === 'base_ref_changed' ||
+      (one.event === 'labeled' && 'label' in one && isDestructiveLabel(one.label.name)),
   );
-  if (!given) return undefined;
+  if (given?.event !== 'labeled') return undefined;
   const { data } = await github.rest.actions.listWorkflowRunsForRepo({
     ...repository,
     branch: pull.head.ref,

@@ -1,5 +1,5 @@
 // Plays the part of GitHub's runner for the built Action: the checkout, the environment, and the files that it reads back.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { packageFile } from '../../core/package-files.ts';
@@ -18,6 +18,8 @@ export interface ActionRun {
   depth?: number;
   persistCredentials?: boolean;
   env?: Record<string, string>;
+  /** Another copy's launch.js. */
+  launcher?: string;
 }
 
 export interface Annotation {
@@ -53,32 +55,47 @@ export function workflowCommit(repository: FakeRepository, { name, payload }: No
   return commits[name] ?? repository.branches.get(repository.defaultBranch) ?? '';
 }
 
-/** Checks out over HTTP as actions/checkout does, then runs the Action. Its files go when the fake GitHub stops. */
-export async function runAction(repository: FakeRepository, run: ActionRun = {}): Promise<ActionResult> {
-  const { github } = repository;
-  const { event = repository.events.at(-1) ?? repository.lastEvent('push'), token = github.token() } = run;
-  const folder = join(github.folder, crypto.randomUUID());
-  const workspace = join(folder, 'workspace');
-  const sha = workflowCommit(repository, event);
-  const base = { PATH: process.env.PATH, HOME: folder, LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' };
+export interface Runner {
+  folder: string;
+  workspace: string;
+  eventFile: string;
+  eventName: string;
+  sha: string;
+  env: Record<string, string | undefined>;
+}
 
-  const git = (...args: string[]) => execa('git', args, { cwd: workspace, env: base, extendEnv: false });
+/** A runner's folder with the event, and a checkout made over HTTP. It goes when the fake GitHub stops. */
+export async function prepareRunner(repository: FakeRepository, run: ActionRun): Promise<Runner> {
+  const { github } = repository;
+  const { event = repository.events.at(-1) ?? repository.lastEvent('push') } = run;
+  const folder = join(github.folder, crypto.randomUUID());
+  const [workspace, eventFile] = [join(folder, 'workspace'), join(folder, 'event.json')];
+  const sha = workflowCommit(repository, event);
+  const env = { PATH: process.env.PATH, HOME: folder, LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' };
+  mkdirSync(workspace, { recursive: true });
+  writeFileSync(eventFile, JSON.stringify(event.payload));
+
+  const git = (...args: string[]) => execa('git', args, { cwd: workspace, env, extendEnv: false });
   const key = `http.${github.url}/.extraheader`;
   const header = `AUTHORIZATION: basic ${btoa(`x-access-token:${github.token()}`)}`;
-  await execa('git', ['init', '--quiet', workspace], { env: base, extendEnv: false });
-  await git('remote', 'add', 'origin', repository.url);
   const depth = run.depth === 0 ? [] : [`--depth=${run.depth ?? 1}`];
+  await git('init');
+  await git('remote', 'add', 'origin', repository.url);
   await git('-c', `${key}=${header}`, 'fetch', ...depth, 'origin', run.ref ?? sha);
   await git('checkout', '--detach', 'FETCH_HEAD');
   if (run.persistCredentials) await git('config', key, header);
+  return { folder, workspace, eventFile, eventName: event.name, sha, env };
+}
 
+export async function runAction(repository: FakeRepository, run: ActionRun = {}): Promise<ActionResult> {
+  const { github } = repository;
+  const { token = github.token(), launcher = packageFile('action/launch.js') } = run;
+  const { folder, workspace, eventFile, eventName, sha, env: base } = await prepareRunner(repository, run);
   const files = {
-    GITHUB_EVENT_PATH: join(folder, 'event.json'),
     GITHUB_OUTPUT: join(folder, 'output'),
     GITHUB_STEP_SUMMARY: join(folder, 'summary.md'),
   };
   for (const file of Object.values(files)) writeFileSync(file, '');
-  writeFileSync(files.GITHUB_EVENT_PATH, JSON.stringify(event.payload));
   const inputs = Object.entries({ token, ...run.inputs }).map(([name, value]) => [
     `INPUT_${name.toUpperCase()}`,
     value,
@@ -90,13 +107,14 @@ export async function runAction(repository: FakeRepository, run: ActionRun = {})
     GITHUB_API_URL: github.url,
     GITHUB_SERVER_URL: github.url,
     GITHUB_REPOSITORY: repository.fullName,
-    GITHUB_EVENT_NAME: event.name,
+    GITHUB_EVENT_NAME: eventName,
+    GITHUB_EVENT_PATH: eventFile,
     GITHUB_SHA: sha,
     GITHUB_WORKSPACE: workspace,
     ...run.env,
   };
   const options = { cwd: workspace, env, extendEnv: false, reject: false, all: true } as const;
-  const { exitCode, all: log } = await execa(process.execPath, [packageFile('action/launch.js')], options);
+  const { exitCode, all: log } = await execa(process.execPath, [launcher], options);
   const outputs = readFileSync(files.GITHUB_OUTPUT, 'utf8').matchAll(/^(.+)<<(.+)\n([\s\S]*?)\n\2$/gm);
   return {
     exitCode,

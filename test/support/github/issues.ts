@@ -112,7 +112,8 @@ export class Issues {
 
   record(issue: Issue, event: IssueEvent['event'], actor: string, label?: string): void {
     issue.events.push({ id: nextId(), event, actor, label, createdAt: now() });
-    if (event !== 'merged') this.announce(issue, event, actor, { label: label && labelView(label) });
+    if (event !== 'merged' && event !== 'base_ref_changed')
+      this.announce(issue, event, actor, { label: label && labelView(label) });
   }
 
   announce(issue: Issue, action: string, by: string, more: object = {}): void {

@@ -27,7 +27,7 @@ export interface Comment {
 
 export interface IssueEvent {
   id: number;
-  event: 'labeled' | 'unlabeled' | 'closed' | 'reopened' | 'merged';
+  event: 'labeled' | 'unlabeled' | 'closed' | 'reopened' | 'merged' | 'base_ref_changed';
   actor: string;
   createdAt: string;
   label?: string;

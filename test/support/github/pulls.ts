@@ -56,6 +56,7 @@ export class Pulls {
     if (!this.#repository.branches.has(base)) throw invalid(`Proposed base branch '${base}' was not found`);
     const changes = { base: { ref: { from: request.pull.base } } };
     request.pull.base = base;
+    this.#repository.issues.record(request, 'base_ref_changed', by);
     this.#testMerge(request);
     this.#repository.issues.announce(request, 'edited', by, { changes });
   }

@@ -1,0 +1,112 @@
+import type { Environment } from '../core/environment.ts';
+import { CadastreError } from '../core/errors.ts';
+import { Git } from '../core/git/git.ts';
+
+interface Origin {
+  readonly workspace: string;
+  readonly serverUrl: string;
+  readonly fullName: string;
+  readonly token: string | undefined;
+}
+
+/** How far back to look for a merge base, step by step. */
+const DEEPER = ['--deepen=32', '--deepen=1024', '--unshallow'];
+const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', '--refmap='];
+
+/** The job's Git repository, which may be shallow and hold no credentials. Fetching moves no ref and touches no file. */
+export class Checkout {
+  readonly git: Git;
+  readonly #url: string;
+
+  constructor(folder: string, env: Environment, origin: Origin) {
+    this.git = new Git(folder, withSettings(env, settingsFor(origin)));
+    this.#url = `${origin.serverUrl}/${origin.fullName}`;
+  }
+
+  /** The commit that is checked out. */
+  async head(): Promise<string> {
+    const commit = await this.git.commitOf('HEAD');
+    if (commit) return commit;
+    throw new CadastreError(
+      `There is no Git checkout in ${this.git.folder}.`,
+      'Run actions/checkout before this step.',
+    );
+  }
+
+  /** A commit's true parents, which a shallow clone hides from `rev-parse`. None if it is not here. */
+  async parentsOf(commit: string): Promise<string[]> {
+    const { stdout } = await this.git.attempt(['cat-file', 'commit', commit]);
+    const [header = ''] = stdout.toString().split('\n\n', 1);
+    return header.match(/(?<=^parent )\w+$/gm) ?? [];
+  }
+
+  /** Fetches those of the commits that are not here. */
+  async obtain(...commits: string[]): Promise<void> {
+    const present = await Promise.all(commits.map((commit) => this.git.commitOf(commit)));
+    const missing = commits.filter((_, index) => !present[index]);
+    if (missing.length > 0) await this.#fetch(missing);
+  }
+
+  /** Fetches a ref, and returns the commit that it names on GitHub now. */
+  async tipOf(ref: string): Promise<string> {
+    await this.#fetch([ref]);
+    return this.git.text(['rev-parse', '--verify', 'FETCH_HEAD^{commit}']);
+  }
+
+  /** Fetches two commits with enough of their history for Git to find their merge base, if they have one. */
+  async connect(left: string, right: string): Promise<boolean> {
+    await this.obtain(left, right);
+    for (const depth of DEEPER) {
+      if (!(await this.#isShallow()) || (await this.#forkIsKnown(left, right))) break;
+      await this.#fetch([left, right], depth);
+    }
+    return (await this.git.attempt(['merge-base', left, right])).exitCode === 0;
+  }
+
+  /** A history that is cut short can hide the nearest common commit, and so yield an older one. */
+  async #forkIsKnown(left: string, right: string): Promise<boolean> {
+    return (await this.git.text(['rev-list', '--max-parents=0', `${left}...${right}`])) === '';
+  }
+
+  async #isShallow(): Promise<boolean> {
+    return (await this.git.text(['rev-parse', '--is-shallow-repository'])) === 'true';
+  }
+
+  async #fetch(wanted: readonly string[], depth: string = '--depth=1'): Promise<void> {
+    // A depth would make a whole clone shallow for the steps that follow.
+    const options = (await this.#isShallow()) ? [...FETCH, depth] : FETCH;
+    let complaint = '';
+    // The remote may be an SSH address whose key is gone.
+    for (const source of ['origin', this.#url]) {
+      const { exitCode, stderr } = await this.git.attempt([...options, '--', source, ...wanted]);
+      if (exitCode === 0) return;
+      complaint = stderr.trim();
+    }
+    throw new CadastreError(
+      `git could not fetch ${wanted.join(' and ')}: ${complaint}.`,
+      'Give the job the permission "contents: read", or check out with "fetch-depth: 0".',
+    );
+  }
+}
+
+type Setting = readonly [key: string, value: string];
+
+function settingsFor({ workspace, serverUrl, token }: Origin): Setting[] {
+  // In a container job the checkout belongs to another user.
+  const trust: Setting = ['safe.directory', workspace];
+  if (!token) return [trust];
+  const header = `http.${new URL(serverUrl).origin}/.extraheader`;
+  const credentials = Buffer.from(`x-access-token:${token}`).toString('base64');
+  // The empty value drops the header that actions/checkout may have stored, since GitHub refuses two.
+  return [trust, [header, ''], [header, `Authorization: Basic ${credentials}`]];
+}
+
+/** Settings in the environment are neither stored nor shown in the list of processes. */
+function withSettings(env: Environment, settings: readonly Setting[]): Environment {
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
+  const variables = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...env, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + settings.length) };
+}

@@ -1,0 +1,39 @@
+import * as core from '@actions/core';
+import { CadastreError } from '../core/errors.ts';
+import { quote } from '../core/text.ts';
+
+/** The inputs of action.yml. One that is empty counts as left out, as an unset `${{ inputs.x }}` is. */
+export interface Inputs {
+  readonly token: string | undefined;
+  readonly workingDirectory: string;
+  readonly topology: string | undefined;
+  readonly step: string | undefined;
+  readonly dryRun: boolean;
+  readonly confirm: string | undefined;
+  readonly allowDestructive: boolean;
+  readonly kubeconfig: string | undefined;
+}
+
+export function readInputs(): Inputs {
+  return {
+    token: text('token'),
+    workingDirectory: text('working-directory') ?? '.',
+    topology: text('topology'),
+    step: text('step'),
+    dryRun: flag('dry-run'),
+    confirm: text('confirm'),
+    allowDestructive: flag('allow-destructive'),
+    kubeconfig: text('kubeconfig'),
+  };
+}
+
+function text(name: string): string | undefined {
+  return core.getInput(name) || undefined;
+}
+
+function flag(name: string): boolean {
+  const value = text(name) ?? 'false';
+  if (/^(true|yes|on)$/i.test(value)) return true;
+  if (/^(false|no|off)$/i.test(value)) return false;
+  throw new CadastreError(`The input ${name} is ${quote(value)}.`, 'Use true or false.');
+}

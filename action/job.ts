@@ -1,0 +1,70 @@
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import * as core from '@actions/core';
+import type { Environment } from '../core/environment.ts';
+import { CadastreError } from '../core/errors.ts';
+import type { Remote } from '../core/github/api.ts';
+import { connectGitHub } from '../core/github/client.ts';
+import { count, quote } from '../core/text.ts';
+import { Checkout } from './checkout.ts';
+import { type Inputs, readInputs } from './inputs.ts';
+
+/** All that a command is given: the step's inputs, the event, the checkout and the repository on GitHub. */
+export interface Job {
+  readonly inputs: Inputs;
+  readonly env: Environment;
+  /** `GITHUB_WORKSPACE`, and the working directory. Both are absolute. */
+  readonly workspace: string;
+  readonly root: string;
+  readonly event: WorkflowEvent;
+  readonly checkout: Checkout;
+  /** Throws if the step has no token. */
+  readonly remote: Remote;
+}
+
+export interface WorkflowEvent {
+  readonly name: string;
+  readonly payload: unknown;
+  /** The commit that the workflow runs on. */
+  readonly sha: string | undefined;
+}
+
+/** Its result is the `verdict` output, and decides whether the step fails. */
+export type Command = (job: Job) => Promise<'pass' | 'fail'>;
+
+export function openJob(env: Environment): Job {
+  const inputs = readInputs();
+  const { GITHUB_REPOSITORY: fullName, GITHUB_EVENT_NAME: name, GITHUB_EVENT_PATH: eventFile } = env;
+  if (!fullName || !name || !eventFile) {
+    throw new CadastreError('This is not a GitHub workflow.', 'Elsewhere, use the cadastre command.');
+  }
+  const workspace = resolve(env.GITHUB_WORKSPACE ?? '.');
+  const root = resolve(workspace, inputs.workingDirectory);
+  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CadastreError(
+      `The working-directory ${quote(inputs.workingDirectory)} is not a folder of the workspace.`,
+      'Check its spelling, and that actions/checkout runs first.',
+    );
+  }
+  const serverUrl = env.GITHUB_SERVER_URL || 'https://github.com';
+  let remote: Remote | undefined;
+  return {
+    inputs,
+    env,
+    workspace,
+    root,
+    event: { name, payload: JSON.parse(readFileSync(eventFile, 'utf8')), sha: env.GITHUB_SHA },
+    checkout: new Checkout(root, env, { workspace, serverUrl, fullName, token: inputs.token }),
+    get remote() {
+      remote ??= connect(fullName, inputs.token, env.GITHUB_API_URL || 'https://api.github.com');
+      return remote;
+    },
+  };
+}
+
+function connect(fullName: string, token: string | undefined, apiUrl: string): Remote {
+  if (!token) throw new CadastreError('The input token is empty.', "Leave it out to use the workflow's own.");
+  const [owner = '', repo = ''] = fullName.split('/');
+  const onWait = (seconds: number): void => core.info(`Waiting ${count(seconds, 'second')} for GitHub's rate limit.`);
+  return { github: connectGitHub({ token, apiUrl, onWait }), repository: { owner, repo } };
+}

@@ -1,0 +1,48 @@
+import * as core from '@actions/core';
+import { messageOf } from '../core/errors.ts';
+import { statusOf } from '../core/github/api.ts';
+import { printable } from '../core/text.ts';
+
+/** GitHub drops a step's summary that is over this many bytes. */
+export const SUMMARY_BYTES: number = 2 ** 20;
+
+const ADVICE: Readonly<Record<number, string>> = {
+  401: 'Check the input token.',
+  403: "Check the job's permissions; a fork's token, or Dependabot's, can only read.",
+  404: 'Check that the token can reach this repository.',
+};
+
+/** A summary that cannot be written changes no verdict. */
+export async function writeSummary(markdown: string): Promise<void> {
+  try {
+    await core.summary.addRaw(markdown).write();
+  } catch (error) {
+    core.warning(`The job summary was not written: ${messageOf(error)}`);
+  }
+}
+
+/** Says, in the log and in the summary, why the job could not be done. */
+export async function writeFailure(message: string): Promise<void> {
+  core.error(printable(message));
+  await writeSummary(`\n## Cadastre could not finish\n\n${printable(message).replace(/^/gm, '    ')}\n`);
+}
+
+/** What went wrong with a request to GitHub, and what to do about it. */
+export function adviceFor(error: unknown): string {
+  const status = statusOf(error);
+  if (status === undefined) return messageOf(error);
+  // Octokit appends the address of GitHub's documentation.
+  const problem = messageOf(error).replace(/\.?( - https:\S+)?$/, '');
+  const advice = /rate limit/i.test(problem) ? undefined : ADVICE[status];
+  return `${problem} (HTTP ${status}). ${advice ?? 'Run the job again.'}`;
+}
+
+/** For a request that the job can do without: a failure is a warning, and the result undefined. */
+export async function orWarn<T>(consequence: string, request: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await request();
+  } catch (error) {
+    core.warning(printable(`${consequence}: ${adviceFor(error)}`));
+    return undefined;
+  }
+}

@@ -1,0 +1,40 @@
+import { relative } from 'node:path';
+import type { LabelledPull } from '../../core/github/labels.ts';
+import { findComment, type PostedComment, type Sticky } from '../../core/github/sticky-comment.ts';
+import type { Job } from '../job.ts';
+import type { Trigger } from './trigger.ts';
+
+/** The pull request that a change came from, as it is now, with the review's comment on it. */
+export interface Thread {
+  readonly pull: LabelledPull;
+  readonly sticky: Sticky;
+  readonly posted: PostedComment | undefined;
+}
+
+/** Undefined if the pull request has nothing to be told: it touches no topology, and has no comment that says it does. */
+export async function threadOf(job: Job, number: number, touched: boolean): Promise<Thread | undefined> {
+  const { github, repository } = job.remote;
+  const folder = relative(job.workspace, job.root);
+  const key = folder === '' ? 'review' : `review:${folder}`;
+  const sticky = { github, repository, issue: number, key, author: 'github-actions[bot]' };
+  const posted = await findComment(sticky);
+  if (!posted && !touched) return undefined;
+  const { data: pull } = await github.rest.pulls.get({ ...repository, pull_number: number });
+  return { pull, sticky, posted };
+}
+
+/** The pull request whose label may allow a queued or a pushed commit. */
+export async function threadBehind(job: Job, trigger: Trigger, commit: string): Promise<Thread | undefined> {
+  const number = trigger.kind === 'queue' ? trigger.pull : await pullEndingAt(job, commit);
+  return number === undefined ? undefined : threadOf(job, number, true);
+}
+
+async function pullEndingAt({ remote: { github, repository } }: Job, commit: string): Promise<number | undefined> {
+  const { data } = await github.rest.repos.listPullRequestsAssociatedWithCommit({ ...repository, commit_sha: commit });
+  return data.find((pull) => (pull.merged_at ? pull.merge_commit_sha : pull.head.sha) === commit)?.number;
+}
+
+/** A run that a push has superseded, or one on a closed pull request, leaves it as it is. */
+export function isCurrent({ pull }: Thread, trigger: Trigger): boolean {
+  return trigger.kind === 'pull' && pull.state === 'open' && pull.head.sha === trigger.head;
+}
