@@ -16,6 +16,7 @@ export const CORE_ORDER: readonly string[] = [
   'repository',
   'review',
   'splice',
+  'process',
   'cluster',
   'ansible',
   'layers',
