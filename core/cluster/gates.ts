@@ -60,14 +60,15 @@ export function waitForRemoval(
   refs: readonly ObjectRef[],
   options: GateOptions,
 ): Promise<GateResult> {
-  const assess = async (api: Cluster, subject: ObjectRef): Promise<Assessment> => {
-    const metadata = (await api.get(subject))?.metadata;
-    if (!metadata) return READY;
-    if (!metadata.deletionTimestamp) return { state: 'recoverable', subject, reason: 'it is still there' };
-    const held = metadata.finalizers?.length ? `, and waits for ${metadata.finalizers.join(', ')}` : '';
-    return { state: 'progressing', subject, reason: `it is being deleted${held}` };
-  };
-  return gate(cluster, options, async (api) => gravest(await Promise.all(refs.map((ref) => assess(api, ref)))));
+  return gate(cluster, options, async (api) => gravest(await Promise.all(refs.map((ref) => assessRemoval(api, ref)))));
+}
+
+export async function assessRemoval(cluster: Cluster, subject: ObjectRef): Promise<Assessment> {
+  const metadata = (await cluster.get(subject))?.metadata;
+  if (!metadata) return READY;
+  if (!metadata.deletionTimestamp) return { state: 'recoverable', subject, reason: 'it is still there' };
+  const held = metadata.finalizers?.length ? `, and waits for ${metadata.finalizers.join(', ')}` : '';
+  return { state: 'progressing', subject, reason: `it is being deleted${held}` };
 }
 
 /** Asks `probe` until it says ready or terminal, or the time is up. It always asks once. */

@@ -7,7 +7,7 @@ import { known, type ObservedNode, type Reading, unknown } from './observation.t
 export const CONTROL_LABEL = 'node-role.kubernetes.io/control-plane';
 /** The second is what kubeadm used before 1.20, and some distributions still do. */
 const CONTROL_KEYS: readonly string[] = [CONTROL_LABEL, 'node-role.kubernetes.io/master'];
-const LIMA_PREFIX = 'lima-';
+export const LIMA_PREFIX = 'lima-';
 
 type Placed = Pick<Topology, 'target_kind' | 'catalog'>;
 

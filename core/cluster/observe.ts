@@ -70,10 +70,16 @@ async function readVersion(cluster: Cluster): Promise<Reading<string>> {
 }
 
 async function readBackend(cluster: Cluster): Promise<Reading<Backend>> {
-  const provisioners = await cluster.listAs({ kind: 'StorageClass' }, ({ provisioner }) => provisioner);
-  if (provisioners.some((name) => /rook-ceph|ceph\.com/.test(name))) return known('ceph');
-  if (provisioners.some((name) => name.includes('local-path'))) return known('local-path');
-  return unknown('No StorageClass belongs to Ceph or local-path.');
+  const backends = await cluster.listAs({ kind: 'StorageClass' }, ({ provisioner }) => backendOf(provisioner));
+  if (backends.includes('ceph')) return known('ceph');
+  return backends.includes('local-path')
+    ? known('local-path')
+    : unknown('No StorageClass belongs to Ceph or local-path.');
+}
+
+export function backendOf(provisioner: string): Backend | undefined {
+  if (/rook-ceph|ceph\.com/.test(provisioner)) return 'ceph';
+  return provisioner.includes('local-path') ? 'local-path' : undefined;
 }
 
 async function readExposition(cluster: Cluster): Promise<Reading<ObservedExposition>> {

@@ -1,0 +1,65 @@
+import { lstatSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { connect } from '../../core/cluster/cluster.ts';
+import { type Discovery, discoverTopology } from '../../core/cluster/discover.ts';
+import { requireKubeconfig } from '../../core/cluster/kubeconfig.ts';
+import { surveyCluster } from '../../core/cluster/survey.ts';
+import { CONFIG_FILE } from '../../core/config/config.ts';
+import { CadastreError } from '../../core/errors.ts';
+import { writeFileAtomically } from '../../core/files/write.ts';
+import { isError } from '../../core/findings/finding.ts';
+import { type Checkout, openCheckout } from '../../core/repository/select.ts';
+import { count, printable } from '../../core/text.ts';
+import { namesOf } from '../../core/topology/nodes.ts';
+import { findingLines, paletteOf } from '../format.ts';
+import { confirmChange } from '../prompt.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+
+interface Options {
+  readonly output?: string;
+  readonly kubeconfig?: string;
+  readonly yes?: boolean;
+  readonly json?: boolean;
+}
+
+export async function discover(shell: Shell, { output = '-', kubeconfig, yes, json }: Options): Promise<ExitCode> {
+  const checkout = await openCheckout(shell.cwd);
+  if (checkout.configReading.findings.some(isError)) {
+    throw new CadastreError(`${CONFIG_FILE} has errors, so its layers are not known.`, 'Run "cadastre validate".');
+  }
+  const path = output === '-' ? undefined : resolve(shell.cwd, output);
+  const file = path === undefined ? 'discovered.yaml' : relative(shell.cwd, path) || '.';
+  const cluster = await connect(requireKubeconfig(undefined, { option: kubeconfig, cwd: shell.cwd, env: shell.env }));
+  const found = discoverTopology(await surveyCluster(cluster, checkout.config.catalog), file, checkout.config);
+  const text = Buffer.from(found.bytes).toString();
+
+  if (path) {
+    if (!(await mayWrite(shell, path, output, yes))) return 1;
+    writeFileAtomically(path, found.bytes);
+  }
+  const { name, findings, topology } = found;
+  const notes = [...found.notes, ...(path ? nameClash(checkout, found) : [])];
+  if (json) {
+    const contents = { nodes: namesOf(topology.nodes), layers: topology.layers, findings, notes, text };
+    shell.printJson({ name, file: path ? file : null, ...contents });
+    return 0;
+  }
+  const summary = `${count(topology.nodes.length, 'node')}, ${count(topology.layers.length, 'layer')}`;
+  shell.print(path ? printable(`Wrote ${output} from ${cluster.server}: ${summary}.`) : text.trimEnd());
+  for (const line of [...notes.map(printable), ...findingLines(findings, paletteOf(shell))]) shell.note(line);
+  return 0;
+}
+
+async function mayWrite(shell: Shell, path: string, shown: string, yes: boolean | undefined): Promise<boolean> {
+  if (yes || !lstatSync(path, { throwIfNoEntry: false })) return true;
+  if (shell.interactive) return confirmChange(shell, `${shown} exists. Replace it?`, false);
+  throw new CadastreError(
+    `${shown} exists, and is left as it is.`,
+    'Name another file, pass --yes to replace it, or run "cadastre refresh" to bring it up to date.',
+  );
+}
+
+function nameClash({ topologies }: Checkout, { name, file }: Discovery): string[] {
+  const owner = topologies.get(name);
+  return owner && owner.file !== file && !owner.example ? [`${owner.file} has the name ${name} too. Keep one.`] : [];
+}

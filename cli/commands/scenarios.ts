@@ -1,0 +1,87 @@
+import { resolve } from 'node:path';
+import { connect } from '../../core/cluster/cluster.ts';
+import { guardChange } from '../../core/cluster/identity.ts';
+import { requireKubeconfig } from '../../core/cluster/kubeconfig.ts';
+import { CadastreError } from '../../core/errors.ts';
+import { writeFileAtomically } from '../../core/files/write.ts';
+import { type Checkout, chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import { chooseScenarios, scenarioCatalogue, whyNot } from '../../core/scenarios/catalogue.ts';
+import { junitReport } from '../../core/scenarios/junit.ts';
+import { allPassed, playScenarios, type ScenarioResult } from '../../core/scenarios/play.ts';
+import type { Scenario } from '../../core/scenarios/scenario.ts';
+import { SMOKE } from '../../core/scenarios/smoke.ts';
+import { listOf, printable } from '../../core/text.ts';
+import type { Topology } from '../../core/topology/topology.ts';
+import { paletteOf } from '../format.ts';
+import { interruptible } from '../interrupt.ts';
+import { confirmChange } from '../prompt.ts';
+import { catalogueLines, resultLines, resultTally } from '../scenario-report.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+
+interface Options {
+  readonly play?: readonly string[];
+  readonly strict?: boolean;
+  readonly kubeconfig?: string;
+  readonly image?: string;
+  /** In seconds. */
+  readonly timeout?: number;
+  readonly junit?: string;
+  readonly yes?: boolean;
+  readonly json?: boolean;
+}
+
+export async function scenarios(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
+  const checkout = await openCheckout(shell.cwd);
+  const { topology } = requireValid(checkout, chooseTopology(checkout, name, options.play ? undefined : shell.note));
+  const catalogue = scenarioCatalogue(checkout.config);
+  if (options.play) return play(shell, checkout, topology, chooseScenarios(catalogue, topology, options.play), options);
+  if (options.junit || options.strict) {
+    throw new CadastreError('Without --play, scenarios are only listed.', 'Add --play with ids, types or "all".');
+  }
+  const listed = catalogue.map((scenario) => {
+    const { id, type, description, script } = scenario;
+    const reason = whyNot(scenario, topology);
+    return { id, type, description, script, applies: reason === undefined, reason };
+  });
+  if (options.json) shell.printJson({ topology: topology.name, scenarios: listed });
+  else shell.print(catalogueLines(listed, paletteOf(shell)).join('\n'));
+  return 0;
+}
+
+export async function smoke(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
+  const checkout = await openCheckout(shell.cwd);
+  return play(shell, checkout, requireValid(checkout, chooseTopology(checkout, name)).topology, [SMOKE], options);
+}
+
+async function play(
+  shell: Shell,
+  { root }: Checkout,
+  topology: Topology,
+  chosen: readonly Scenario[],
+  { kubeconfig, image, timeout, junit, strict, yes, json }: Options,
+): Promise<ExitCode> {
+  const { cwd, env } = shell;
+  const cluster = await connect(requireKubeconfig(topology, { option: kubeconfig, cwd, root, env }));
+  const due = chosen.filter((scenario) => !whyNot(scenario, topology)).map(({ id }) => id);
+  if (topology.target_kind === 'prod' && due.length > 0 && !yes) {
+    // Nobody should be asked about a cluster that would then be refused.
+    await guardChange(cluster, topology);
+    const question = `Play ${listOf(due)} on ${topology.name}, a prod target at ${cluster.server}?`;
+    if (!(await confirmChange(shell, question, false))) return 1;
+  }
+
+  const onStart = ({ id }: Scenario): void => shell.note(`Playing ${id}`);
+  const onResult = (result: ScenarioResult): void => {
+    if (!json) shell.print(resultLines(result, paletteOf(shell)).join('\n'));
+  };
+  const { results, interrupted } = await interruptible(shell, async (signal) => {
+    const venue = { cluster, topology, root, env, image, signal, timeoutMs: timeout && timeout * 1000 };
+    return { results: await playScenarios(chosen, venue, { onStart, onResult }), interrupted: signal.aborted };
+  });
+  const skipsMatter = strict || interrupted;
+  const passed = allPassed(results) && !(skipsMatter && results.some(({ status }) => status === 'skipped'));
+  if (json) shell.printJson({ topology: topology.name, verdict: passed ? 'pass' : 'fail', scenarios: results });
+  else shell.print(printable(`${topology.name}: ${resultTally(results)}`));
+  if (junit) writeFileAtomically(resolve(cwd, junit), junitReport(topology.name, results));
+  return passed ? 0 : 1;
+}

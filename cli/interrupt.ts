@@ -1,0 +1,22 @@
+import type { Shell } from './shell.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Runs work that has something to undo. The first Ctrl-C or SIGTERM aborts its signal, and the second ends all. */
+export async function interruptible<T>(shell: Shell, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const interruption = new AbortController();
+  const release = (): void => {
+    for (const name of SIGNALS) process.off(name, interrupt);
+  };
+  const interrupt = (): void => {
+    release();
+    shell.note('Interrupted: cleaning up. Interrupt again to stop at once.');
+    interruption.abort();
+  };
+  for (const name of SIGNALS) process.on(name, interrupt);
+  try {
+    return await work(interruption.signal);
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,38 @@
+import type { Config } from '../config/config.ts';
+import { CadastreError } from '../errors.ts';
+import { isError } from '../findings/finding.ts';
+import type { ValidTopologyFile } from '../repository/select.ts';
+import { readTopologyFile } from '../repository/topology-file.ts';
+import { listOf } from '../text.ts';
+import { discoveredLayers } from './discovered-layers.ts';
+import { discoveredText, type Omission } from './discovered-text.ts';
+import type { Survey } from './survey.ts';
+
+export interface Discovery extends ValidTopologyFile {
+  /** What the cluster showed, or hid, that the file does not say. */
+  readonly notes: readonly string[];
+}
+
+/** From the least lost to the most. */
+const FALLBACKS: readonly (readonly Omission[])[] = [
+  [],
+  ['exposition range'],
+  ['network settings'],
+  ['node addresses'],
+  ['exposition range', 'network settings', 'node addresses'],
+];
+
+/** The topology of a surveyed cluster, as it would be read from `file`. It is valid, or this throws. */
+export function discoverTopology(survey: Survey, file: string, config: Config): Discovery {
+  const found = discoveredLayers(survey, config.catalog);
+  let errors: string[] = [];
+  for (const omitted of FALLBACKS) {
+    const read = readTopologyFile(file, Buffer.from(discoveredText({ ...survey, found, omitted })), config);
+    if (read.topology) {
+      const lost = omitted.length > 0 ? [`Left out, to make a valid file: the ${listOf(omitted)}. ${errors[0]}`] : [];
+      return { ...read, topology: read.topology, notes: [...found.notes, ...lost] };
+    }
+    errors = read.findings.filter(isError).map(({ message }) => message);
+  }
+  throw new CadastreError('This cluster gives no valid topology, so nothing is written.', errors.slice(0, 5).join(' '));
+}

@@ -1,0 +1,39 @@
+import { needsWorker } from '../needs.ts';
+import { fail } from '../outcome.ts';
+import { podSpec, runPod, shellContainer } from '../pods.ts';
+import type { Scenario } from '../scenario.ts';
+import { deployWebServer, FETCH_PAGE, webUrl } from '../web-server.ts';
+
+// A policy takes a moment to reach every node, and one lost request proves nothing.
+const BE_REFUSED = `
+refused=0
+for attempt in $(seq 20); do
+  if wget -q -T 2 -O /dev/null "$1"; then refused=0; else refused=$((refused + 1)); fi
+  if [ "$refused" -eq 3 ]; then exit 0; fi
+  sleep 1
+done
+exit 1`;
+
+export const DEFAULT_DENY: Scenario = {
+  id: 'default-deny',
+  type: 'security',
+  description: 'A default-deny NetworkPolicy blocks traffic between pods',
+  obstacle: (topology) =>
+    topology.network.cni === 'bridge' ? 'the bridge CNI enforces no NetworkPolicy' : needsWorker(topology),
+  async play(stage) {
+    await stage.open();
+    const web = await deployWebServer(stage, 1);
+    const [server] = await web.serving('a server to start');
+    const url = webUrl(server?.status?.podIP ?? fail('the server has no address'));
+    const passes = async (name: string, script: string): Promise<boolean> =>
+      (await runPod(stage, name, podSpec(shellContainer(stage, script, url, web.page)))).succeeded;
+
+    if (!(await passes('before', FETCH_PAGE))) fail('one pod cannot reach another even with no policy');
+    const spec = { podSelector: {}, policyTypes: ['Ingress'] };
+    const policy = await stage.create({ kind: 'NetworkPolicy', metadata: { name: 'default-deny' }, spec });
+    if (!(await passes('during', BE_REFUSED))) fail('a pod still reaches another under a default-deny policy');
+    await stage.remove(policy);
+    if (!(await passes('after', FETCH_PAGE))) fail('traffic did not come back once the policy was gone');
+    return 'traffic between two pods stopped under the policy, and came back without it';
+  },
+};

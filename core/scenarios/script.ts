@@ -1,0 +1,90 @@
+import { resolve } from 'node:path';
+import { execa } from 'execa';
+import { expandAliases, type StepCatalog } from '../catalog/catalog.ts';
+import type { ScriptScenario } from '../config/config.ts';
+import { codeOf } from '../errors.ts';
+import { statIfAny } from '../files/disk.ts';
+import { needsLayers, needsNodes } from './needs.ts';
+import { fail, skip } from './outcome.ts';
+import type { Scenario } from './scenario.ts';
+import type { Stage } from './stage.ts';
+
+/** The exit code by which Automake's tests, and so many others, skip. */
+const SKIP = 77;
+const LINES_KEPT = 40;
+const LONGEST_LINE = 500;
+/** The time that a script has for its own cleaning up, between SIGTERM and SIGKILL. */
+const GRACE_MS = 30_000;
+
+/** A repository's own scenario: exit 0 passes, 77 skips, and anything else fails. */
+export function scriptScenario(declared: ScriptScenario, catalog: StepCatalog): Scenario {
+  const { id, type, run, description = run, offensive, timeout, needs } = declared;
+  return {
+    id,
+    type,
+    description,
+    offensive,
+    script: run,
+    timeoutMs: timeout && timeout * 1000,
+    obstacle: (topology) =>
+      needsLayers(topology, expandAliases(catalog, needs?.layers ?? [], topology.storage.backend)) ??
+      needsNodes(topology, needs?.nodes ?? 0),
+    play: (stage) => runScript(stage, run),
+  };
+}
+
+async function runScript(stage: Stage, script: string): Promise<string> {
+  const { root, env, cluster, topology, signal } = stage.venue;
+  const subprocess = execa(...commandFor(root, script), {
+    cwd: root,
+    env: {
+      ...env,
+      KUBECONFIG: cluster.kubeconfig,
+      EXPECTED_STACK_ID: topology.name,
+      EXPECTED_TARGET_KIND: topology.target_kind,
+    },
+    extendEnv: false,
+    stdin: 'ignore',
+    all: true,
+    buffer: false,
+    reject: false,
+    detached: true,
+  });
+  const timeUp = AbortSignal.timeout(Math.ceil(stage.remainingMs));
+  const stop = signal ? AbortSignal.any([signal, timeUp]) : timeUp;
+  const terminate = (): void => {
+    signalGroup(subprocess.pid, 'SIGTERM');
+    setTimeout(signalGroup, GRACE_MS, subprocess.pid, 'SIGKILL').unref();
+  };
+  stop.addEventListener('abort', terminate);
+  // What it left in the background would hold its output open.
+  subprocess.once('exit', () => signalGroup(subprocess.pid, 'SIGKILL'));
+
+  let output: string[] = [];
+  for await (const line of subprocess.iterable({ from: 'all' })) {
+    if (line.trim()) output = [...output.slice(1 - LINES_KEPT), line.slice(0, LONGEST_LINE)];
+  }
+  const { exitCode, signal: killer, code } = await subprocess;
+  stop.removeEventListener('abort', terminate);
+  if (stop.aborted) fail(`${script} ran out of time`, output);
+  if (exitCode === 0) return output.at(-1) ?? `${script} exited 0`;
+  if (exitCode === SKIP) skip(output.at(-1) ?? `${script} exited ${SKIP}`, output);
+  return fail(exitCode ? `${script} exited ${exitCode}` : `${script} did not finish (${killer ?? code})`, output);
+}
+
+/** A file that lost its executable bit, as happens on the way through Windows, is still run if it is a shell script. */
+function commandFor(root: string, script: string): [program: string, args: string[]] {
+  const file = resolve(root, script);
+  const stats = statIfAny(file);
+  if (!stats?.isFile()) fail(`there is no script ${script}`);
+  if (stats.mode & 0o111) return [file, []];
+  return file.endsWith('.sh') ? ['bash', [file]] : fail(`${script} is not executable: run chmod +x on it`);
+}
+
+function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
+  try {
+    if (leader) process.kill(-leader, signal);
+  } catch (error) {
+    if (codeOf(error) !== 'ESRCH' && codeOf(error) !== 'EPERM') throw error;
+  }
+}
