@@ -60,6 +60,6 @@ function mayImport(file: string, target: string): boolean {
 
 function rank(file: string): number {
   const [, folder = '', rest] = file.split('/');
-  if (rest === undefined) return folder === 'index.ts' ? CORE_ORDER.length : -1;
+  if (rest === undefined) return ['index.ts', 'library.ts'].includes(folder) ? CORE_ORDER.length : -1;
   return CORE_ORDER.includes(folder) ? CORE_ORDER.indexOf(folder) : Number.NaN;
 }

@@ -1,3 +1,4 @@
+import { Option } from '@commander-js/extra-typings';
 import { type Define, examples } from './define.ts';
 
 const SEVERAL = 'names or paths (default: all)';
@@ -43,4 +44,15 @@ export const defineReviewCommands: Define = (program, run) => {
     .action((names, options) =>
       run(async (shell) => (await import('../commands/diff.ts')).diff(shell, names, options)),
     );
+
+  program
+    .command('review')
+    .description('report what a change does to the cluster, as a pull request would')
+    .requiredOption('--base <ref>', 'the branch or commit to merge into')
+    .option('--head <ref>', 'what to merge (default: the work tree)')
+    .option('--allow-destructive', 'let a destructive change pass')
+    .option('--json', JSON_OUTPUT)
+    .addOption(new Option('--markdown', 'print the report as GitHub shows it').conflicts('json'))
+    .addHelpText('after', examples('review --base main', 'review --base origin/main --head add-workers --json'))
+    .action((options) => run(async (shell) => (await import('../commands/review.ts')).review(shell, options)));
 };

@@ -1,5 +1,6 @@
 import { stepCatalog } from '../catalog/catalog.ts';
 import { DEFAULT_TOPOLOGIES } from '../files/glob.ts';
+import { type Expression, findExpressions } from '../findings/expressions.ts';
 import { type Finding, findingsIn, type Problem } from '../findings/finding.ts';
 import { findSecrets, secretProblem } from '../findings/secrets.ts';
 import { readSchema } from '../schema/read.ts';
@@ -19,12 +20,13 @@ export interface ConfigReading {
   readonly declared: ConfigDeclaration;
   readonly findings: readonly Finding[];
   readonly secrets: readonly string[];
+  readonly expressions: readonly Expression[];
   readonly locator?: Locator;
 }
 
 /** Reads cadastre.yaml. With no file, everything has its default. */
 export function readConfig(bytes: Uint8Array | undefined): ConfigReading {
-  if (!bytes) return { config: withDefaults({}), declared: {}, findings: [], secrets: [] };
+  if (!bytes) return { config: withDefaults({}), declared: {}, findings: [], secrets: [], expressions: [] };
   const document = parseYaml(bytes);
   const data = withoutAnchorSections(document.value ?? {});
   const { value: declared = {}, problems } = readSchema(configSchema, data);
@@ -42,7 +44,14 @@ export function readConfig(bytes: Uint8Array | undefined): ConfigReading {
     ...secrets.map(secretProblem),
     ...paths.flatMap((path) => variableWarnings(valueAt(data, path), path, document.locator)),
   ]);
-  return { config, declared, findings, secrets: secrets.map(({ text }) => text), locator: document.locator };
+  return {
+    config,
+    declared,
+    findings,
+    secrets: secrets.map(({ text }) => text),
+    expressions: findExpressions(data, paths),
+    locator: document.locator,
+  };
 }
 
 function withDefaults(declared: ConfigDeclaration): Config {
@@ -67,7 +76,7 @@ function withoutAnchorSections(data: unknown): unknown {
 }
 
 /** Where the file holds variables. */
-export function variablePaths({ vars = [], artifacts = [], steps = {} }: ConfigDeclaration): Path[] {
+function variablePaths({ vars = [], artifacts = [], steps = {} }: ConfigDeclaration): Path[] {
   return [
     ...vars.map((_rule, index) => ['vars', index, 'set']),
     ...artifacts.map((_artifact, index) => ['artifacts', index, 'vars']),

@@ -58,7 +58,7 @@ export function maskSecrets(value: unknown): unknown {
   });
 }
 
-function isSecretPath(path: Path): boolean {
+export function isSecretPath(path: Path): boolean {
   const keys = path.filter((key) => typeof key === 'string');
   const [last = '', parent = ''] = keys.reverse();
   return isSecretName(last) || (/(?:password|secret|token)s$/i.test(parent) && isSecretName(`${parent}_${last}`));

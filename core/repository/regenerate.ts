@@ -4,18 +4,21 @@ import { formatFinding } from '../findings/finding.ts';
 import type { Git } from '../git/git.ts';
 import type { Topology } from '../topology/topology.ts';
 import { checkIdentity, repairs } from './identity.ts';
-import { outputsOf } from './outputs.ts';
+import { type Outputs, outputsOf } from './outputs.ts';
 import type { Repository } from './repository.ts';
 import type { TopologyFile } from './topology-file.ts';
 
 /** The edits that bring the generated files that a repository keeps into line with a new version of a topology. */
 export async function regenerate(repository: Repository, topology: Topology): Promise<FileEdit[]> {
+  return repairs(await checkIdentity(repository, await requireOutputs(repository, topology)));
+}
+
+/** What a topology generates. It is refused if a template fails. */
+export async function requireOutputs(repository: Repository, topology: Topology): Promise<Outputs> {
   const outputs = await outputsOf(repository, topology);
-  if (outputs.findings.length > 0) {
-    const lines = outputs.findings.map(formatFinding).join('\n');
-    throw new CadastreError(`The files of ${topology.name} cannot be generated.`, `Fix these first:\n${lines}`);
-  }
-  return repairs(await checkIdentity(repository, outputs));
+  if (outputs.findings.length === 0) return outputs;
+  const lines = outputs.findings.map(formatFinding).join('\n');
+  throw new CadastreError(`The files of ${topology.name} cannot be generated.`, `Fix these first:\n${lines}`);
 }
 
 /** Whether a topology's generated files are its own: an example beside the real file is only validated. */

@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.ts';
+import { type Expression, findExpressions } from '../findings/expressions.ts';
 import { type Finding, findingsIn, isError, type Problem } from '../findings/finding.ts';
 import { findSecrets, secretProblem } from '../findings/secrets.ts';
 import { resolveTopology } from '../resolve/resolve.ts';
@@ -31,6 +32,7 @@ export interface TopologyFile {
   readonly locator: Locator;
   /** Its plain-text secrets, for reports to mask. */
   readonly secrets: readonly string[];
+  readonly expressions: readonly Expression[];
 }
 
 const NODE_LIMIT = {
@@ -47,7 +49,7 @@ export function readTopologyFile(file: string, bytes: Uint8Array, config: Config
   const obstacle = obstacleIn(document);
   if (obstacle || !isMapping(value)) {
     const findings = findingsIn(file, document, obstacle ? [obstacle] : []);
-    return { ...basics, name: nameFromFile(file), findings, declared: {}, secrets: [] };
+    return { ...basics, name: nameFromFile(file), findings, declared: {}, secrets: [], expressions: [] };
   }
 
   const sections = splitSections(value, config.extraKeys);
@@ -73,6 +75,7 @@ export function readTopologyFile(file: string, bytes: Uint8Array, config: Config
     draft: refused.length + document.problems.length > 0 ? undefined : topology,
     declared,
     secrets: secrets.map(({ text }) => text),
+    expressions: findExpressions(value, paths),
   };
 }
 

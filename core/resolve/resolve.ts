@@ -114,14 +114,25 @@ function resolveExposition({ exposition = {} }: Declaration): Exposition {
 function resolveStorage({ storage = {} }: Declaration, nodes: readonly Node[]): Storage {
   const { backend = 'ceph', disks_per_node } = storage;
   if (backend !== 'ceph') return { ...storage, backend };
+  const implied = impliedByDisks(nodes, disks_per_node);
+  return {
+    backend,
+    osd_expected: storage.osd_expected ?? implied.osd_expected,
+    disks_per_node,
+    metadata_device: storage.metadata_device ?? implied.metadata_device,
+  };
+}
+
+/** Ceph's settings as the storage nodes' disks imply them. */
+export function impliedByDisks(
+  nodes: readonly Node[],
+  disksPerNode?: number,
+): Pick<Storage, 'osd_expected' | 'metadata_device'> {
   const storageNodes = nodesWithRole({ nodes }, 'storage');
   const disks = storageNodes.flatMap((node) => node.disks);
   const dataDisks = disks.filter(({ role }) => role === 'data').length;
-  const implied = disks_per_node === undefined ? undefined : disks_per_node * storageNodes.length;
   return {
-    backend,
-    osd_expected: storage.osd_expected ?? (dataDisks || implied),
-    disks_per_node,
-    metadata_device: storage.metadata_device ?? disks.find(({ role }) => role === 'metadata')?.name,
+    osd_expected: dataDisks || (disksPerNode && disksPerNode * storageNodes.length),
+    metadata_device: disks.find(({ role }) => role === 'metadata')?.name,
   };
 }

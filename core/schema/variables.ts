@@ -1,9 +1,12 @@
 import * as z from 'zod/mini';
 import type { Problem } from '../findings/finding.ts';
+import { isSecretPath } from '../findings/secrets.ts';
 import type { Locator } from '../yaml/locator.ts';
 import { SpeltNumber } from '../yaml/scalars.ts';
 import { forEachLeaf, isMapping, type Path, Tagged, type Value, type Variables } from '../yaml/value.ts';
-import { editorHints, expected, notText, refuse } from './fields.ts';
+import { editorHints, expected, notText, Refusal, refuse } from './fields.ts';
+
+const UNQUOTED_SECRET = new Refusal('has no quotes, so YAML reads it as another number. Quote it.', 'ambiguous-value');
 
 /** Free-form data for Ansible or a template. */
 export function variables(): z.ZodMiniType<Variables> {
@@ -13,7 +16,8 @@ export function variables(): z.ZodMiniType<Variables> {
       return z.NEVER;
     }
     forEachLeaf(value, [], (leaf, path) => {
-      if (leaf instanceof SpeltNumber && isUncertain(leaf)) refuse(payload, notText(leaf), path);
+      if (leaf instanceof SpeltNumber && isUncertain(leaf))
+        refuse(payload, isSecretPath(path) ? UNQUOTED_SECRET : notText(leaf), path);
     });
     return toVariables(value);
   });
@@ -37,7 +41,7 @@ export function variableWarnings(value: unknown, at: Path, locator: Locator): Pr
 
 function doubtAbout(leaf: unknown): string | undefined {
   if (leaf instanceof SpeltNumber && /\.\d*0$|e/i.test(leaf.source) && !leaf.source.startsWith('0x')) {
-    return `With no quotes, this value is the number ${leaf.value} and loses its spelling. Quote it if it is text.`;
+    return `With no quotes, this value is a number and loses its spelling, as 1.30 becomes 1.3. Quote it if it is text.`;
   }
   if (typeof leaf === 'string' && /^(?:yes|no|on|off)$/i.test(leaf)) {
     return `Ansible gets ${leaf} as text here, not as a boolean. Write true or false, or quote it to confirm the text.`;

@@ -38,9 +38,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: cadastre-reader
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cadastre-reader}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cadastre-reader }
 subjects:
-  - {kind: ServiceAccount, name: cadastre-reader, namespace: kube-system}
+  - { kind: ServiceAccount, name: cadastre-reader, namespace: kube-system }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -59,6 +59,6 @@ kind: RoleBinding
 metadata:
   name: cadastre-reader
   namespace: kube-system
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: cadastre-reader}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: cadastre-reader }
 subjects:
-  - {kind: ServiceAccount, name: cadastre-reader, namespace: kube-system}
+  - { kind: ServiceAccount, name: cadastre-reader, namespace: kube-system }

@@ -1,0 +1,44 @@
+import type { Colors, Formatter } from 'picocolors/types.js';
+import type { Risk } from '../core/review/change.ts';
+import type { Review } from '../core/review/review.ts';
+import type { TopologyReview } from '../core/review/topology-review.ts';
+import { headline, identitySentence, quietReason } from '../core/review/wording.ts';
+import { printable } from '../core/text.ts';
+import { coloredDiff, findingLines } from './format.ts';
+
+export function reviewReport(review: Review, palette: Colors): string {
+  const verdict = palette.bold((review.verdict === 'pass' ? palette.green : palette.red)(headline(review)));
+  const advice = review.destructive?.allowed === false ? ['If it is intended, pass --allow-destructive.'] : [];
+  const diffs = review.topologies.flatMap((topology) => topology.diffs);
+  const paragraphs = [
+    [verdict, ...advice],
+    findingLines(review.findings, palette),
+    ...review.topologies.map((topology) => topologyLines(topology, palette)),
+    ...diffs.map(({ path, patch }) => [palette.bold(printable(path)), coloredDiff(patch, palette)]),
+  ];
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+function topologyLines(topology: TopologyReview, palette: Colors): string[] {
+  const paints: Record<Risk, Formatter> = {
+    none: palette.dim,
+    safe: palette.green,
+    disruptive: palette.yellow,
+    destructive: palette.red,
+  };
+  const row = (label: string, text: string, paint = palette.dim): string =>
+    `  ${paint(label.padEnd(11))}  ${printable(text)}`;
+  const { name, file, risk, status, changes, steps } = topology;
+  const stepNames = steps.map((step) => (step.added && status !== 'added' ? `${step.name} (new)` : step.name));
+  const identity = identitySentence(topology);
+  return [
+    `${palette.bold(printable(name))} (${printable(file)}): ${paints[risk](risk === 'none' ? 'no change' : risk)}`,
+    ...changes.map((change) => row(change.risk, change.message, paints[change.risk])),
+    ...(changes.length === 0 ? [`  ${quietReason(topology)}`] : []),
+    ...(steps.length > 0 && risk !== 'none' ? [row('steps', stepNames.join(' → '))] : []),
+    ...(identity ? [row('generated', identity)] : []),
+  ];
+}

@@ -1,0 +1,57 @@
+import { resolve } from 'node:path';
+import type { Environment } from './environment.ts';
+import type { Finding } from './findings/finding.ts';
+import type { GeneratedFile } from './generate/built-in.ts';
+import { compareRefs } from './git/compare.ts';
+import { Git } from './git/git.ts';
+import { requireOutputs } from './repository/regenerate.ts';
+import { chooseTopology, findTopologies, openCheckout, requireValid } from './repository/select.ts';
+import { validateTopologies } from './repository/validate.ts';
+import { type Review, reviewChange } from './review/review.ts';
+import { fingerprint } from './topology/fingerprint.ts';
+import type { Topology } from './topology/topology.ts';
+
+export interface LoadedTopology {
+  readonly file: string;
+  readonly fingerprint: string;
+  readonly topology: Topology;
+}
+
+export interface ReviewOptions {
+  readonly base: string;
+  /** Left out, the work tree is reviewed against its merge base. */
+  readonly head?: string;
+  readonly allowDestructive?: boolean;
+  /** The environment in which git runs. */
+  readonly env?: Environment;
+}
+
+/** What is wrong with a repository's topologies, given by name or path; by default with all of them. */
+export async function validate(folder: string, topologies: readonly string[] = []): Promise<Finding[]> {
+  const checkout = await openCheckout(resolve(folder));
+  return validateTopologies(checkout, findTopologies(checkout, topologies));
+}
+
+/** A topology with its defaults filled in. One that has errors is refused with a `CadastreError`. */
+export async function loadTopology(folder: string, nameOrPath?: string): Promise<LoadedTopology> {
+  const checkout = await openCheckout(resolve(folder));
+  const { file, topology } = requireValid(checkout, chooseTopology(checkout, nameOrPath));
+  return { file, fingerprint: fingerprint(topology), topology };
+}
+
+/** The files that a topology generates, by their paths in the repository. Nothing is written. */
+export async function generate(folder: string, nameOrPath?: string): Promise<GeneratedFile[]> {
+  const checkout = await openCheckout(resolve(folder));
+  const { topology } = requireValid(checkout, chooseTopology(checkout, nameOrPath));
+  const { builtIn, artifacts } = await requireOutputs(checkout, topology);
+  return [...builtIn, ...artifacts];
+}
+
+/** What a change in a Git repository does to its clusters. */
+export async function review(
+  folder: string,
+  { base, head, allowDestructive, env = {} }: ReviewOptions,
+): Promise<Review> {
+  const trees = await compareRefs(new Git(resolve(folder), env), base, head);
+  return reviewChange({ ...trees, allowDestructive });
+}

@@ -1,0 +1,85 @@
+import { stepsOf } from '../catalog/graph.ts';
+import type { Step } from '../catalog/step.ts';
+import type { Config } from '../config/config.ts';
+import { configuredVariables } from '../resolve/resolve.ts';
+import { listOf } from '../text.ts';
+import type { Topology } from '../topology/topology.ts';
+import type { Variables } from '../yaml/value.ts';
+import { type Change, change, worstFirst } from './change.ts';
+import { differences, same, transition, variableSummary } from './differences.ts';
+import { nodeChanges } from './node-changes.ts';
+import { settingChanges } from './setting-changes.ts';
+
+/** A topology with the cadastre.yaml under which it was resolved. */
+export interface Side {
+  readonly topology: Topology;
+  readonly config: Config;
+}
+
+/** What going from one resolved topology to another does to the cluster, worst first. */
+export function classifyChanges(before: Side, after: Side): Change[] {
+  return worstFirst([
+    ...nodeChanges(before.topology, after.topology),
+    ...settingChanges(before.topology, after.topology),
+    ...layerChanges(before.topology, after.topology),
+    ...variableChanges(before, after),
+    ...stepChanges(before, after),
+    ...groupChanges(before.config, after.config),
+  ]);
+}
+
+function layerChanges({ layers: old }: Topology, { layers: now }: Topology): Change[] {
+  const removed = old.filter((layer) => !now.includes(layer));
+  return [
+    ...now
+      .filter((layer) => !old.includes(layer))
+      .map((layer) => change('layer-added', `The layer ${layer} is installed.`)),
+    ...removed.map((layer) =>
+      change(
+        'layer-removed',
+        `The layer ${layer} is dropped. It keeps running until "down --from ${layer}" removes it.`,
+      ),
+    ),
+  ];
+}
+
+function variableChanges(before: Side, after: Side): Change[] {
+  // New variables that cadastre.yaml gives to an added layer are part of adding it.
+  const withOldLayers = configuredVariables({ ...after.topology, layers: before.topology.layers }, after.config);
+  const withNewLayers = configuredVariables(after.topology, after.config);
+  const comesWithLayer = (name: string): boolean =>
+    Object.hasOwn(withNewLayers, name) &&
+    !Object.hasOwn(withOldLayers, name) &&
+    !Object.hasOwn(before.topology.vars, name);
+  const others: Variables = Object.fromEntries(
+    Object.entries(after.topology.vars).filter(([name]) => !comesWithLayer(name)),
+  );
+  const summary = variableSummary(before.topology.vars, others);
+  return summary ? [change('variables', `Among the variables of every host, this ${summary}.`)] : [];
+}
+
+function stepChanges(before: Side, after: Side): Change[] {
+  const old = new Map(stepsOf(before.topology, before.config.catalog).map((step) => [step.name, step]));
+  const kept = stepsOf(after.topology, after.config.catalog).filter(({ name }) => old.has(name));
+  const comparable = (step: Step | undefined): unknown => ({
+    ...step,
+    needs: step?.needs.filter((need) => kept.some(({ name }) => name === need)).sort(),
+  });
+  return kept.flatMap((step) => {
+    if (same(before.config.catalog.steps.get(step.name), after.config.catalog.steps.get(step.name))) return [];
+    const fields = differences(comparable(old.get(step.name)), comparable(step)).map(
+      ({ key }) => key.split('.')[0] ?? key,
+    );
+    return fields.length > 0
+      ? [change('step', `The step ${step.name} changes its ${listOf([...new Set(fields)])}.`)]
+      : [];
+  });
+}
+
+function groupChanges(before: Config, after: Config): Change[] {
+  const sorted = ({ groups }: Config): unknown =>
+    Object.fromEntries(Object.entries(groups).map(([name, roles]) => [name, roles.toSorted()]));
+  return differences(sorted(before), sorted(after)).map((found) =>
+    change('setting', `The inventory group ${found.key} ${transition(found)}.`),
+  );
+}

@@ -1,0 +1,71 @@
+import { sameBytes } from '../files/files.ts';
+import { asFinding, type Outputs } from '../repository/outputs.ts';
+import type { Repository } from '../repository/repository.ts';
+import { type Change, change } from './change.ts';
+import { same } from './differences.ts';
+import { unifiedDiff } from './patch.ts';
+
+export interface FileDiff {
+  readonly path: string;
+  readonly added: number;
+  readonly removed: number;
+  /** The hunks of a unified diff, with secrets masked. */
+  readonly patch: string;
+}
+
+/** How what a topology generates changes, whether or not the repository keeps those files. */
+export function generatedDiffs(
+  before: Outputs | undefined,
+  after: Outputs,
+  mask: (text: string) => string,
+): FileDiff[] {
+  const [old, now] = [textsOf(before), textsOf(after)];
+  return [...new Set([...now.keys(), ...old.keys()])].flatMap((path) => {
+    const patch = unifiedDiff(old.get(path) ?? '', now.get(path) ?? '');
+    const tally = (sign: string): number => patch.split(`\n${sign}`).length - 1;
+    return patch ? [{ path, added: tally('+'), removed: tally('-'), patch: mask(patch) }] : [];
+  });
+}
+
+/** What a change to templates, or to the list of artifacts, does for one topology. */
+export async function artifactChanges(
+  [base, before]: readonly [Repository, Outputs],
+  [head, after]: readonly [Repository, Outputs],
+): Promise<Change[]> {
+  const [old, now] = [textsOf(before), textsOf(after)];
+  const changes = before.artifacts
+    .filter(({ path }) => !head.config.artifacts.some(({ output }) => output === path))
+    .map(({ path }) => change('bookkeeping', `${path} is no longer generated.`));
+  for (const { path } of after.artifacts) {
+    if (!old.has(path)) {
+      changes.push(change('bookkeeping', `${path} is now generated from a template.`));
+    } else if (old.get(path) !== now.get(path) && !same(await recipeOf(base, path), await recipeOf(head, path))) {
+      changes.push(change('template', `The template of ${path} changes, and its output with it.`));
+    }
+  }
+  return changes;
+}
+
+/** Whether the change touches any of the generated files that the repository keeps for a topology. */
+export async function keptFilesChanged(base: Repository, head: Repository, outputs: Outputs): Promise<boolean> {
+  async function compare(): Promise<boolean> {
+    const listings = await Promise.all([base, head].map(({ files }) => files.walk(outputs.folder)));
+    const paths = new Set([...listings.flat(), ...outputs.artifacts.map(({ path }) => path)]);
+    const kept = [...paths].map(async (path) =>
+      sameBytes(...(await Promise.all([base.files.read(path), head.files.read(path)]))),
+    );
+    return (await Promise.all(kept)).includes(false);
+  }
+  // A file that cannot be read counts as changed, so that the check of identity reports it.
+  return (await compare().catch(asFinding(outputs.folder))) !== false;
+}
+
+async function recipeOf({ config, files }: Repository, output: string): Promise<unknown> {
+  const { templateSources } = await import('../generate/template.ts');
+  const artifact = config.artifacts.find((candidate) => candidate.output === output);
+  return artifact && [artifact.vars, [...(await templateSources(files, artifact.template)).values()]];
+}
+
+function textsOf(outputs: Outputs | undefined): Map<string, string> {
+  return new Map([...(outputs?.builtIn ?? []), ...(outputs?.artifacts ?? [])].map(({ path, text }) => [path, text]));
+}

@@ -1,0 +1,25 @@
+import type { Repository } from '../repository/repository.ts';
+import type { TopologyFile } from '../repository/topology-file.ts';
+
+/** One cluster's file before and after. It has at least one side. */
+export type Pair =
+  | { readonly before: TopologyFile; readonly after?: undefined }
+  | { readonly before?: TopologyFile; readonly after: TopologyFile };
+
+/** Matches topologies by name, since the name is what a cluster is marked with. */
+export function pairTopologies(base: Repository, head: Repository): Pair[] {
+  const unmatched = new Set(base.topologies.values());
+  const pairs = [...head.topologies.values()].map((after): Pair => {
+    const before = [...unmatched].find((candidate) => continues(candidate, after));
+    if (before) unmatched.delete(before);
+    return { before, after };
+  });
+  return [...pairs, ...[...unmatched].map((before) => ({ before }))];
+}
+
+function continues(before: TopologyFile, after: TopologyFile): boolean {
+  // A file that cannot be read may have lost its `name` with the rest.
+  if (before.file === after.file && !(before.draft && after.draft)) return true;
+  // An example that takes over the name of a real file hides that the real one is gone.
+  return before.name === after.name && (before.example || !after.example);
+}

@@ -1,0 +1,98 @@
+import { CONFIG_FILE } from '../config/config.ts';
+import { sameBytes } from '../files/files.ts';
+import type { Tree } from '../files/tree.ts';
+import { type Finding, isError, sortFindings } from '../findings/finding.ts';
+import { orphanFindings } from '../repository/identity.ts';
+import { asFinding } from '../repository/outputs.ts';
+import { ownsItsName } from '../repository/regenerate.ts';
+import { openRepository, type Repository } from '../repository/repository.ts';
+import { digest } from '../topology/fingerprint.ts';
+import { highestRisk, type Risk, worstFirst } from './change.ts';
+import { newExpressionFindings } from './expressions.ts';
+import { pairTopologies } from './pairs.ts';
+import { type Reviewed, reviewTopology, type TopologyReview } from './topology-review.ts';
+
+export interface Review {
+  readonly verdict: 'pass' | 'fail';
+  readonly risk: Risk;
+  /** Whether the change reaches a topology, a generated file or cadastre.yaml. */
+  readonly touched: boolean;
+  /** Present when something is destructive. The digest stands for those changes, whatever else changes with them. */
+  readonly destructive?: { readonly digest: string; readonly allowed: boolean };
+  /** Those of the files that the change reaches: an old mistake elsewhere blocks nobody. */
+  readonly findings: readonly Finding[];
+  /** Those that the change reaches, worst first. */
+  readonly topologies: readonly TopologyReview[];
+}
+
+export interface ReviewRequest {
+  readonly base: Tree;
+  /** The base with the change applied: for a pull request, the merge result. */
+  readonly head: Tree;
+  readonly allowDestructive?: boolean;
+}
+
+/** Reviews a change. It executes nothing from either tree, and follows no link out of one. */
+export async function reviewChange(request: ReviewRequest): Promise<Review> {
+  const base = await openRepository(request.base);
+  const review = await reviewRepositories(base, await openRepository(request.head, base));
+  return request.allowDestructive ? allowDestructive(review) : review;
+}
+
+export async function reviewRepositories(base: Repository, head: Repository): Promise<Review> {
+  const reviewed: Reviewed[] = [];
+  for (const pair of pairTopologies(base, head)) {
+    const result = await reviewTopology({ base, head }, pair);
+    if (result) reviewed.push(result);
+  }
+  const spare = head.topologyFiles.filter((entry) => !ownsItsName(head, entry) && !isUnchanged(base, entry));
+  const touched =
+    reviewed.length + spare.length > 0 ||
+    !sameBytes(base.configBytes, head.configBytes) ||
+    head.findings.length > base.findings.length;
+  const findings = [...reviewed, ...spare].flatMap((part) => part.findings);
+  const topologies = worstFirst(reviewed.map(({ review }) => review));
+  return judged({
+    risk: highestRisk(topologies),
+    touched,
+    destructive: destructiveOf(topologies),
+    findings: touched ? sortFindings([...findings, ...(await repositoryFindings(base, head))]) : [],
+    topologies,
+  });
+}
+
+/** The same review, once a person has accepted its destructive changes. */
+export function allowDestructive({ verdict: _verdict, ...review }: Review): Review {
+  return judged({ ...review, destructive: review.destructive && { ...review.destructive, allowed: true } });
+}
+
+/** The same review, with findings from elsewhere that count toward its verdict. */
+export function withFindings({ verdict: _verdict, ...review }: Review, findings: readonly Finding[]): Review {
+  return judged({ ...review, findings: sortFindings([...review.findings, ...findings]) });
+}
+
+function judged(review: Omit<Review, 'verdict'>): Review {
+  const fails = review.findings.some(isError) || review.destructive?.allowed === false;
+  return { verdict: fails ? 'fail' : 'pass', ...review };
+}
+
+function destructiveOf(topologies: readonly TopologyReview[]): Review['destructive'] {
+  const changes = topologies.flatMap(({ name, changes: all }) =>
+    all.filter(({ risk }) => risk === 'destructive').map(({ rule, message }) => `${name} ${rule} ${message}`),
+  );
+  return changes.length > 0 ? { digest: digest(changes.sort()), allowed: false } : undefined;
+}
+
+function isUnchanged(base: Repository, { file, bytes }: Repository['topologyFiles'][number]): boolean {
+  const before = base.topologyFiles.find((entry) => entry.file === file);
+  return before !== undefined && sameBytes(before.bytes, bytes) && !ownsItsName(base, before);
+}
+
+async function repositoryFindings(base: Repository, head: Repository): Promise<Finding[]> {
+  const { expressions, locator } = head.configReading;
+  return [
+    ...head.findings,
+    ...(locator ? newExpressionFindings(base.configReading.expressions, expressions, CONFIG_FILE, locator) : []),
+    ...[await orphanFindings(head).catch(asFinding(head.config.generated))].flat(),
+  ];
+}

@@ -1,0 +1,171 @@
+import { stepsOf } from '../catalog/graph.ts';
+import { CONFIG_FILE } from '../config/config.ts';
+import { sameBytes } from '../files/files.ts';
+import { type Finding, isError } from '../findings/finding.ts';
+import { secretMask } from '../findings/secrets.ts';
+import { checkIdentity, type Mismatch, mismatchFinding } from '../repository/identity.ts';
+import { asFinding, type Outputs, outputsOf } from '../repository/outputs.ts';
+import type { Repository } from '../repository/repository.ts';
+import type { TopologyFile } from '../repository/topology-file.ts';
+import { count } from '../text.ts';
+import { fingerprint } from '../topology/fingerprint.ts';
+import { activeNodes, namesOf } from '../topology/nodes.ts';
+import { type Change, change, highestRisk, type Risk, worstFirst } from './change.ts';
+import { classifyChanges } from './classify.ts';
+import { newExpressionFindings } from './expressions.ts';
+import { artifactChanges, type FileDiff, generatedDiffs, keptFilesChanged } from './generated.ts';
+import type { Pair } from './pairs.ts';
+import { clusterPicture } from './picture.ts';
+
+/** What a change does to one topology. The optional parts are missing where it is deleted or has errors. */
+export interface TopologyReview {
+  readonly name: string;
+  readonly file: string;
+  readonly status: 'added' | 'changed' | 'deleted';
+  readonly risk: Risk;
+  readonly changes: readonly Change[];
+  readonly fingerprint?: string;
+  /** What `up` would run, in order. */
+  readonly steps: readonly { readonly name: string; readonly added: boolean }[];
+  /** A Mermaid flowchart of the cluster, with the change marked. */
+  readonly picture?: string;
+  /** The generated files that the repository keeps, against what they should be. */
+  readonly identity?: { readonly compared: number; readonly mismatches: readonly Pick<Mismatch, 'path' | 'kind'>[] };
+  readonly diffs: readonly FileDiff[];
+}
+
+export interface Reviewed {
+  readonly review: TopologyReview;
+  readonly findings: readonly Finding[];
+}
+
+interface Versions {
+  readonly base: Repository;
+  readonly head: Repository;
+}
+
+/** A topology on one side of the change. */
+interface State {
+  readonly exists: boolean;
+  readonly outputs: Outputs | undefined;
+  readonly findings: readonly Finding[];
+  readonly secrets: readonly string[];
+}
+
+/** Reviews one topology, or gives undefined where the change does not reach it. */
+export async function reviewTopology(versions: Versions, { before, after }: Pair): Promise<Reviewed | undefined> {
+  if (!after) return isTrusted(versions.head) ? deleted(before) : undefined;
+  const { base, head } = versions;
+  const [old, now] = await Promise.all([stateOf(base, before), stateOf(head, after)]);
+  const templates = old.outputs && now.outputs ? await artifactChanges([base, old.outputs], [head, now.outputs]) : [];
+  const changes = worstFirst([...changesTo(versions, before, after), ...templates]);
+  const diffs = diffsBetween(old, now);
+  const reached =
+    changes.length + diffs.length > 0 ||
+    isEdited(before, after) ||
+    now.findings.length > old.findings.length ||
+    (now.outputs !== undefined && (await keptFilesChanged(base, head, now.outputs)));
+  if (!reached) return undefined;
+
+  const kept = await keptFiles(head, now.outputs, after.name);
+  const expressions = newExpressionFindings(before?.expressions ?? [], after.expressions, after.file, after.locator);
+  const review: TopologyReview = {
+    name: after.name,
+    file: after.file,
+    status: before ? 'changed' : 'added',
+    risk: highestRisk(changes),
+    changes,
+    ...outlook(versions, before, after, changes),
+    identity: kept.identity,
+    diffs,
+  };
+  return { review, findings: [...now.findings, ...expressions, ...kept.findings] };
+}
+
+async function stateOf(repository: Repository, entry: TopologyFile | undefined): Promise<State> {
+  const outputs = entry?.topology && isTrusted(repository) ? await outputsOf(repository, entry.topology) : undefined;
+  return {
+    exists: entry !== undefined,
+    outputs,
+    findings: [...(entry?.findings ?? []), ...(outputs?.findings ?? [])],
+    secrets: [...repository.configReading.secrets, ...(entry?.secrets ?? [])],
+  };
+}
+
+/** None where either side fails to generate: a diff against nothing would show every line as changed. */
+function diffsBetween(old: State, now: State): FileDiff[] {
+  if (now.outputs?.findings.length !== 0 || (old.exists && !old.outputs)) return [];
+  return generatedDiffs(old.outputs, now.outputs, secretMask([...old.secrets, ...now.secrets]));
+}
+
+/** With an error in cadastre.yaml, defaults stand in for what it meant, and a comparison would mislead. */
+function isTrusted({ findings }: Repository): boolean {
+  return !findings.some((found) => found.file === CONFIG_FILE && isError(found));
+}
+
+function isEdited(before: TopologyFile | undefined, after: TopologyFile): boolean {
+  return before?.file !== after.file || !sameBytes(before.bytes, after.bytes);
+}
+
+function deleted({ name, file }: TopologyFile): Reviewed {
+  const problem = `The topology ${name} is deleted or renamed. Its cluster keeps running, and nothing describes it.`;
+  const changes = [change('topology-deleted', `${problem} Run "cadastre down" first.`)];
+  return {
+    review: { name, file, status: 'deleted', risk: 'destructive', changes, steps: [], diffs: [] },
+    findings: [],
+  };
+}
+
+function changesTo({ base, head }: Versions, before: TopologyFile | undefined, after: TopologyFile): Change[] {
+  if (!after.draft || !isTrusted(head)) return [];
+  if (!before) {
+    const nodes = count(activeNodes(after.draft).length, 'node');
+    return [
+      change(
+        'topology-added',
+        `The topology ${after.name} is new: ${nodes} on terrain ${after.draft.catalog.terrain}.`,
+      ),
+    ];
+  }
+  if (before.draft) {
+    return classifyChanges(
+      { topology: before.draft, config: base.config },
+      { topology: after.draft, config: head.config },
+    );
+  }
+  return [
+    change(
+      'unreadable-base',
+      'The file could not be read before this change, so what changes is unknown. Read it whole.',
+    ),
+  ];
+}
+
+function outlook(
+  { base, head }: Versions,
+  before: TopologyFile | undefined,
+  { topology }: TopologyFile,
+  changes: readonly Change[],
+): Pick<TopologyReview, 'fingerprint' | 'steps' | 'picture'> {
+  if (!topology || !isTrusted(head)) return { steps: [] };
+  const known = new Set(before?.draft && namesOf(stepsOf(before.draft, base.config.catalog)));
+  return {
+    fingerprint: fingerprint(topology),
+    steps: stepsOf(topology, head.config.catalog).map(({ name }) => ({ name, added: !known.has(name) })),
+    picture: clusterPicture(before?.draft, topology, changes),
+  };
+}
+
+async function keptFiles(
+  head: Repository,
+  outputs: Outputs | undefined,
+  name: string,
+): Promise<Pick<TopologyReview, 'identity'> & Pick<Reviewed, 'findings'>> {
+  if (!outputs) return { findings: [] };
+  const checked = await checkIdentity(head, outputs).catch(asFinding(outputs.folder));
+  if ('rule' in checked) return { findings: [checked] };
+  return {
+    identity: { compared: checked.compared, mismatches: checked.mismatches.map(({ path, kind }) => ({ path, kind })) },
+    findings: checked.mismatches.map((mismatch) => mismatchFinding(mismatch, name)),
+  };
+}

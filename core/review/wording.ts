@@ -1,0 +1,38 @@
+import { isError } from '../findings/finding.ts';
+import { count, listOf } from '../text.ts';
+import type { Review } from './review.ts';
+import type { TopologyReview } from './topology-review.ts';
+
+/** The verdict and its reason, in a few words. */
+export function headline({ verdict, risk, touched, destructive, findings }: Review): string {
+  if (!touched) return 'Pass: no changes to any topology';
+  if (verdict === 'pass') {
+    if (risk === 'none') return 'Pass: nothing changes in the cluster';
+    return `Pass: a ${risk} change${destructive ? ', allowed' : ''}`;
+  }
+  const stale = findings.filter(({ rule }) => rule === 'generated-differs').length;
+  const errors = findings.filter(isError).length - stale;
+  const reasons = [
+    errors > 0 && count(errors, 'error'),
+    stale > 0 && `${count(stale, 'generated file')} out of date`,
+    destructive?.allowed === false && 'a destructive change',
+  ];
+  return `Fail: ${listOf(reasons.filter((reason) => typeof reason === 'string'))}`;
+}
+
+/** What to say in place of an empty list of changes. */
+export function quietReason({ fingerprint }: TopologyReview): string {
+  return fingerprint ? 'The resolved topology is the same.' : 'Fix the errors to see what this changes.';
+}
+
+export function identitySentence({ identity }: TopologyReview): string | undefined {
+  if (!identity) return undefined;
+  const { compared, mismatches } = identity;
+  if (mismatches.length > 0)
+    return `not byte-identical: ${listOf(
+      mismatches.map(({ path }) => path),
+      'and',
+      4,
+    )}`;
+  return compared > 0 ? `byte-identical (${count(compared, 'file')})` : 'none committed';
+}
