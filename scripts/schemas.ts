@@ -1,0 +1,12 @@
+import { configSchema } from '../core/config/schema.ts';
+import { jsonSchemaOf } from '../core/schema/json-schema.ts';
+import { topologySchema } from '../core/topology/schema.ts';
+
+/** The files in schema/, by their paths. A test holds the committed ones to these. */
+export function schemaFiles(): Map<string, string> {
+  const schemas = [
+    ['schema/topology.json', jsonSchemaOf(topologySchema, 'Cadastre topology')],
+    ['schema/cadastre.json', jsonSchemaOf(configSchema, 'cadastre.yaml')],
+  ] as const;
+  return new Map(schemas.map(([path, schema]) => [path, `${JSON.stringify(schema, undefined, 2)}\n`]));
+}

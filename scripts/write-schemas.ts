@@ -1,0 +1,5 @@
+import { writeFileAtomically } from '../core/files/write.ts';
+import { packageFile } from '../core/package-files.ts';
+import { schemaFiles } from './schemas.ts';
+
+for (const [path, text] of schemaFiles()) writeFileAtomically(packageFile(path), text);
