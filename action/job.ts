@@ -29,8 +29,10 @@ export interface WorkflowEvent {
   readonly sha: string | undefined;
 }
 
+export type Verdict = 'pass' | 'fail';
+
 /** Its result is the `verdict` output, and decides whether the step fails. */
-export type Command = (job: Job) => Promise<'pass' | 'fail'>;
+export type Command = (job: Job) => Promise<Verdict>;
 
 export function openJob(env: Environment): Job {
   const inputs = readInputs();

@@ -4,7 +4,7 @@ import { statusOf } from '../core/github/api.ts';
 import { printable } from '../core/text.ts';
 
 /** GitHub drops a step's summary that is over this many bytes. */
-export const SUMMARY_BYTES: number = 2 ** 20;
+const SUMMARY_BYTES = 2 ** 20;
 
 const ADVICE: Readonly<Record<number, string>> = {
   401: 'Check the input token.',
@@ -19,6 +19,12 @@ export async function writeSummary(markdown: string): Promise<void> {
   } catch (error) {
     core.warning(`The job summary was not written: ${messageOf(error)}`);
   }
+}
+
+/** For a report that can be cut to a number of characters. Each of those is at most three bytes. */
+export async function writeFittedSummary(render: (limit: number) => string): Promise<void> {
+  const longest = render(SUMMARY_BYTES);
+  await writeSummary(Buffer.byteLength(longest) <= SUMMARY_BYTES ? longest : render(Math.floor(SUMMARY_BYTES / 3)));
 }
 
 /** Says, in the log and in the summary, why the job could not be done. */

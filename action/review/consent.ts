@@ -33,7 +33,9 @@ export function recordOf(digest: string): string {
 
 const LABEL = `the label \`${DESTRUCTIVE_LABEL}\``;
 
-export const CONSENT_NOTES: Readonly<Record<Consent, string>> = {
+export const CONSENT_NOTES: Readonly<Record<Consent | 'unattached', string>> = {
+  unattached:
+    'These destructive changes come from no pull request, so only the input `allow-destructive` can allow them.',
   absent: `If these destructive changes are intended, add ${LABEL} to the pull request.`,
   given: `These destructive changes are allowed by ${LABEL}, which lapses if they change.`,
   lapsed: `These are not the destructive changes that ${LABEL} was given for. If they are intended, give it again.`,

@@ -55,7 +55,8 @@ function asJsonSchema(node: Schema): object {
   const schema = {
     ...plain,
     discriminator: undefined,
-    properties: Object.fromEntries(fields),
+    // The description requires some fields that it does not describe.
+    properties: Object.fromEntries([...(plain.required ?? []).map((name) => [name, true]), ...fields]),
     additionalProperties: typeof others === 'boolean' ? others : asJsonSchema(others),
     items: items && asJsonSchema(items),
     anyOf: choices?.map(asJsonSchema),

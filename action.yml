@@ -1,0 +1,42 @@
+name: Cadastre
+description: Reviews changes to a Kubernetes cluster's topology, and proves, installs and refreshes it.
+branding:
+  icon: map
+  color: green
+
+inputs:
+  command:
+    description: What to do. One of review, refresh, prove and install.
+    default: review
+  token:
+    description: The token for GitHub's API, and for fetching commits that the checkout lacks.
+    default: ${{ github.token }}
+  working-directory:
+    description: The folder that holds topologies/ and cadastre.yaml, relative to the workspace.
+    default: .
+  topology:
+    description: The topology to refresh, prove or install, by name or path.
+  step:
+    description: Install only this step and what it needs.
+  dry-run:
+    description: Report what would be done, and change nothing. A review then leaves the pull request as it is.
+    default: 'false'
+  confirm:
+    description: The topology's name again, which an install to prod requires.
+  allow-destructive:
+    description: Let destructive changes pass without the label cadastre:allow-destructive.
+    default: 'false'
+  kubeconfig:
+    description: The path of the cluster's kubeconfig on the runner.
+
+outputs:
+  verdict:
+    description: Either pass or fail.
+  risk:
+    description: The highest risk of the change. One of none, safe, disruptive and destructive.
+  topologies:
+    description: The names of the topologies that the change alters, as a JSON list ready for a matrix.
+
+runs:
+  using: node24
+  main: action/launch.js

@@ -1,0 +1,88 @@
+import * as core from '@actions/core';
+import { mergeBase } from '../../core/git/compare.ts';
+import { commitTree } from '../../core/git/trees.ts';
+import { headWhenLabelled, isDestructiveLabel, removeDestructiveLabel } from '../../core/github/labels.ts';
+import { COMMENT_LIMIT, writeComment } from '../../core/github/sticky-comment.ts';
+import { reviewMarkdown } from '../../core/review/markdown.ts';
+import { allowDestructive, type Review, reviewChange } from '../../core/review/review.ts';
+import { headline } from '../../core/review/wording.ts';
+import { printable } from '../../core/text.ts';
+import type { Job, Verdict } from '../job.ts';
+import { orWarn, writeFittedSummary } from '../report.ts';
+import { annotate } from './annotations.ts';
+import { changeOf } from './change.ts';
+import { CONSENT_NOTES, type Consent, consentTo, type Evidence, recordOf } from './consent.ts';
+import { isCurrent, type Thread, threadBehind, threadOf } from './thread.ts';
+import { type Trigger, triggerOf } from './trigger.ts';
+
+interface Outcome {
+  readonly review: Review;
+  /** Undefined where the label has no say. */
+  readonly consent: Consent | undefined;
+  readonly note: string | undefined;
+}
+
+export async function review(job: Job): Promise<Verdict> {
+  const trigger = triggerOf(job.event);
+  const change = await changeOf(job.checkout, trigger, job.event.sha);
+  const found = await reviewBetween(job, change.base, change.merged);
+  const digest = job.inputs.allowDestructive ? undefined : found.destructive?.digest;
+
+  const thread = await orWarn('The pull request could not be read', async () => {
+    if (trigger.kind === 'pull') return threadOf(job, trigger.number, found.touched);
+    return digest ? threadBehind(job, trigger, change.head) : undefined;
+  });
+  const consent = digest ? await consentTo(digest, evidenceOf(job, trigger, change.base, thread)) : undefined;
+  const outcome: Outcome = {
+    review: job.inputs.allowDestructive || consent === 'given' ? allowDestructive(found) : found,
+    consent,
+    note: consent && CONSENT_NOTES[trigger.kind === 'pull' || thread ? consent : 'unattached'],
+  };
+
+  await annotate(job.checkout.git, change, found.findings);
+  await report(outcome);
+  if (thread && isCurrent(thread, trigger) && !job.inputs.dryRun) await updatePullRequest(thread, outcome);
+  return outcome.review.verdict;
+}
+
+async function reviewBetween({ checkout: { git } }: Job, before: string, after: string): Promise<Review> {
+  const [base, head] = await Promise.all([commitTree(git, before), commitTree(git, after)]);
+  return reviewChange({ base, head });
+}
+
+function evidenceOf(job: Job, trigger: Trigger, base: string, thread: Thread | undefined): Evidence {
+  const event = trigger.kind === 'pull' ? trigger : undefined;
+  // An event's labels are those of its day, which a rerun can be long after.
+  const labels = thread?.pull.labels.map(({ name }) => name) ?? event?.labels ?? [];
+  return {
+    labelled: labels.some(isDestructiveLabel),
+    justLabelled: event?.newLabels.some(isDestructiveLabel) ?? false,
+    comment: thread?.posted?.text,
+    digestWhenLabelled: () =>
+      orWarn('The commit that the label was given for could not be reviewed', async () => {
+        const head = thread && (await headWhenLabelled(job.remote, thread.pull));
+        if (!head) return undefined;
+        await job.checkout.connect(base, head);
+        const earlier = await reviewBetween(job, await mergeBase(job.checkout.git, base, head), head);
+        return earlier.destructive?.digest ?? null;
+      }),
+  };
+}
+
+async function report({ review, note }: Outcome): Promise<void> {
+  const altered = review.topologies.filter(({ risk, status }) => risk !== 'none' && status !== 'deleted');
+  core.setOutput('risk', review.risk);
+  core.setOutput('topologies', JSON.stringify(altered.map(({ name }) => name)));
+  await writeFittedSummary((limit) => reviewMarkdown(review, { limit, note }));
+  if (review.destructive?.allowed === false) core.error(printable(`${headline(review)}. ${note?.replaceAll('`', '')}`));
+  else core.info(`Verdict: ${review.verdict}. Risk: ${review.risk}. The report is in the job summary.`);
+}
+
+async function updatePullRequest({ sticky, posted }: Thread, { review, consent, note }: Outcome): Promise<void> {
+  const record = consent === 'given' && review.destructive ? recordOf(review.destructive.digest) : '';
+  const text = record + reviewMarkdown(review, { limit: COMMENT_LIMIT - record.length, note });
+  await orWarn('The report is in the job summary only', () => writeComment(sticky, posted, text));
+  if (consent === 'lapsed') {
+    await orWarn('The lapsed label was not removed', () => removeDestructiveLabel(sticky, sticky.issue));
+  }
+}
