@@ -1,5 +1,5 @@
 // Runs workflow files under the real act. It looks for a public address as it starts, so it runs where there is none.
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
@@ -35,7 +35,9 @@ export async function runWorkflow(
   const { github } = repository;
   const { folder, workspace, eventFile, eventName, env } = await prepareRunner(repository, run);
   const [release, bin] = [join(folder, 'release'), join(folder, 'bin')];
-  for (const path of RELEASE) cpSync(packageFile(path), join(release, path), { recursive: true });
+  for (const path of RELEASE.filter((part) => existsSync(packageFile(part)))) {
+    cpSync(packageFile(path), join(release, path), { recursive: true });
+  }
   // act takes the `node` on PATH, whatever action.yml asks for.
   mkdirSync(bin);
   symlinkSync(findProgram('node24') ?? '', join(bin, 'node'));

@@ -81,8 +81,8 @@ export async function prepareRunner(repository: FakeRepository, run: ActionRun):
   const depth = run.depth === 0 ? [] : [`--depth=${run.depth ?? 1}`];
   await git('init');
   await git('remote', 'add', 'origin', repository.url);
-  await git('-c', `${key}=${header}`, 'fetch', ...depth, 'origin', run.ref ?? sha);
-  await git('checkout', '--detach', 'FETCH_HEAD');
+  await git('-c', `${key}=${header}`, 'fetch', ...depth, 'origin', `${run.ref ?? sha}:refs/remotes/origin/job`);
+  await git('checkout', '--detach', 'origin/job');
   if (run.persistCredentials) await git('config', key, header);
   return { folder, workspace, eventFile, eventName: event.name, sha, env };
 }
