@@ -108,11 +108,26 @@ const hardening = section(
   'enabled',
 );
 
+const vmImage = section(
+  {
+    location: text(),
+    digest: optional(
+      matching(/^sha256:[\da-f]{64}$|^sha512:[\da-f]{128}$/, 'Use sha256: or sha512: and the lower-case digits.'),
+      "The image's checksum.",
+    ),
+    kernel: optional(text(), 'A kernel to boot directly, for an image with no boot loader.'),
+    initrd: optional(text(), "That kernel's initial RAM disk."),
+    cmdline: optional(text(), "That kernel's command line."),
+  },
+  'location',
+);
+
 const airGap = section({
   binaries: optional(text(), 'A folder that holds kubeadm, kubelet and kubectl.'),
   images: optional(text(), 'A folder of image archives to import on every node.'),
   image_repository: optional(matching(/^\w[\w.:/-]*$/, 'Use HOST/PATH.'), "A mirror of Kubernetes' images."),
   charts: optional(text(), "A mirror's URL or a folder, in place of each chart's own repository."),
+  vm_image: optional(vmImage, "A path or URL of the disk image that Lima boots, in place of Debian's."),
 });
 
 const kubernetes = section(

@@ -123,4 +123,15 @@ export interface AirGap {
   readonly image_repository?: string;
   /** A mirror's URL or a folder, in place of each chart's own repository. */
   readonly charts?: string;
+  readonly vm_image?: VmImage;
+}
+
+/** What Lima boots in place of Debian's cloud image. Each file is a path or a URL. */
+export interface VmImage {
+  readonly location: string;
+  readonly digest?: string;
+  /** With a kernel, the disk needs no boot loader. */
+  readonly kernel?: string;
+  readonly initrd?: string;
+  readonly cmdline?: string;
 }
