@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.ts';
-import { activeNodes, dedicatedWorkers, nodesWithRole, retiringNodes } from '../topology/nodes.ts';
+import { activeNodes, dedicatedWorkers, namesOf, nodesWithRole, retiringNodes } from '../topology/nodes.ts';
 import type { Node, Topology } from '../topology/topology.ts';
 import { Tagged, type Value, type Variables } from '../yaml/value.ts';
 
@@ -12,15 +12,23 @@ const LOCALHOST: Variables = {
 /** The inventory as data for `writeYaml`. Hosts are in `Map`s, since their order matters. */
 export function inventoryOf(topology: Topology, config: Pick<Config, 'groups'>): unknown {
   const children = new Map<string, unknown>([
-    ['control', group(nodesWithRole(topology, 'control'))],
-    ['workers', group(dedicatedWorkers(topology))],
-    ['storage', group(nodesWithRole(topology, 'storage'))],
-    ['retiring', group(retiringNodes(topology))],
+    ...roleGroups(topology).map(([name, members]) => [name, group(members)] as const),
     ['cloud', { children: { control: {}, workers: {} } }],
     ['control_host', { hosts: { localhost: LOCALHOST } }],
   ]);
   for (const [name, members] of ownGroups(topology, config)) children.set(name, group(members));
   return { all: { hosts: new Map(topology.nodes.map((node) => [node.name, hostVariables(node)])), children } };
+}
+
+/** The nodes of each inventory group, `all` included. */
+export function groupMembers(topology: Topology, config: Pick<Config, 'groups'>): Map<string, string[]> {
+  const groups: [string, readonly Node[]][] = [
+    ['all', topology.nodes],
+    ['cloud', [...nodesWithRole(topology, 'control'), ...dedicatedWorkers(topology)]],
+    ...roleGroups(topology),
+    ...ownGroups(topology, config),
+  ];
+  return new Map(groups.map(([name, members]) => [name, namesOf(members)]));
 }
 
 /** What every host gets. The topology's own `vars` come last, and win. */
@@ -71,6 +79,15 @@ function sorted(vars: Variables): Variables {
 
 function group(nodes: readonly Node[]): unknown {
   return { hosts: new Map(nodes.map(({ name }) => [name, {}])) };
+}
+
+function roleGroups(topology: Topology): [string, Node[]][] {
+  return [
+    ['control', nodesWithRole(topology, 'control')],
+    ['workers', dedicatedWorkers(topology)],
+    ['storage', nodesWithRole(topology, 'storage')],
+    ['retiring', retiringNodes(topology)],
+  ];
 }
 
 function ownGroups(topology: Topology, { groups }: Pick<Config, 'groups'>): [string, Node[]][] {

@@ -1,0 +1,121 @@
+"""Streams a playbook's progress to Cadastre, one JSON object a line. core/ansible/events.ts is the reader."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.callback import CallbackBase
+
+DOCUMENTATION = """
+name: cadastre_events
+type: notification
+short_description: Streams structured events to Cadastre
+description: Writes to the file descriptor named by CADASTRE_EVENT_FD, and does nothing where that is not set.
+"""
+
+HIDDEN = "The task failed, and no_log hides why."
+
+
+def parts(result: Any) -> tuple[Any, Any, Mapping[str, Any]]:
+    """A result's host, task and data, which ansible-core made public in 2.19."""
+    if hasattr(result, "result"):
+        return result.host, result.task, result.result
+    return result._host, result._task, result._result
+
+
+def explain(data: Mapping[str, Any]) -> str:
+    """Why a task failed. Ansible has already censored the data of a no_log task."""
+    if "censored" in data:
+        return HIDDEN
+    items = data.get("results")
+    for item in items if isinstance(items, list) else []:
+        if isinstance(item, Mapping) and (item.get("failed") or item.get("unreachable")):
+            return explain(item)
+    detail = data.get("stderr") or data.get("module_stderr") or (data.get("stdout") if data.get("rc") else None)
+    said = [str(part).strip() for part in (data.get("msg") or data.get("reason"), detail) if part]
+    return "\n".join(said) or "The task failed with no message."
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, (set, frozenset)) else str(value)
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "notification"
+    CALLBACK_NAME = "cadastre_events"
+    CALLBACK_NEEDS_ENABLED = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Taken out of the environment, so that an Ansible started by a task does not write to a stranger's file.
+        descriptor = os.environ.pop("CADASTRE_EVENT_FD", None)
+        self.disabled = descriptor is None
+        if descriptor is None:
+            return
+        self._channel = int(descriptor)
+        self._play: Any = None
+        os.set_blocking(self._channel, True)
+        os.set_inheritable(self._channel, False)
+        threading.Thread(target=self._stop_with_cadastre, daemon=True).start()
+
+    def _stop_with_cadastre(self) -> None:
+        """The channel closes when Cadastre is killed. Its lock is then free, so this run must not go on."""
+        with contextlib.suppress(OSError):
+            os.read(self._channel, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    def _send(self, event: str, **fields: Any) -> None:
+        line = (json.dumps({"event": event, **fields}, default=plain) + "\n").encode()
+        while line:
+            line = line[os.write(self._channel, line) :]
+
+    def _report(self, result: Any, outcome: str) -> None:
+        host, task, data = parts(result)
+        message = explain(data) if outcome in ("failed", "unreachable") else None
+        self._send("result", host=host.get_name(), task=task.get_name(), outcome=outcome, message=message)
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        self._play = play
+
+    def v2_playbook_on_no_hosts_matched(self) -> None:
+        hosts = self._play.hosts
+        pattern = hosts if isinstance(hosts, str) else ",".join(map(str, hosts))
+        self._send("no-hosts", play=self._play.get_name(), pattern=pattern)
+
+    def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
+        self._send("task", task=task.get_name())
+
+    def v2_playbook_on_handler_task_start(self, task: Any) -> None:
+        self._send("task", task=task.get_name())
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        self._report(result, "changed" if result.is_changed() else "ok")
+
+    def v2_runner_on_skipped(self, result: Any) -> None:
+        self._report(result, "skipped")
+
+    def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
+        self._report(result, "ignored" if ignore_errors else "failed")
+
+    def v2_runner_on_unreachable(self, result: Any) -> None:
+        self._report(result, "unreachable")
+
+    def v2_runner_retry(self, result: Any) -> None:
+        self._report(result, "retrying")
+
+    def v2_playbook_on_stats(self, stats: Any) -> None:
+        published: dict[str, Any] = {}
+        # What was published for the whole run wins over what was published for one host.
+        for scope in sorted(stats.custom, key=lambda name: name == "_run"):
+            published.update(stats.custom[scope])
+        failed = [host for host in stats.processed if stats.failures.get(host) or stats.dark.get(host)]
+        self._send("recap", changed=sum(stats.changed.values()), failed=failed, published=published)

@@ -1,0 +1,37 @@
+import * as z from 'zod/mini';
+
+export const HOST_OUTCOMES = ['ok', 'changed', 'skipped', 'retrying', 'ignored', 'failed', 'unreachable'] as const;
+
+export type HostOutcome = (typeof HOST_OUTCOMES)[number];
+
+/** What ansible/callback_plugins/cadastre_events.py writes. */
+const Event = z.discriminatedUnion('event', [
+  z.object({ event: z.literal('task'), task: z.string() }),
+  z.object({
+    event: z.literal('result'),
+    task: z.string(),
+    host: z.string(),
+    outcome: z.enum(HOST_OUTCOMES),
+    message: z.nullish(z.string()),
+  }),
+  z.object({ event: z.literal('no-hosts'), play: z.string(), pattern: z.string() }),
+  z.object({
+    event: z.literal('recap'),
+    changed: z.int().check(z.nonnegative()),
+    failed: z.array(z.string()),
+    published: z.record(z.string(), z.json()),
+  }),
+  /** A line that was none of the above. */
+  z.object({ event: z.literal('garbled') }),
+]);
+
+export type AnsibleEvent = z.output<typeof Event>;
+
+/** Reads one line of the event stream. It never throws. */
+export function readEvent(line: string): AnsibleEvent {
+  try {
+    return Event.parse(JSON.parse(line));
+  } catch {
+    return { event: 'garbled' };
+  }
+}

@@ -1,0 +1,87 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../config/config.ts';
+import type { Environment } from '../environment.ts';
+import { groupVariables, inventoryOf } from '../generate/inventory.ts';
+import { packageFile } from '../package-files.ts';
+import { type Program, runProcess, type Source } from '../process/run.ts';
+import type { Topology } from '../topology/topology.ts';
+import { writeYaml } from '../yaml/write.ts';
+import { type AnsibleEvent, readEvent } from './events.ts';
+import { ansibleEnvironment, findAnsibleConfig } from './settings.ts';
+import { isDecisive, type PlaybookResult, verdictOf } from './verdict.ts';
+
+export interface PlaybookRun {
+  /** Absolute, like the other paths. */
+  readonly playbook: string;
+  /** Another playbook, whose ansible.cfg this one is to use. */
+  readonly configuredLike?: string;
+  readonly root: string;
+  /** A private folder, in which the inventory and the variables lie while the playbook runs. */
+  readonly work: string;
+  readonly topology: Topology;
+  readonly config: Pick<Config, 'groups'>;
+  readonly vars: Readonly<Record<string, unknown>>;
+  readonly env: Environment;
+  readonly check?: boolean;
+  readonly signal?: AbortSignal;
+  readonly onEvent: (event: AnsibleEvent) => void;
+  readonly onOutput: (line: string) => void;
+}
+
+const ANSIBLE: Program = {
+  name: 'ansible-playbook',
+  remedy: 'Install ansible-core, for example with "pipx install ansible-core".',
+};
+const ERROR_LINES_KEPT = 60;
+
+export function builtInPlaybook(name: string): string {
+  return packageFile(`ansible/playbooks/${name}.yaml`);
+}
+
+/** Runs one playbook on an inventory generated for it. A failure is a result; an abort rejects. */
+export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
+  const folder = mkdtempSync(join(run.work, 'ansible-'));
+  const events: AnsibleEvent[] = [];
+  const errorLines: string[] = [];
+  const onLine = (line: string, source: Source): void => {
+    if (source === 'channel') {
+      const event = readEvent(line);
+      if (isDecisive(event)) events.push(event);
+      run.onEvent(event);
+      return;
+    }
+    if (source === 'stderr' && errorLines.push(line) > ERROR_LINES_KEPT) errorLines.shift();
+    run.onOutput(line);
+  };
+  try {
+    const args = [...writeInputs(folder, run), ...(run.check ? ['--check'] : []), run.playbook];
+    const options = { cwd: run.root, env: environmentOf(run), signal: run.signal, channel: true, onLine };
+    const exitCode = await runProcess(ANSIBLE, args, options);
+    return verdictOf(events, exitCode, errorLines.join('\n'));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function writeInputs(folder: string, { topology, config, vars }: PlaybookRun): string[] {
+  const write = (name: string, data: unknown): string => {
+    writeFileSync(join(folder, name), writeYaml(data, 'ansible'));
+    return join(folder, name);
+  };
+  mkdirSync(join(folder, 'group_vars'));
+  write('group_vars/all.yaml', groupVariables(topology));
+  return [
+    `--inventory=${write('inventory.yaml', inventoryOf(topology, config))}`,
+    `--extra-vars=@${write('vars.yaml', vars)}`,
+  ];
+}
+
+function environmentOf({ playbook, configuredLike = playbook, root, topology, env }: PlaybookRun): Environment {
+  const builtIn = playbook.startsWith(packageFile('ansible/playbooks/'));
+  const config = findAnsibleConfig(root, configuredLike, env);
+  return {
+    ...ansibleEnvironment(env, config, topology.catalog.terrain !== 'local'),
+    ...(builtIn && { ANSIBLE_ROLES_PATH: packageFile('ansible/roles') }),
+  };
+}

@@ -1,0 +1,79 @@
+import * as z from 'zod/mini';
+
+/** Later releases may add keys within a format. They never change or remove one. */
+export const RECORD_FORMAT = 1;
+
+const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
+
+export const Figures = z.object({ cpu_core_s: z.number(), ram_peak_mib: z.number(), ram_mean_mib: z.number() });
+
+const Failure = z.object({
+  step: z.string(),
+  task: text,
+  host: text,
+  message: z.string(),
+  /** What the cluster said of it, ending in a suggestion. */
+  diagnosis: z.optional(z.array(z.string())),
+});
+
+const StepRecord = z.object({
+  name: z.string(),
+  /** `skipped` had nothing to do; `not-run` was held back by a failure or an interruption. */
+  status: z.enum(['passed', 'skipped', 'failed', 'interrupted', 'not-run']),
+  seconds: z.optional(z.number()),
+  changed: z.optional(z.number()),
+  /** Why it was skipped or not run. */
+  reason: text,
+});
+
+export const RunRecord = z.object({
+  format: z.literal(RECORD_FORMAT),
+  id: z.string(),
+  command: z.enum(['up', 'down', 'prove']),
+  topology: z.string(),
+  /** On a bench, the topology that was projected. The fingerprint is that one's. */
+  bench_of: text,
+  target_kind: z.enum(['prod', 'lima']),
+  /** Null in an older history, which has none. */
+  fingerprint: z.nullable(z.string()),
+  /** Cadastre's. */
+  version: text,
+  commit: text,
+  branch: text,
+  /** Whether the work tree differed from the commit, run records aside. */
+  dirty: flag,
+  started: z.iso.datetime(),
+  /** Missing while the run lasts, and for good if it was killed. Its status is then `interrupted`. */
+  finished: z.optional(z.iso.datetime()),
+  seconds: z.optional(z.number()),
+  asked: z.object({ to: text, from: text, missing: flag, check: flag, claim: flag, wipe_disks: flag }),
+  /** Whether it passed, for real, with every step of the topology in it. */
+  whole: z.boolean(),
+  status: z.enum(['passed', 'failed', 'interrupted']),
+  layers: z.array(z.string()),
+  /** The nodes that the topology marked `retire`. */
+  retiring: z.optional(z.array(z.string())),
+  /** Each Lima VM's size, by node. */
+  resources: z.optional(z.record(z.string(), z.object({ cpus: z.number(), memory: z.string(), disk: z.string() }))),
+  steps: z.array(StepRecord),
+  /** The first one. */
+  failure: z.optional(Failure),
+  usage: z.optional(z.extend(Figures, { nodes: z.record(z.string(), Figures) })),
+  /** For an entry of an older single-file history, what only that says. */
+  legacy: z.optional(z.object({ file: z.string(), target: text, profile: text, backend: text, hardening: flag })),
+});
+
+export type RunRecord = z.output<typeof RunRecord>;
+export type StepRecord = z.output<typeof StepRecord>;
+export type Failure = z.output<typeof Failure>;
+
+/** Whether a run brought its own target to the whole topology. A bench run never does. */
+export function isConvergence({ command, whole, bench_of }: RunRecord): boolean {
+  return command === 'up' && whole && bench_of === undefined;
+}
+
+export function oldestFirst(records: readonly RunRecord[]): RunRecord[] {
+  const timed = records.map((record) => ({ record, time: Date.parse(record.started) }));
+  return timed.sort((left, right) => left.time - right.time).map(({ record }) => record);
+}
