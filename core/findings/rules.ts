@@ -38,6 +38,8 @@ export const ERROR_RULES = [
   'invalid-artifact',
   'template',
   'generated-differs',
+  'open-without-issue',
+  'duplicate-drift',
 ] as const;
 
 export const WARNING_RULES = [
