@@ -1,0 +1,48 @@
+import type { Rearrangement } from './edit.ts';
+import type { Entry } from './entries.ts';
+import { deletion, insertion, type Replacement, type Source } from './source.ts';
+
+/** Adds and removes whole lines of a block list or mapping. A comment above an entry always stays. */
+export function rearrangeBlock(
+  source: Source,
+  entries: readonly Entry[],
+  { removed, inserted }: Rearrangement<string>,
+): Replacement[] {
+  const insertions = [...inserted].map(([index, texts]) => {
+    const previous = entries[index - 1];
+    const gap = isSpaced(source, entries, index) ? '\n' : '';
+    return previous
+      ? insertion(linesEnd(source, previous), texts.map((text) => gap + text).join(''))
+      : insertion(source.lineStart(entries[0]?.start ?? 0), texts.map((text) => text + gap).join(''));
+  });
+  const deletions = entries.flatMap((entry, index) => (removed.has(index) ? [removal(source, entry, index)] : []));
+  return [...insertions, ...deletions];
+}
+
+/** Where an entry's lines end. The comments after it that are indented under it are its own. */
+function linesEnd(source: Source, { start, end }: Entry): number {
+  const column = source.column(start);
+  let last = source.nextLine(end);
+  for (let at = last; at < source.text.length; at = source.nextLine(at)) {
+    const line = source.after(at);
+    const indent = line.search(/\S/);
+    if (indent < 0) continue;
+    if (line[indent] !== '#' || indent <= column) break;
+    last = source.nextLine(at);
+  }
+  return last;
+}
+
+/** Whether a blank line parts the two entries nearest to a place. */
+function isSpaced(source: Source, entries: readonly Entry[], index: number): boolean {
+  const second = Math.max(1, Math.min(index, entries.length - 1));
+  const [above, below] = [entries[second - 1], entries[second]];
+  return above !== undefined && below !== undefined && /\n *\n/.test(source.text.slice(above.end, below.start));
+}
+
+/** An entry between two blank lines takes one of them with it. */
+function removal(source: Source, entry: Entry, index: number): Replacement {
+  const [start, end] = [source.lineStart(entry.start), linesEnd(source, entry)];
+  const padded = index > 0 && source.text[start - 2] === '\n' && (source.text[end] ?? '\n') === '\n';
+  return deletion(padded ? start - 1 : start, end);
+}

@@ -1,0 +1,106 @@
+import { isMap, isScalar, type ParsedNode, type Scalar } from 'yaml';
+import { type Collection, type Entry, entriesOf, isEditable, keyOf } from './entries.ts';
+import type { Source } from './source.ts';
+
+/** The white space of a flow collection: after its opening bracket, after each comma, and before its closing one. */
+export interface FlowLayout {
+  readonly open: string;
+  readonly between: string;
+  readonly close: string;
+}
+
+const MOST_MODELS = 50;
+
+/** How some values that play the same part are written, for a new one to follow. The first that tells, counts. */
+export class Style {
+  readonly #source: Source;
+  readonly #models: readonly Entry[];
+  /** The quotes of the keys around: in a file that quotes its keys, as JSON does, every string is quoted. */
+  readonly #outerQuotes: Scalar.Type | undefined;
+  readonly #children = new Map<string | undefined, Style>();
+  #entries: readonly Entry[] | undefined;
+  #flow: FlowLayout | undefined;
+
+  constructor(source: Source, models: readonly Entry[], outerQuotes?: Scalar.Type) {
+    this.#source = source;
+    this.#models = models.slice(0, MOST_MODELS);
+    this.#outerQuotes = outerQuotes;
+  }
+
+  /** The style of a mapping's value for `key`, or with no key that of a list's items. */
+  child(key?: string): Style {
+    const known = this.#children.get(key);
+    if (known) return known;
+    const models = this.#inner.filter((entry) => keyOf(entry) === key).reverse();
+    const style = new Style(this.#source, models, this.keyQuotes);
+    this.#children.set(key, style);
+    return style;
+  }
+
+  /** The same style, with one more model that counts before the others. */
+  ledBy(model: Entry): Style {
+    return new Style(this.#source, [model, ...this.#models], this.#outerQuotes);
+  }
+
+  get quotes(): Scalar.Type | undefined {
+    return scalarType(this.#models.map(({ value }) => value)) ?? this.#outerQuotes;
+  }
+
+  get keyQuotes(): Scalar.Type | undefined {
+    return scalarType(this.#inner.map(({ key }) => key).reverse()) ?? this.#outerQuotes;
+  }
+
+  /** Whether a collection is written in block style. Undefined where no model is one. */
+  get isBlock(): boolean | undefined {
+    const model = this.#collection;
+    return model && !model.flow;
+  }
+
+  get flow(): FlowLayout {
+    this.#flow ??= flowLayout(this.#source, this.#collection);
+    return this.#flow;
+  }
+
+  /** How many columns a block collection stands to the right of its key or its dash. */
+  get step(): number | undefined {
+    const model = this.#models.find(({ value }) => isEditable(value) && !value.flow);
+    const [first] = isEditable(model?.value) ? entriesOf(this.#source, model.value) : [];
+    return model && first && this.#source.column(first.start) - this.#source.column(model.start);
+  }
+
+  /** The given keys in the order of the first model, where it has them all. */
+  ordered(keys: readonly string[]): readonly string[] {
+    const model = this.#collection;
+    const written = isMap(model) ? model.items.map(({ key }) => String(key)) : [];
+    const shared = written.filter((key) => keys.includes(key));
+    return shared.length === keys.length ? shared : keys;
+  }
+
+  get #collection(): Collection | undefined {
+    return this.#models.map(({ value }) => value).find(isEditable);
+  }
+
+  /** The entries of all the models, those of the first model last. */
+  get #inner(): readonly Entry[] {
+    this.#entries ??= this.#models
+      .toReversed()
+      .flatMap(({ value }) => (isEditable(value) ? entriesOf(this.#source, value) : []));
+    return this.#entries;
+  }
+}
+
+export function flowLayout(source: Source, model: Collection | undefined): FlowLayout {
+  if (!model?.flow) return { open: '', between: ' ', close: '' };
+  const gapBefore = (offset: number): string => {
+    const before = source.before(offset);
+    return source.startsLine(offset) ? `\n${before}` : before.slice(before.trimEnd().length);
+  };
+  const [open = '', second] = entriesOf(source, model)
+    .slice(0, 2)
+    .map(({ start }) => gapBefore(start));
+  return { open, between: second ?? (open.startsWith('\n') ? open : ' '), close: gapBefore(model.range[1] - 1) };
+}
+
+function scalarType(nodes: readonly (ParsedNode | null | undefined)[]): Scalar.Type | undefined {
+  return nodes.find((node): node is Scalar.Parsed => isScalar(node) && node.value !== '' && node.value !== '<<')?.type;
+}
