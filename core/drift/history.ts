@@ -1,0 +1,47 @@
+import { basename, dirname, resolve } from 'node:path';
+import type { Environment } from '../environment.ts';
+import { CadastreError } from '../errors.ts';
+import { Git } from '../git/git.ts';
+
+/** A file as one commit left it. */
+export interface FileVersion {
+  readonly commit: string;
+  readonly bytes: Uint8Array;
+}
+
+/** The committed versions of a repository's file, newest first. It is read lazily, and only when there is drift. */
+export type FileHistory = (file: string) => AsyncIterable<FileVersion>;
+
+/** How far back a history is read. */
+export const MOST_VERSIONS = 200;
+
+// The commit, then one raw diff line, of which the new blob and the status matter.
+const LOG_ENTRY = /^([0-9a-f]+)\n+:\d+ \d+ [0-9a-f]+ ([0-9a-f]+) ([A-Z])/gm;
+
+/** The history that local git has, through renames. A file that no repository tracks has none. */
+export function gitHistory(root: string, env: Environment, onShallow?: () => void): FileHistory {
+  return async function* versions(file) {
+    const path = resolve(root, file);
+    const git = new Git(dirname(path), { ...env, GIT_LITERAL_PATHSPECS: '1' });
+    const clone = await cloneKind(git);
+    if (clone === 'none') return;
+    if (clone === 'shallow') onShallow?.();
+    const format = ['--format=%H', '--raw', '--root', '--no-abbrev', '--no-show-signature', '--no-color'];
+    const log = await git.text(['log', '--follow', `--max-count=${MOST_VERSIONS}`, ...format, '--', basename(path)]);
+    for (const [, commit = '', blob = '', status] of log.matchAll(LOG_ENTRY)) {
+      if (status !== 'D') yield { commit, bytes: await git.bytes(['cat-file', 'blob', blob]) };
+      // Git would follow a copy into the file that it was made from, which is another cluster's.
+      if (status === 'A' || status === 'C') return;
+    }
+  };
+}
+
+async function cloneKind(git: Git): Promise<'none' | 'shallow' | 'whole'> {
+  const result = await git.attempt(['rev-parse', '--is-shallow-repository', '--verify', '-q', 'HEAD']);
+  if (result.exitCode === 0) return result.stdout.toString().startsWith('true') ? 'shallow' : 'whole';
+  if (result.exitCode === 1 || result.stderr.includes('not a git repository')) return 'none';
+  throw new CadastreError(
+    `The history in ${git.folder} cannot be read: ${result.stderr.trim()}`,
+    'Repair the repository: without it, a pending change would be taken for drift.',
+  );
+}

@@ -1,0 +1,52 @@
+import type { StepCatalog } from '../catalog/catalog.ts';
+import { layerClosure } from '../catalog/graph.ts';
+import type { Observation, ObservedStep } from '../cluster/observation.ts';
+import { listOf } from '../text.ts';
+import type { Topology } from '../topology/topology.ts';
+import { type DriftItem, driftItem } from './item.ts';
+
+export function compareLayers(topology: Topology, catalog: StepCatalog, observation: Observation): DriftItem[] {
+  const { backend } = topology.storage;
+  const closureOf = (layer: string): string[] => layerClosure(catalog, [layer], backend);
+  const fits = (layer: string): boolean =>
+    closureOf(layer).every((need) => (catalog.steps.get(need)?.backend ?? backend) === backend);
+  const declared = observation.steps.filter(({ name }) => topology.layers.includes(name));
+  const extra = observation.steps.filter((step) => !declared.includes(step) && isInstalled(step));
+  const absent = declared.filter(({ state }) => state === 'absent').map(({ name }) => name);
+  const staying = [...topology.layers.filter((layer) => !absent.includes(layer)), ...extra.map(({ name }) => name)];
+  // Ceph clusters often keep local-path beside it, which no topology can declare.
+  const onCeph = backend === 'ceph' && observation.backend.state === 'known' && observation.backend.value === 'ceph';
+
+  return [
+    ...extra.filter(({ name }) => fits(name) || !onCeph).map(({ name }) => undeclared(name, fits(name), backend)),
+    ...absent.map((name) =>
+      missing(
+        name,
+        staying.filter((layer) => closureOf(layer).includes(name)),
+      ),
+    ),
+    ...declared.filter(({ state }) => state === 'partial').map(partial),
+  ];
+}
+
+function isInstalled({ state }: ObservedStep): boolean {
+  return state === 'ready' || state === 'present';
+}
+
+function undeclared(subject: string, fits: boolean, backend: string): DriftItem {
+  const found = `Layer ${subject} is in the cluster, and is not declared.`;
+  const message = fits ? found : `${found} It cannot be, on the ${backend} backend.`;
+  return driftItem({ kind: 'undeclared-layer', subject }, fits ? 'propose' : 'report', message);
+}
+
+function missing(subject: string, neededBy: readonly string[]): DriftItem {
+  const found = `Layer ${subject} is declared, and is not in the cluster.`;
+  const needed = neededBy.length > 0;
+  const message = needed ? `${found} It is needed by ${listOf(neededBy)}, so it is never pruned.` : found;
+  return driftItem({ kind: 'missing-layer', subject }, needed ? 'report' : 'prune', message);
+}
+
+function partial({ name, reason }: ObservedStep): DriftItem {
+  const message = `Layer ${name} is only partly in the cluster (${reason}).`;
+  return driftItem({ kind: 'partial-layer', subject: name }, 'report', message);
+}

@@ -1,0 +1,88 @@
+import type { Config } from '../config/config.ts';
+import type { ValidTopologyFile } from '../repository/select.ts';
+import { readTopologyFile } from '../repository/topology-file.ts';
+import { fingerprint } from '../topology/fingerprint.ts';
+import type { Topology } from '../topology/topology.ts';
+import type { FileHistory } from './history.ts';
+import { type DriftItem, driftItem } from './item.ts';
+import { visibleRoles } from './nodes.ts';
+import type { RegistryEntry } from './registry/entry.ts';
+
+/** What a file's past is read from. */
+export interface Past {
+  readonly history: FileHistory;
+  readonly config: Config;
+  readonly registry: readonly RegistryEntry[];
+}
+
+/** A version of the topology. The work tree's has no commit. */
+interface Version {
+  readonly commit?: string;
+  readonly topology: Topology;
+}
+
+const EXPLAINABLE: ReadonlySet<DriftItem['kind']> = new Set([
+  'undeclared-node',
+  'node-roles',
+  'undeclared-layer',
+  'backend',
+]);
+
+/** Marks as pending each item where the cluster is as an earlier version of the file declared it. */
+export async function markPending(
+  entry: ValidTopologyFile,
+  items: readonly DriftItem[],
+  { history, config, registry }: Past,
+): Promise<readonly DriftItem[]> {
+  const unexplained = new Set(items.filter(({ kind }) => EXPLAINABLE.has(kind)));
+  if (unexplained.size === 0) return items;
+  const pending = new Map<DriftItem, DriftItem>();
+  const refreshes = registry.filter(({ kind, topology }) => kind === 'evolution' && topology === entry.name);
+  let newer: Version = { topology: entry.topology };
+  for await (const { commit, bytes } of history(entry.file)) {
+    const unchanged = Buffer.compare(bytes, entry.bytes) === 0;
+    const topology = unchanged ? entry.topology : readTopologyFile(entry.file, bytes, config).draft;
+    if (!topology) continue;
+    const explained = [...unexplained].filter(declaredIn(topology));
+    const cameFromCluster = explained.length > 0 ? broughtInBy(refreshes, newer.topology) : undefined;
+    for (const item of explained) {
+      unexplained.delete(item);
+      if (!cameFromCluster?.has(item.subject)) pending.set(item, asPending(item, newer));
+    }
+    if (unexplained.size === 0) break;
+    newer = { commit, topology };
+  }
+  return items.map((item) => pending.get(item) ?? item);
+}
+
+/** Whether a version declares what an item found in the cluster. */
+function declaredIn({ nodes, layers, storage }: Topology): (item: DriftItem) => boolean {
+  const roles = new Map(nodes.map((node) => [node.name, visibleRoles(node).join()]));
+  return (item) => {
+    if (item.kind === 'undeclared-node') return roles.has(item.subject);
+    if (item.kind === 'node-roles') return roles.get(item.subject) === item.roles.join();
+    return item.kind === 'backend' ? storage.backend === item.subject : layers.includes(item.subject);
+  };
+}
+
+/**
+ * The subjects that refreshes changed, if a refresh wrote this version. The cluster was like that once, so it has
+ * nothing to catch up with: it has moved again.
+ */
+function broughtInBy(refreshes: readonly RegistryEntry[], version: Topology): Set<string | undefined> {
+  const written = fingerprint(version);
+  const upToIt = refreshes.slice(0, refreshes.findLastIndex((each) => each.fingerprint === written) + 1);
+  return new Set(upToIt.flatMap(({ items = [] }) => items.map((key) => key.split(':')[1])));
+}
+
+function asPending(item: DriftItem, { commit }: Version): DriftItem {
+  const author = commit ? `Commit ${commit.slice(0, 7)}` : 'An uncommitted edit';
+  const changes: Partial<Record<DriftItem['kind'], string>> = {
+    'undeclared-node': `removed node ${item.subject}`,
+    'undeclared-layer': `removed layer ${item.subject}`,
+    'node-roles': `changed the roles of node ${item.subject}`,
+    backend: `left the ${item.subject} backend`,
+  };
+  const { key: _key, action: _action, message: _message, ...difference } = item;
+  return driftItem(difference, 'pending', `${author} ${changes[item.kind]}, and the cluster has not followed yet.`);
+}

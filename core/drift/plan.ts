@@ -1,0 +1,125 @@
+import type { FileEdit } from '../files/tree.ts';
+import { isError } from '../findings/finding.ts';
+import { secretMask } from '../findings/secrets.ts';
+import { ownsItsName, regenerate } from '../repository/regenerate.ts';
+import type { Repository } from '../repository/repository.ts';
+import type { ValidTopologyFile } from '../repository/select.ts';
+import { readTopologyFile } from '../repository/topology-file.ts';
+import { unifiedDiff } from '../review/patch.ts';
+import { SpliceError, spliceYaml } from '../splice/splice.ts';
+import { listOf } from '../text.ts';
+import { fingerprint } from '../topology/fingerprint.ts';
+import type { Topology } from '../topology/topology.ts';
+import { decodeText } from '../yaml/encoding.ts';
+import { parseYaml } from '../yaml/parse.ts';
+import { type DriftItem, proposedItems, subjectsOf } from './item.ts';
+import { layerEdits } from './layer-edits.ts';
+import { nodeEdits } from './node-edits.ts';
+import type { RegistryEntry } from './registry/entry.ts';
+import { openRegistry, type Registry } from './registry/read.ts';
+import { appendEntry } from './registry/write.ts';
+
+export type RefreshPlan = { readonly state: 'nothing' } | BlockedRefresh | ReadyRefresh;
+
+export interface BlockedRefresh {
+  readonly state: 'blocked';
+  /** Each says what is wrong and what the operator must do. */
+  readonly reasons: readonly string[];
+  /** Empty where the edit itself could not be made. */
+  readonly diff: string;
+}
+
+export interface ReadyRefresh {
+  readonly state: 'ready';
+  readonly items: readonly DriftItem[];
+  /** The topology file's hunks, with its secrets masked. */
+  readonly diff: string;
+  /** The warnings that the edited file has and the old one had not. */
+  readonly warnings: readonly string[];
+  readonly topology: Topology;
+  /** The registry as it was read, and the entry that it gains. */
+  readonly registry: Registry;
+  readonly record: RegistryEntry;
+  /** The registry, the generated files, then the topology: in this order no change is ever without its trace. */
+  readonly edits: readonly FileEdit[];
+}
+
+/**
+ * The files that bring some items into a topology. Any subset of the `propose` and `prune` items will do, and items
+ * with another action are ignored. It reads the repository and writes nothing.
+ */
+export async function planRefresh(
+  repository: Repository,
+  entry: ValidTopologyFile,
+  chosen: readonly DriftItem[],
+  now: Date,
+): Promise<RefreshPlan> {
+  const items = proposedItems(chosen, { prune: true });
+  if (items.length === 0) return { state: 'nothing' };
+  const bytes = editedFile(repository, entry, items);
+  if (bytes instanceof SpliceError) return { state: 'blocked', reasons: [bytes.message], diff: '' };
+
+  const diff = secretMask(entry.secrets)(unifiedDiff(plainText(entry.bytes), plainText(bytes))).trimEnd();
+  const { topology, findings } = readTopologyFile(entry.file, bytes, repository.config);
+  const reasons = topology ? stillNeeded(topology, items) : findings.filter(isError).map(({ message }) => message);
+  if (!topology || reasons.length > 0) return { state: 'blocked', reasons, diff };
+
+  const registry = await openRegistry(repository);
+  const { edit, entry: record } = appendEntry(registry, {
+    time: now,
+    topology: entry.name,
+    kind: 'evolution',
+    status: 'resolved',
+    summary: summaryOf(items),
+    items: items.map(({ key }) => key),
+    fingerprint: fingerprint(topology),
+    diff,
+  });
+  const generated = ownsItsName(repository, entry) ? await regenerate(repository, topology) : [];
+  const known = new Set(entry.findings.map(({ message }) => message));
+  const warnings = findings.map(({ message }) => message).filter((message) => !known.has(message));
+  const edits = [edit, ...generated, { path: entry.file, content: bytes }];
+  return { state: 'ready', items, diff, warnings, topology, registry, record, edits };
+}
+
+/** One line that says what bringing in some items does, such as `Add node node3; add layers gitops and registry`. */
+export function summaryOf(items: readonly DriftItem[]): string {
+  const phrases = [
+    ['undeclared-node', 'add node'],
+    ['node-roles', 'change the roles of node'],
+    ['undeclared-layer', 'add layer'],
+    ['missing-node', 'remove node'],
+    ['missing-layer', 'remove layer'],
+  ] as const;
+  const parts = phrases.flatMap(([kind, phrase]) => {
+    const subjects = subjectsOf(items, kind);
+    return subjects.length === 0 ? [] : [`${phrase}${subjects.length > 1 ? 's' : ''} ${listOf(subjects, 'and', 5)}`];
+  });
+  return parts.join('; ').replace(/^./, (first) => first.toUpperCase());
+}
+
+function editedFile(
+  { config }: Repository,
+  entry: ValidTopologyFile,
+  items: readonly DriftItem[],
+): Uint8Array | SpliceError {
+  const { value: data } = parseYaml(entry.bytes);
+  const edits = [...layerEdits(entry, config.catalog, data, items), ...nodeEdits(entry, data, items)];
+  try {
+    return spliceYaml(entry.file, entry.bytes, edits);
+  } catch (error) {
+    if (error instanceof SpliceError) return error;
+    throw error;
+  }
+}
+
+/** A subset of the items can prune a layer and keep one that needs it. */
+function stillNeeded({ layers }: Topology, items: readonly DriftItem[]): string[] {
+  return subjectsOf(items, 'missing-layer')
+    .filter((layer) => layers.includes(layer))
+    .map((layer) => `A layer that stays needs ${layer}. Prune the two together, or neither.`);
+}
+
+function plainText(bytes: Uint8Array): string {
+  return decodeText(bytes).text.replace(/\r\n?/g, '\n');
+}

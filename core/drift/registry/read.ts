@@ -1,0 +1,120 @@
+import { type Finding, findingsIn, type Problem } from '../../findings/finding.ts';
+import type { Repository } from '../../repository/repository.ts';
+import { quote, suggest } from '../../text.ts';
+import { parseYaml } from '../../yaml/parse.ts';
+import { SpeltNumber } from '../../yaml/scalars.ts';
+import { isMapping, type Path, valueAt } from '../../yaml/value.ts';
+import { FRENCH, NATIVE, REGISTRY_FORMAT, statusOf } from './dialects.ts';
+import { type Dialect, isIssueLink, isOpen, issueLink, KINDS, type RegistryEntry } from './entry.ts';
+
+/** A drift registry, read and checked. */
+export interface Registry {
+  /** Its path in the repository, with links followed. */
+  readonly file: string;
+  /** Undefined where there is no file yet. */
+  readonly bytes: Uint8Array | undefined;
+  /** `blank` has no data yet. A `broken` one takes no entry until its findings are fixed. */
+  readonly state: 'blank' | 'usable' | 'broken';
+  readonly dialect: Dialect;
+  /** Oldest first. */
+  readonly entries: readonly PlacedEntry[];
+  readonly findings: readonly Finding[];
+}
+
+export interface PlacedEntry extends RegistryEntry {
+  /** Its place in the file's list. */
+  readonly index: number;
+}
+
+export async function openRegistry({ files, config }: Pick<Repository, 'files' | 'config'>): Promise<Registry> {
+  const { path } = await files.resolve(config.registry);
+  return readRegistry(path, await files.read(path));
+}
+
+/** Whatever is wrong is a finding, never an exception. An entry with a mistake is still listed. */
+export function readRegistry(file: string, bytes: Uint8Array | undefined): Registry {
+  const document = parseYaml(bytes ?? new Uint8Array());
+  const { value } = document;
+  const empty = { file, bytes, dialect: NATIVE, entries: [] };
+  if (value === null) return { ...empty, state: 'blank', findings: [] };
+  const obstacles = value === undefined ? [] : obstaclesIn(value);
+  if (obstacles.length + document.problems.length > 0) {
+    return { ...empty, state: 'broken', findings: findingsIn(file, document, obstacles) };
+  }
+
+  const written = [valueAt(value, ['drifts']) ?? []].flat();
+  const dialect = written.some((entry) => valueAt(entry, [FRENCH.keys.status]) !== undefined) ? FRENCH : NATIVE;
+  const problems: Problem[] = [];
+  const entries = written.flatMap((entry, index) => (entry === null ? [] : readEntry(entry, index, dialect, problems)));
+  const findings = findingsIn(file, document, [...problems, ...duplicates(entries)]);
+  return { file, bytes, state: 'usable', dialect, entries, findings };
+}
+
+function obstaclesIn(value: unknown): Problem[] {
+  const format = valueAt(value, ['format']) ?? REGISTRY_FORMAT;
+  if (String(format) !== String(REGISTRY_FORMAT)) {
+    const message = `This release reads registries of format ${REGISTRY_FORMAT} only. Upgrade Cadastre.`;
+    return [{ rule: 'invalid-value', path: ['format'], message }];
+  }
+  const drifts = valueAt(value, ['drifts']);
+  if (drifts === null || Array.isArray(drifts)) return [];
+  const message = 'A drift registry has a list under "drifts". Add it, or correct "registry" in cadastre.yaml.';
+  return [{ rule: 'invalid-value', path: ['drifts'], message }];
+}
+
+function readEntry(written: unknown, index: number, dialect: Dialect, problems: Problem[]): PlacedEntry[] {
+  const report = (rule: Problem['rule'], keys: Path, message: string): void => {
+    problems.push({ rule, path: ['drifts', index, ...keys], message });
+  };
+  const {
+    id,
+    summary = '',
+    status: word = '',
+    kind: stated,
+    issue,
+    items,
+    ...rest
+  } = dialect.read(textFields(written));
+  if (!id) {
+    report('missing-key', [], 'This entry has no id. Give it the next one of the series.');
+    return [];
+  }
+  const { keys, statuses } = dialect;
+  const status = statusOf(word);
+  const kind = KINDS.find((known) => known === (stated?.toLowerCase() ?? 'accident'));
+  const link = issue ? issueLink(issue) : undefined;
+  if (!summary) report('missing-key', [], `${id} has no ${keys.summary}. Say what was seen.`);
+  if (!kind) report('invalid-value', ['kind'], `${id} has an unknown kind. ${suggest(stated ?? '', KINDS)}`);
+  if (!status) {
+    const remedy = suggest(word, Object.values(statuses));
+    report('invalid-value', [keys.status], `The ${keys.status} of ${id} cannot be ${quote(word)}. ${remedy}`);
+  } else if (isOpen({ status }) && !isIssueLink(link ?? '')) {
+    const message = `${id} is ${word} and links to no issue. Add one, in quotes: issue: '#12', or a URL.`;
+    report('open-without-issue', ['issue'], message);
+  }
+  // A status that cannot be read does not close an entry.
+  const entry = { id, ...rest, kind: kind ?? 'accident', summary, status: status ?? 'open', issue: link, index };
+  return [{ ...entry, items: items?.split(' ') }];
+}
+
+/** The fields that have a value, as text. A list is its items with spaces between. */
+function textFields(entry: unknown): Record<string, string> {
+  const textOf = (value: unknown): string => {
+    if (Array.isArray(value)) return value.map(textOf).join(' ');
+    if (value instanceof SpeltNumber) return value.source;
+    return typeof value === 'object' ? '' : String(value).trim();
+  };
+  const fields = Object.entries(isMapping(entry) ? entry : {}).map(([key, value]) => [key, textOf(value)]);
+  return Object.fromEntries(fields.filter(([, text]) => text !== ''));
+}
+
+function duplicates(entries: readonly PlacedEntry[]): Problem[] {
+  const firstAt = new Map(entries.toReversed().map(({ id, index }) => [id, index]));
+  return entries
+    .filter(({ id, index }) => firstAt.get(id) !== index)
+    .map(({ id, index }) => ({
+      rule: 'duplicate-drift',
+      path: ['drifts', index, 'id'],
+      message: `An earlier entry has the id ${id}. Give this one the next of the series.`,
+    }));
+}

@@ -1,0 +1,79 @@
+import { CadastreError } from '../../errors.ts';
+import type { FileEdit } from '../../files/tree.ts';
+import { formatFinding } from '../../findings/finding.ts';
+import type { Edit } from '../../splice/edit.ts';
+import { spliceYaml } from '../../splice/splice.ts';
+import { quote } from '../../text.ts';
+import { decodeText, encodeText } from '../../yaml/encoding.ts';
+import { NATIVE, REGISTRY_FORMAT } from './dialects.ts';
+import { type EntryStatus, isIssueLink, isOpen, type NewEntry, type RegistryEntry } from './entry.ts';
+import type { Registry } from './read.ts';
+
+export interface RegistryChange {
+  readonly entry: RegistryEntry;
+  readonly edit: FileEdit;
+}
+
+const HEADER = '# Where the clusters have differed from their topologies. "cadastre drifts" lists and checks it.\n';
+
+/** The registry with one more entry, in its own dialect and id series. No old byte changes. */
+export function appendEntry(registry: Registry, draft: NewEntry): RegistryChange {
+  if (draft.issue === undefined ? isOpen(draft) : !isIssueLink(draft.issue)) {
+    const problem = draft.issue === undefined ? 'An open entry needs an issue.' : `${quote(draft.issue)} is no issue.`;
+    throw new CadastreError(problem, 'Give its number or its URL.');
+  }
+  const entry = { id: nextId(registry), ...draft, time: draft.time.toISOString().replace(/\.\d+Z$/, 'Z') };
+  const fields = Object.entries(registry.dialect.write(entry)).filter(([, value]) => value !== undefined);
+  return { entry, edit: edited(registry, [{ op: 'insert', path: ['drifts'], value: Object.fromEntries(fields) }]) };
+}
+
+/** The registry with an open entry closed. `fix` says what was done, after whatever the entry says already. */
+export function closeEntry(
+  registry: Registry,
+  id: string,
+  { status = 'resolved', fix }: { status?: Extract<EntryStatus, 'resolved' | 'obsolete'>; fix?: string } = {},
+): RegistryChange {
+  requireUsable(registry);
+  const [found, twin] = registry.entries.filter((entry) => entry.id.toLowerCase() === id.toLowerCase());
+  if (!found) throw new CadastreError(`${registry.file} has no entry ${quote(id)}.`, 'Run "cadastre drifts".');
+  if (twin) throw new CadastreError(`${registry.file} has two entries ${found.id}.`, 'Give one another id.');
+  if (!isOpen(found)) throw new CadastreError(`${found.id} is already ${found.status}.`, 'Nothing was changed.');
+
+  const { index, ...old } = found;
+  const entry = { ...old, status, fix: [old.fix, fix].filter(Boolean).join(' ') || undefined };
+  const { keys, write } = registry.dialect;
+  const written = write(entry);
+  const after = ['cause', keys.summary];
+  const set = (key: string): Edit => ({ op: 'set', path: ['drifts', index, key], value: written[key], after });
+  return { entry, edit: edited(registry, [set(keys.status), ...(fix ? [set(keys.fix)] : [])]) };
+}
+
+/** One more than the highest number in the series of the last numbered entry: `L57` after `L2bis` and `L56`. */
+function nextId({ entries, dialect }: Registry): string {
+  const numbered = entries.flatMap(({ id }) => {
+    const [, prefix, digits] = /^(.*\D|)(\d{1,15})[a-z]*$/.exec(id) ?? [];
+    return digits ? [{ prefix, digits }] : [];
+  });
+  const { prefix = dialect === NATIVE ? 'D' : 'L', digits = '' } = numbered.at(-1) ?? {};
+  const series = numbered.filter((id) => id.prefix === prefix).map((id) => Number(id.digits));
+  const highest = series.reduce((most, number) => Math.max(most, number), 0);
+  return prefix + String(highest + 1).padStart(digits.startsWith('0') ? digits.length : 0, '0');
+}
+
+function edited(registry: Registry, edits: readonly Edit[]): FileEdit {
+  requireUsable(registry);
+  const { file, state, bytes = Buffer.from(HEADER) } = registry;
+  return { path: file, content: spliceYaml(file, state === 'blank' ? withEmptyList(bytes) : bytes, edits) };
+}
+
+function withEmptyList(bytes: Uint8Array): Uint8Array {
+  const { text, encoding } = decodeText(bytes);
+  const lines = [...(/[^\n]$/.test(text) ? [''] : []), `format: ${REGISTRY_FORMAT}`, 'drifts:', ''];
+  return encodeText(text + lines.join(text.includes('\r\n') ? '\r\n' : '\n'), encoding);
+}
+
+function requireUsable({ file, state, findings }: Registry): void {
+  if (state !== 'broken') return;
+  const lines = findings.map(formatFinding).join('\n');
+  throw new CadastreError(`The drift registry ${file} cannot be read.`, `Fix it first:\n${lines}`);
+}
