@@ -1,0 +1,7 @@
+- name: Install a layer
+  hosts: control_host
+  gather_facts: false
+  vars:
+    ansible_become: false
+  roles:
+    - layer

@@ -1,0 +1,38 @@
+# Helm refuses to touch a release whose last operation never ended. A rollback ends it, even one that fails.
+- name: Close the interrupted operation on {{ layer_release.name }}
+  ansible.builtin.command:
+    argv:
+      - helm
+      - rollback
+      - "{{ layer_release.name }}"
+      - "{{ layer_current.revision }}"
+      - --namespace={{ layer_release.namespace }}
+      - --no-hooks
+  environment: "{{ layer_environment }}"
+  when: layer_current.status | default('') is match('pending|uninstalling')
+  changed_when: true
+  failed_when: false
+
+# The API server's answer is the one sure sign that a new kind or a webhook serves, so Helm asks until it does.
+- name: Install or upgrade {{ layer_release.name }}
+  ansible.builtin.command:
+    argv: >-
+      {{ ['helm', 'upgrade', '--install', layer_release.name] + layer_release.arguments
+         + ['--namespace=' ~ layer_release.namespace, '--create-namespace', '--reset-values', '--values=-', '--hide-notes',
+            '--labels=' ~ layer_label ~ '=' ~ layer_digest, '--timeout=' ~ layer_input.timeout ~ 's']
+         + (['--wait'] if layer_input.wait else [])
+         + (['--take-ownership'] if layer_release.adopts or layer_release.name in layer_take_over else []) }}
+    stdin: "{{ layer_wanted_values | to_json }}"
+    chdir: "{{ cadastre.work }}"
+    expand_argument_vars: false
+  environment: "{{ layer_environment }}"
+  when: >-
+    layer_input.repair or layer_current.status | default('') != 'deployed'
+    or layer_current.labels[layer_label] | default('') != layer_digest
+  register: layer_applied
+  until: >-
+    'failed calling webhook' not in layer_applied.stderr | default('')
+    and ('no matches for kind' not in layer_applied.stderr | default('') or layer_applied.attempts >= layer_kind_attempts)
+  retries: "{{ [layer_input.timeout // layer_pause, 1] | max }}"
+  delay: "{{ layer_pause }}"
+  changed_when: true
