@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import * as core from '@actions/core';
 import type { Environment } from '../core/environment.ts';
 import { CadastreError } from '../core/errors.ts';
@@ -13,9 +13,10 @@ import { type Inputs, readInputs } from './inputs.ts';
 export interface Job {
   readonly inputs: Inputs;
   readonly env: Environment;
-  /** `GITHUB_WORKSPACE`, and the working directory. Both are absolute. */
-  readonly workspace: string;
+  /** The working directory, absolute. */
   readonly root: string;
+  /** The same from the workspace, and so usually empty. */
+  readonly folder: string;
   readonly event: WorkflowEvent;
   readonly checkout: Checkout;
   /** Throws if the step has no token. */
@@ -53,8 +54,8 @@ export function openJob(env: Environment): Job {
   return {
     inputs,
     env,
-    workspace,
     root,
+    folder: relative(workspace, root),
     event: { name, payload: JSON.parse(readFileSync(eventFile, 'utf8')), sha: env.GITHUB_SHA },
     checkout: new Checkout(root, env, { workspace, serverUrl, fullName, token: inputs.token }),
     get remote() {

@@ -9,23 +9,48 @@ const MOST_ANNOTATIONS = 9;
 const REPORTERS = { error: core.error, warning: core.warning };
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/gm;
 
-/** Findings point into the merge result, while GitHub shows the head's files. */
-export async function annotate(git: Git, change: Change, findings: readonly Finding[]): Promise<void> {
-  if (findings.length === 0) return;
+/** Findings point into the merge result, while GitHub shows the head's files, by their paths from the top. */
+export async function placeOnHead(git: Git, change: Change, findings: readonly Finding[]): Promise<Finding[]> {
+  if (findings.length === 0) return [];
   const prefix = await git.text(['rev-parse', '--show-prefix']);
+  const diffs = new Map<string, string>();
+  for (const { file } of findings) diffs.set(file, diffs.get(file) ?? (await differences(git, change, file)));
+  return findings.map(({ file, line, ...rest }) => ({
+    ...rest,
+    file: prefix + file,
+    line: lineAfter(diffs.get(file) ?? '', line),
+  }));
+}
+
+export function annotate(findings: readonly Finding[]): void {
   for (const severity of ['error', 'warning'] as const) {
     const shown = findings.filter((finding) => finding.severity === severity).slice(0, MOST_ANNOTATIONS);
     for (const { file, line, column, rule, message } of shown) {
-      const startLine = lineAfter(await differences(git, change, file), line);
-      REPORTERS[severity](printable(message), { title: rule, file: prefix + file, startLine, startColumn: column });
+      REPORTERS[severity](printable(message), { title: rule, file, startLine: line, startColumn: column });
     }
   }
 }
 
+/** The hunk headers of a file's diff. None for a path that Git does not take, which a finding may well be about. */
 async function differences(git: Git, { merged, head }: Change, file: string): Promise<string> {
   if (merged === head) return '';
   const options = ['--unified=0', '--text', '--no-color', '--no-ext-diff', '--no-textconv'];
-  return git.text(['--literal-pathspecs', 'diff-tree', '-p', ...options, merged, head, '--', file]);
+  const { stdout } = await git.attempt([
+    '--literal-pathspecs',
+    'diff-tree',
+    '-p',
+    ...options,
+    merged,
+    head,
+    '--',
+    file,
+  ]);
+  return (
+    stdout
+      .toString()
+      .match(/^@@ .*/gm)
+      ?.join('\n') ?? ''
+  );
 }
 
 /** Where a line is once a diff with no context is applied. One that the diff removes gives the nearest line left. */

@@ -3,13 +3,14 @@ import { mergeBase } from '../../core/git/compare.ts';
 import { commitTree } from '../../core/git/trees.ts';
 import { headWhenLabelled, isDestructiveLabel, removeDestructiveLabel } from '../../core/github/labels.ts';
 import { COMMENT_LIMIT, writeComment } from '../../core/github/sticky-comment.ts';
+import { markdownCode } from '../../core/review/escape.ts';
 import { reviewMarkdown } from '../../core/review/markdown.ts';
 import { allowDestructive, type Review, reviewChange } from '../../core/review/review.ts';
 import { headline } from '../../core/review/wording.ts';
 import { printable } from '../../core/text.ts';
 import type { Job, Verdict } from '../job.ts';
 import { orWarn, writeFittedSummary } from '../report.ts';
-import { annotate } from './annotations.ts';
+import { annotate, placeOnHead } from './annotations.ts';
 import { changeOf } from './change.ts';
 import { CONSENT_NOTES, type Consent, consentTo, type Evidence, recordOf } from './consent.ts';
 import { isCurrent, type Thread, threadBehind, threadOf } from './thread.ts';
@@ -19,13 +20,17 @@ interface Outcome {
   readonly review: Review;
   /** Undefined where the label has no say. */
   readonly consent: Consent | undefined;
-  readonly note: string | undefined;
+  /** What to know or do about the label, in Markdown. */
+  readonly advice: string | undefined;
+  /** The working directory, from the workspace. */
+  readonly folder: string;
 }
 
 export async function review(job: Job): Promise<Verdict> {
   const trigger = triggerOf(job.event);
   const change = await changeOf(job.checkout, trigger, job.event.sha);
-  const found = await reviewBetween(job, change.base, change.merged);
+  const ofMerge = await reviewBetween(job, change.base, change.merged);
+  const found = { ...ofMerge, findings: await placeOnHead(job.checkout.git, change, ofMerge.findings) };
   const digest = job.inputs.allowDestructive ? undefined : found.destructive?.digest;
 
   const thread = await orWarn('The pull request could not be read', async () => {
@@ -36,10 +41,10 @@ export async function review(job: Job): Promise<Verdict> {
   const outcome: Outcome = {
     review: job.inputs.allowDestructive || consent === 'given' ? allowDestructive(found) : found,
     consent,
-    note: consent && CONSENT_NOTES[trigger.kind === 'pull' || thread ? consent : 'unattached'],
+    folder: job.folder,
+    advice: consent && CONSENT_NOTES[trigger.kind === 'pull' || thread ? consent : 'unattached'],
   };
 
-  await annotate(job.checkout.git, change, found.findings);
   await report(outcome);
   if (thread && isCurrent(thread, trigger) && !job.inputs.dryRun) await updatePullRequest(thread, outcome);
   return outcome.review.verdict;
@@ -69,18 +74,28 @@ function evidenceOf(job: Job, trigger: Trigger, base: string, thread: Thread | u
   };
 }
 
-async function report({ review, note }: Outcome): Promise<void> {
+function render({ review, consent, advice, folder }: Outcome, limit: number): string {
+  const place = folder && `In ${markdownCode(folder)}.`;
+  const alert = advice && `> [!${consent === 'given' ? 'WARNING' : 'CAUTION'}]\n> ${advice}`;
+  return reviewMarkdown(review, { limit, note: [place, alert].filter(Boolean).join('\n\n') });
+}
+
+async function report(outcome: Outcome): Promise<void> {
+  const { review, advice = '' } = outcome;
   const altered = review.topologies.filter(({ risk, status }) => risk !== 'none' && status !== 'deleted');
+  annotate(review.findings);
   core.setOutput('risk', review.risk);
   core.setOutput('topologies', JSON.stringify(altered.map(({ name }) => name)));
-  await writeFittedSummary((limit) => reviewMarkdown(review, { limit, note }));
-  if (review.destructive?.allowed === false) core.error(printable(`${headline(review)}. ${note?.replaceAll('`', '')}`));
+  await writeFittedSummary((limit) => render(outcome, limit));
+  if (review.destructive?.allowed === false)
+    core.error(printable(`${headline(review)}. ${advice.replaceAll('`', '')}`));
   else core.info(`Verdict: ${review.verdict}. Risk: ${review.risk}. The report is in the job summary.`);
 }
 
-async function updatePullRequest({ sticky, posted }: Thread, { review, consent, note }: Outcome): Promise<void> {
+async function updatePullRequest({ sticky, posted }: Thread, outcome: Outcome): Promise<void> {
+  const { review, consent } = outcome;
   const record = consent === 'given' && review.destructive ? recordOf(review.destructive.digest) : '';
-  const text = record + reviewMarkdown(review, { limit: COMMENT_LIMIT - record.length, note });
+  const text = record + render(outcome, COMMENT_LIMIT - record.length);
   await orWarn('The report is in the job summary only', () => writeComment(sticky, posted, text));
   if (consent === 'lapsed') {
     await orWarn('The lapsed label was not removed', () => removeDestructiveLabel(sticky, sticky.issue));

@@ -1,4 +1,3 @@
-import { relative } from 'node:path';
 import type { LabelledPull } from '../../core/github/labels.ts';
 import { findComment, type PostedComment, type Sticky } from '../../core/github/sticky-comment.ts';
 import type { Job } from '../job.ts';
@@ -14,8 +13,7 @@ export interface Thread {
 /** Undefined if the pull request has nothing to be told: it touches no topology, and has no comment that says it does. */
 export async function threadOf(job: Job, number: number, touched: boolean): Promise<Thread | undefined> {
   const { github, repository } = job.remote;
-  const folder = relative(job.workspace, job.root);
-  const key = folder === '' ? 'review' : `review:${folder}`;
+  const key = job.folder === '' ? 'review' : `review:${job.folder}`;
   const sticky = { github, repository, issue: number, key, author: 'github-actions[bot]' };
   const posted = await findComment(sticky);
   if (!posted && !touched) return undefined;

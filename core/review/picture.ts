@@ -17,7 +17,13 @@ const STYLES: Readonly<Record<Mark, string>> = {
   retiring: 'fill:#fff1e5,stroke:#bc4c00,color:#1f2328,stroke-dasharray:4 3',
   removed: 'fill:#ffebe9,stroke:#cf222e,color:#1f2328,stroke-dasharray:4 3',
 };
+// Only what changes has a colour. An outline alone suits both the light theme and the dark one.
+const PLAIN = 'fill:transparent,stroke:#818b98';
+const SPACING = {
+  flowchart: { padding: 6, nodeSpacing: 16, rankSpacing: 16, subGraphTitleMargin: { top: 4, bottom: 12 } },
+};
 const MOST_BOXES = 6;
+const GRAVEST_FIRST = ['removed', 'retiring', 'changed', 'added', undefined] as const;
 
 /** A Mermaid flowchart of a cluster in rows: control plane, workers, layers. A long row keeps what changed. */
 export function clusterPicture(before: Topology | undefined, after: Topology, changes: readonly Change[]): string {
@@ -37,8 +43,10 @@ export function clusterPicture(before: Topology | undefined, after: Topology, ch
   );
   return [
     'flowchart TB',
+    `  %%{init: ${JSON.stringify(SPACING)}}%%`,
     ...rows.flatMap(({ id, title, noun, boxes: all }) => subgraph(id, title, shortened(all, noun))),
     ...(rows.length > 1 ? [`  ${rows.map(({ id }) => id).join(' --- ')}`] : []),
+    `  classDef default ${PLAIN}`,
     ...used.map(([mark, style]) => `  classDef ${mark} ${style}`),
   ].join('\n');
 }
@@ -67,23 +75,32 @@ function layerBoxes(old: readonly string[], now: readonly string[]): Box[] {
 
 function shortened(boxes: readonly Box[], noun: string): readonly Box[] {
   if (boxes.length <= MOST_BOXES) return boxes;
-  const shown = new Set(
-    [...boxes.filter(({ mark }) => mark), ...boxes.filter(({ mark }) => !mark)].slice(0, MOST_BOXES - 1),
-  );
+  const byWeight = GRAVEST_FIRST.flatMap((wanted) => boxes.filter(({ mark }) => mark === wanted));
+  const shown = new Set(byWeight.slice(0, MOST_BOXES - 1));
   const hidden = boxes.filter((box) => !shown.has(box));
   const marked = hidden.filter(({ mark }) => mark).length;
   const rest = {
-    lines: [count(hidden.length, `more ${noun}`), marked > 0 ? `${count(marked, 'changes', 'change')}` : undefined],
+    lines: [count(hidden.length, `more ${noun}`), marked > 0 ? `${count(marked, 'changes', 'change')} too` : undefined],
   };
   return [...boxes.filter((box) => shown.has(box)), rest];
 }
 
 function subgraph(id: string, title: string, boxes: readonly Box[]): string[] {
   const declared = boxes.map(({ lines, mark }, index) => {
-    const label = [...lines, mark && `(${mark})`].flatMap((line) => (line ? [mermaidText(line)] : [])).join('<br/>');
+    const [name, detail] = lines;
+    const label = [mark ? `${name} (${mark})` : name, detail]
+      .flatMap((line) => (line ? [mermaidText(line)] : []))
+      .join('<br/>');
     return `    ${id}${index}["${label}"]${mark ? `:::${mark}` : ''}`;
   });
   // Invisible links hold a row's boxes in order.
   const order = boxes.length > 1 ? [`    ${boxes.map((_box, index) => `${id}${index}`).join(' ~~~ ')}`] : [];
-  return [`  subgraph ${id}["${mermaidText(title)}"]`, '    direction LR', ...declared, ...order, '  end'];
+  return [
+    `  subgraph ${id}["${mermaidText(title)}"]`,
+    '    direction LR',
+    ...declared,
+    ...order,
+    '  end',
+    `  style ${id} fill:#818b981a,stroke:none`,
+  ];
 }

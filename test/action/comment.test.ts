@@ -71,10 +71,13 @@ describe('the review comment', () => {
   it("is cut to GitHub's limit, while the summary goes on", async () => {
     const workers = Array.from({ length: 3000 }, (_, index) => `  - {name: n${index}, roles: [worker]}\n`);
     const notes = Array.from({ length: 3000 }, (_, index) => `  note_${index}: ${'é'.repeat(200)}\n`);
-    const { request, review } = await pullRequest({ [FILE]: `${PROD}${workers.join('')}vars:\n${notes.join('')}` });
+    const { request, review } = await pullRequest({
+      [FILE]: `${PROD.replace(worker('w2', 12), '')}${workers.join('')}vars:\n${notes.join('')}`,
+    });
     const { summary } = await review();
     const [{ body }] = request.comments;
     expect(summary.length).toBeGreaterThan(body.length);
+    expect(body, 'the picture keeps the gravest change').toContain('w2 (removed)');
     expect(Buffer.byteLength(summary)).toBeLessThanOrEqual(2 ** 20);
     for (const text of [body, summary]) {
       expect((text.match(/^```/gm) ?? []).length % 2).toBe(0);

@@ -25,6 +25,7 @@ describe('what the Action compares', () => {
     expect(result.outputs.verdict, result.log).toBe('fail');
     expect(result.outputs.risk).not.toBe('destructive');
     expect(result.annotations[0]).toMatchObject({ title: 'duplicate-address', file: FILE, line: '10' });
+    expect(result.summary).toContain(`${FILE}:10`);
   });
 
   it('names a conflict that it meets when it merges', async () => {
