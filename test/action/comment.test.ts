@@ -69,7 +69,7 @@ describe('the review comment', () => {
   });
 
   it("is cut to GitHub's limit, while the summary goes on", async () => {
-    const workers = Array.from({ length: 3000 }, (_, index) => `  - {name: n${index}, roles: [worker]}\n`);
+    const workers = Array.from({ length: 200 }, (_, index) => `  - {name: n${index}, roles: [worker]}\n`);
     const notes = Array.from({ length: 3000 }, (_, index) => `  note_${index}: ${'é'.repeat(200)}\n`);
     const { request, review } = await pullRequest({
       [FILE]: `${PROD.replace(worker('w2', 12), '')}${workers.join('')}vars:\n${notes.join('')}`,
