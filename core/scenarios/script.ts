@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
-import { execa } from 'execa';
 import { expandAliases, type StepCatalog } from '../catalog/catalog.ts';
 import type { ScriptScenario } from '../config/config.ts';
-import { codeOf } from '../errors.ts';
 import { statIfAny } from '../files/disk.ts';
+import { runProcess } from '../process/run.ts';
 import { needsLayers, needsNodes } from './needs.ts';
 import { fail, skip } from './outcome.ts';
 import type { Scenario } from './scenario.ts';
@@ -13,8 +12,6 @@ import type { Stage } from './stage.ts';
 const SKIP = 77;
 const LINES_KEPT = 40;
 const LONGEST_LINE = 500;
-/** The time that a script has for its own cleaning up, between SIGTERM and SIGKILL. */
-const GRACE_MS = 30_000;
 
 /** A repository's own scenario: exit 0 passes, 77 skips, and anything else fails. */
 export function scriptScenario(declared: ScriptScenario, catalog: StepCatalog): Scenario {
@@ -35,7 +32,10 @@ export function scriptScenario(declared: ScriptScenario, catalog: StepCatalog): 
 
 async function runScript(stage: Stage, script: string): Promise<string> {
   const { root, env, cluster, topology, signal } = stage.venue;
-  const subprocess = execa(...commandFor(root, script), {
+  const [name, args] = commandFor(root, script);
+  const timeUp = AbortSignal.timeout(Math.ceil(stage.remainingMs));
+  let output: string[] = [];
+  const exitCode = await runProcess({ name, remedy: 'Check the #! line of the script.' }, args, {
     cwd: root,
     env: {
       ...env,
@@ -43,33 +43,14 @@ async function runScript(stage: Stage, script: string): Promise<string> {
       EXPECTED_STACK_ID: topology.name,
       EXPECTED_TARGET_KIND: topology.target_kind,
     },
-    extendEnv: false,
-    stdin: 'ignore',
-    all: true,
-    buffer: false,
-    reject: false,
-    detached: true,
-  });
-  const timeUp = AbortSignal.timeout(Math.ceil(stage.remainingMs));
-  const stop = signal ? AbortSignal.any([signal, timeUp]) : timeUp;
-  const terminate = (): void => {
-    signalGroup(subprocess.pid, 'SIGTERM');
-    setTimeout(signalGroup, GRACE_MS, subprocess.pid, 'SIGKILL').unref();
-  };
-  stop.addEventListener('abort', terminate);
-  // What it left in the background would hold its output open.
-  subprocess.once('exit', () => signalGroup(subprocess.pid, 'SIGKILL'));
-
-  let output: string[] = [];
-  for await (const line of subprocess.iterable({ from: 'all' })) {
-    if (line.trim()) output = [...output.slice(1 - LINES_KEPT), line.slice(0, LONGEST_LINE)];
-  }
-  const { exitCode, signal: killer, code } = await subprocess;
-  stop.removeEventListener('abort', terminate);
-  if (stop.aborted) fail(`${script} ran out of time`, output);
+    signal: signal ? AbortSignal.any([signal, timeUp]) : timeUp,
+    onLine(line) {
+      if (line.trim()) output = [...output.slice(1 - LINES_KEPT), line.slice(0, LONGEST_LINE)];
+    },
+  }).catch((error) => (timeUp.aborted ? fail(`${script} ran out of time`, output) : Promise.reject(error)));
   if (exitCode === 0) return output.at(-1) ?? `${script} exited 0`;
   if (exitCode === SKIP) skip(output.at(-1) ?? `${script} exited ${SKIP}`, output);
-  return fail(exitCode ? `${script} exited ${exitCode}` : `${script} did not finish (${killer ?? code})`, output);
+  return fail(`${script} exited ${exitCode}`, output);
 }
 
 /** A file that lost its executable bit, as happens on the way through Windows, is still run if it is a shell script. */
@@ -79,12 +60,4 @@ function commandFor(root: string, script: string): [program: string, args: strin
   if (!stats?.isFile()) fail(`there is no script ${script}`);
   if (stats.mode & 0o111) return [file, []];
   return file.endsWith('.sh') ? ['bash', [file]] : fail(`${script} is not executable: run chmod +x on it`);
-}
-
-function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
-  try {
-    if (leader) process.kill(-leader, signal);
-  } catch (error) {
-    if (codeOf(error) !== 'ESRCH' && codeOf(error) !== 'EPERM') throw error;
-  }
 }

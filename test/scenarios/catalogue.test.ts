@@ -27,7 +27,7 @@ describe('the catalogue', () => {
     ['control-node-loss', 'catalog: {terrain: local}', 'needs 3 control nodes, and has 1'],
     ['control-node-loss', 'catalog: {terrain: local, topology: ha-3cp}', undefined],
     ['control-node-loss', 'catalog: {topology: ha-3cp}', 'chaos, so refused on a prod target'],
-    ['escape', 'catalog: {terrain: local}\ntarget_kind: prod', 'offensive, so refused on a prod target'],
+    ['escape', 'catalog: {terrain: cloud}', 'offensive, so refused on a prod target'],
     ['default-deny', 'network: {cni: bridge}', 'the bridge CNI enforces no NetworkPolicy'],
     ['exposition', 'exposition: {mode: none}', 'the topology exposes nothing'],
     ['exposition', 'exposition: {mode: lb-ipam}', 'needs exposition.range'],

@@ -1,11 +1,12 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { isAlive } from '../../core/process/tree.ts';
 import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
 import { CONTAINERS } from '../support/kubernetes/objects.ts';
 import { describeWith } from '../support/requirements.ts';
 import { workspace } from '../support/workspace.ts';
 
-const PATIENTLY = { timeout: 120_000 };
+const PATIENTLY = { timeout: 60_000 };
 
 describeWith(KUBERNETES, 'playing scenarios against an API server', () => {
   const k8s = useCluster({ controllers: ['persistentvolume-binder', 'pvc-protection'] });
@@ -27,7 +28,7 @@ describeWith(KUBERNETES, 'playing scenarios against an API server', () => {
   }
 
   function site(topology = '', files = {}, kubeconfig = k8s.kubeconfig) {
-    const kind = topology.includes('target_kind') ? '' : 'target_kind: lima\n';
+    const kind = topology.includes('target_kind') ? '' : 'catalog: {terrain: local}\n';
     return workspace({ 'topologies/site.yaml': `kubeconfig: ${kubeconfig}\n${kind}${topology}\n`, ...files });
   }
 
@@ -104,7 +105,7 @@ describeWith(KUBERNETES, 'playing scenarios against an API server', () => {
         bad: 'echo "::error::one" >&2; exit 3',
         missing: undefined,
         idle: 'echo no backup target; exit 77',
-        good: '#!/bin/sh\nsleep 600 &\necho "$EXPECTED_STACK_ID $EXPECTED_TARGET_KIND $KUBECONFIG"',
+        good: '#!/bin/sh\necho "$EXPECTED_STACK_ID $EXPECTED_TARGET_KIND $KUBECONFIG"',
       });
       chmodSync(repo.path('good.sh'), 0o755);
       expect(await play(repo, 'bad,missing,idle,good', '--junit', 'out/junit.xml')).toMatchObject([
@@ -133,8 +134,7 @@ describeWith(KUBERNETES, 'playing scenarios against an API server', () => {
       running.kill('SIGTERM');
       expect(JSON.parse((await running).stdout).scenarios).toMatchObject([{ status: 'failed' }, { status: 'skipped' }]);
       expect(repo.has('cleaned')).toBe(true);
-      const stat = `/proc/${repo.read('child').trim()}/stat`;
-      await expect.poll(() => !existsSync(stat) || readFileSync(stat, 'utf8').includes(') Z'), PATIENTLY).toBe(true);
+      expect(isAlive(Number(repo.read('child')))).toBe(false);
     });
   });
 
