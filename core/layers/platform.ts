@@ -51,7 +51,7 @@ export function registry(topology: Topology): Release[] {
     extraVolumes: [{ name: 'images', persistentVolumeClaim: { claimName } }],
     extraVolumeMounts: [{ name: 'images', mountPath: config.storage.rootDirectory }],
   };
-  const chart = { name: 'zot', repo: 'https://zotregistry.dev/helm-charts', version: '0.1.122' };
+  const chart = { name: 'zot', repo: 'oci://ghcr.io/project-zot/helm-charts', version: '0.1.122' };
   return [objectsRelease(claimName, 'registry', [claim]), { name: 'registry', namespace: 'registry', chart, values }];
 }
 
