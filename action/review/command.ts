@@ -26,6 +26,7 @@ interface Outcome {
   readonly folder: string;
 }
 
+/** The `review` command. The verdict rests on Git and the label alone: a comment that cannot be written only warns. */
 export async function review(job: Job): Promise<Verdict> {
   const trigger = triggerOf(job.event);
   const change = await changeOf(job.checkout, trigger, job.event.sha);
