@@ -2,7 +2,7 @@ import { printable } from '../text.ts';
 import { isTopologyName } from '../topology/names.ts';
 import { writeYaml, yamlString } from '../yaml/write.ts';
 import type { DiscoveredLayers } from './discovered-layers.ts';
-import { LIMA_PREFIX } from './nodes.ts';
+import { withoutLimaPrefix } from './nodes.ts';
 import type { ObservedNode, Reading } from './observation.ts';
 import type { Survey } from './survey.ts';
 
@@ -61,7 +61,7 @@ function nodes(draft: Draft): Section {
   const onLima = isOnLima(draft);
   const addressed = !onLima && !draft.omitted.includes('node addresses');
   const entry = ({ name, roles, address, ready }: ObservedNode): string[] => [
-    `  - name: ${yamlString(onLima ? name.slice(LIMA_PREFIX.length) : name)}${ready ? '' : ' # not Ready'}`,
+    `  - name: ${yamlString(onLima ? withoutLimaPrefix(name) : name)}${ready ? '' : ' # not Ready'}`,
     `    roles: [${roles.join(', ')}]`,
     ...(addressed && address ? [`    ansible_host: ${yamlString(address)}`] : []),
   ];
@@ -115,7 +115,8 @@ function exposition({ exposition: reading, omitted }: Draft): Section {
 }
 
 function isOnLima({ nodes, marker }: Survey): boolean {
-  return valueIn(marker)?.target_kind !== 'prod' && nodes.every(({ name }) => name.startsWith(LIMA_PREFIX));
+  const marked = valueIn(marker);
+  return marked ? marked.target_kind === 'lima' : nodes.every(({ name }) => withoutLimaPrefix(name) !== name);
 }
 
 function isControl({ roles }: ObservedNode): boolean {

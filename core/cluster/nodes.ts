@@ -7,7 +7,6 @@ import { known, type ObservedNode, type Reading, unknown } from './observation.t
 export const CONTROL_LABEL = 'node-role.kubernetes.io/control-plane';
 /** The second is what kubeadm used before 1.20, and some distributions still do. */
 const CONTROL_KEYS: readonly string[] = [CONTROL_LABEL, 'node-role.kubernetes.io/master'];
-export const LIMA_PREFIX = 'lima-';
 
 type Placed = Pick<Topology, 'target_kind' | 'catalog'>;
 
@@ -42,7 +41,11 @@ export function plainVersion(version: string | undefined): string | undefined {
 /** The name that a topology would give a Kubernetes node: on Lima, `lima-NAME` is NAME. */
 export function declaredName({ target_kind, catalog }: Placed, observed: string): string {
   const onLima = target_kind === 'lima' || catalog.terrain === 'local';
-  return onLima && observed.startsWith(LIMA_PREFIX) ? observed.slice(LIMA_PREFIX.length) : observed;
+  return onLima ? withoutLimaPrefix(observed) : observed;
+}
+
+export function withoutLimaPrefix(name: string): string {
+  return name.replace(/^lima-/, '');
 }
 
 /** A name less its case and domain. An IP address has no domain. */

@@ -29,7 +29,9 @@ const LONGEST_RETRY_AFTER_MS = 10_000;
 
 /** The body of a successful answer. Throws ClusterError for any other, or the signal's reason once it is aborted. */
 export function send(credentials: Credentials, request: ApiRequest, patience: Patience): Promise<string> {
-  const { retries, signal } = patience;
+  const { retries } = patience;
+  // Node warns of a leak when more than ten requests listen to one signal.
+  const signal = patience.signal && AbortSignal.any([patience.signal]);
   const retriable = (error: unknown): error is ClusterError =>
     error instanceof ClusterError && isTransient(error.failure, request);
   return pRetry(() => attempt(credentials, request, patience), {

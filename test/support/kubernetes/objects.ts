@@ -47,6 +47,7 @@ export function signalObject({ apiVersion, kind, namespace, name }: ObjectRef, r
   const up = Number(ready);
   const replicas = { replicas: 1, updatedReplicas: 1, readyReplicas: up, availableReplicas: up };
   const scheduled = { desiredNumberScheduled: 1, updatedNumberScheduled: 1, numberReady: up, numberAvailable: up };
+  const summary = (type: string) => ({ status: { conditions: [{ type, status: ready ? 'True' : 'False' }] } });
   const fields: Record<string, object> = {
     Deployment: { spec, status: { observedGeneration: 1, ...replicas } },
     StatefulSet: { spec, status: { observedGeneration: 1, ...replicas } },
@@ -58,6 +59,8 @@ export function signalObject({ apiVersion, kind, namespace, name }: ObjectRef, r
     Service: { spec: { ports: [{ port: 80 }] } },
     StorageClass: { provisioner: name.includes('ceph') ? 'rook-ceph.rbd.csi.ceph.com' : 'rancher.io/local-path' },
     CephCluster: { status: { phase: ready ? 'Ready' : 'Progressing', ceph: ready ? { health: 'HEALTH_OK' } : null } },
+    Cluster: summary('Ready'),
+    Prometheus: summary('Available'),
     CephObjectStore: { status: { phase: ready ? 'Ready' : 'Progressing' } },
   };
   return { apiVersion, kind, metadata: { name, namespace }, ...fields[kind] };
