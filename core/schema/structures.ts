@@ -24,7 +24,12 @@ export function section<S extends Shape>(
     return refuse(payload, expected(`a mapping, with keys such as ${keys.slice(0, 3).join(', ')}`, value));
   });
   const schema = z.pipe(prepare, z.object(shape));
-  editorHints.add(schema, { additionalProperties: false, ...(shorthand && { shorthand }) });
+  const required = keys.filter((key) => !(shape[key] instanceof z.ZodMiniOptional));
+  editorHints.add(schema, {
+    additionalProperties: false,
+    shorthand,
+    required: required.length > 0 ? required : undefined,
+  });
   return schema;
 }
 

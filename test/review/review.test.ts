@@ -1,0 +1,113 @@
+import { describe, expect, it } from 'vitest';
+import { reviewChange } from '../../core/review/review.ts';
+import { CLEAN, edited, memoryTree } from '../support/model.ts';
+
+const PROD = 'topologies/prod.yaml';
+const WITHOUT_W2 = CLEAN.replace(/ {2}- name: w2\n.*\n.*\n/, '');
+type Files = Record<string, string>;
+
+const review = (base: Files, head: Files) => reviewChange({ base: memoryTree(base), head: memoryTree(head) });
+const rulesOf = async (base: Files, head: Files) =>
+  (await review(base, head)).topologies.flatMap(({ name, changes }) => changes.map(({ rule }) => `${name} ${rule}`));
+
+describe('reach', () => {
+  it('leaves alone a change that touches no topology, whatever is wrong already', async () => {
+    const files = { [PROD]: 'nodes: [a]', 'topologies/b.yaml': CLEAN, 'generated/b/inventory.yaml': 'stale' };
+    expect(await review(files, { ...files, 'README.md': 'new' })).toMatchObject({
+      verdict: 'pass',
+      touched: false,
+      findings: [],
+      topologies: [],
+    });
+  });
+
+  it('calls a comment no change', async () => {
+    const result = await review({ [PROD]: CLEAN }, { [PROD]: `# Hello.\n${CLEAN}` });
+    expect(result).toMatchObject({
+      verdict: 'pass',
+      risk: 'none',
+      touched: true,
+      topologies: [{ risk: 'none', diffs: [] }],
+    });
+  });
+
+  it('follows cadastre.yaml to the topologies that it reaches', async () => {
+    const files = { [PROD]: CLEAN, 'topologies/other.yaml': 'catalog: {terrain: local}' };
+    expect(
+      await rulesOf(files, { ...files, 'cadastre.yaml': 'vars: [{when: {terrain: local}, set: {a: 1}}]' }),
+    ).toEqual(['other variables']);
+  });
+
+  it('reports a topology that cadastre.yaml breaks', async () => {
+    const files = { [PROD]: `${CLEAN}layers: mine` };
+    const result = await review({ ...files, 'cadastre.yaml': 'aliases: {mine: []}' }, files);
+    expect(result).toMatchObject({ verdict: 'fail', findings: [{ rule: 'unknown-layer', file: PROD }] });
+  });
+
+  it('follows a template, and holds its output to it', async () => {
+    const files = {
+      [PROD]: CLEAN,
+      'cadastre.yaml': 'artifacts: {topology: prod, template: t.j2, output: out}',
+      out: 'prod\n',
+    };
+    const [base, head] = [
+      { ...files, 't.j2': '{{ stack_id }}\n' },
+      { ...files, 't.j2': '{{ stack_id }}!\n' },
+    ];
+    expect(await review(base, head)).toMatchObject({
+      verdict: 'fail',
+      findings: [{ rule: 'generated-differs', file: 'out' }],
+    });
+    expect(await review(base, { ...head, out: 'prod!\n' })).toMatchObject({
+      verdict: 'pass',
+      topologies: [
+        { changes: [{ rule: 'template' }], diffs: [{ path: 'out', patch: '@@ -1,1 +1,1 @@\n-prod\n+prod!' }] },
+      ],
+    });
+    expect(await review(base, { ...base, out: 'by hand\n' })).toMatchObject({ verdict: 'fail', risk: 'none' });
+  });
+});
+
+describe('identity', () => {
+  it.each([
+    [{}, ['prod topology-deleted']],
+    [{ 'topologies/new.yaml': CLEAN }, ['prod topology-deleted', 'new topology-added']],
+    [{ 'topologies/moved.yaml': `${CLEAN}name: prod` }, []],
+    [{ 'topologies/prod.example.yaml': CLEAN }, ['prod topology-deleted', 'prod topology-added']],
+    [{ [PROD]: CLEAN, 'cadastre.yaml': 'topologies: elsewhere/*.yaml' }, ['prod topology-deleted']],
+  ])('of prod in %j', async (head, rules) => {
+    expect(await rulesOf({ [PROD]: CLEAN }, head)).toEqual(rules);
+  });
+
+  it('does not take a broken file for a deleted one', async () => {
+    const result = await review({ [PROD]: `${CLEAN}name: x` }, { [PROD]: `${CLEAN}name: x\n\ta` });
+    expect(result).toMatchObject({ verdict: 'fail', risk: 'none', findings: [{ rule: 'yaml-syntax' }] });
+  });
+
+  it('passes the repair of a broken file, without calling it safe', async () => {
+    expect(await review({ [PROD]: '[' }, { [PROD]: CLEAN })).toMatchObject({ verdict: 'pass', risk: 'disruptive' });
+  });
+});
+
+it('binds the digest to the destructive changes alone', async () => {
+  const digestOf = async (text: string) => (await review({ [PROD]: CLEAN }, { [PROD]: text })).destructive?.digest;
+  expect(await digestOf(`# Moved down.\n${WITHOUT_W2}layers: metrics`)).toBe(await digestOf(WITHOUT_W2));
+  expect(await digestOf(`${WITHOUT_W2}network: {cni: bridge}`)).not.toBe(await digestOf(WITHOUT_W2));
+});
+
+it('points out each new !jinja value, waived or not', async () => {
+  const before = `${CLEAN}vars:\n  a: !jinja "{{ 1 }}"\n`;
+  const { findings } = await review({ [PROD]: before }, { [PROD]: `${before}  b: !jinja "{{ 2 }}"\nwaive: new-jinja` });
+  expect(findings).toMatchObject([{ rule: 'new-jinja', severity: 'warning', line: 19 }]);
+});
+
+it('masks old and new secrets everywhere, in artifacts too', async () => {
+  const files = (secret: string) => ({
+    [PROD]: edited(CLEAN, 'nodes:', `vars: {db: {password: "${secret}"}}\nnodes:`),
+    'cadastre.yaml': 'artifacts: {topology: prod, template: t.j2, output: out}',
+    't.j2': 'login {{ vars.db.password }}',
+  });
+  const result = await review(files('old-hunter'), files('new\\"hunter\\nsecond-hunter'));
+  expect(result.topologies[0].diffs).toHaveLength(2);
+  expect(JSON.stringify(result)).not.toContain('hunter');
+});
