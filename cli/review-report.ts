@@ -1,5 +1,6 @@
 import type { Colors, Formatter } from 'picocolors/types.js';
 import type { Risk } from '../core/review/change.ts';
+import { foldChanges } from '../core/review/fold.ts';
 import type { Review } from '../core/review/review.ts';
 import type { TopologyReview } from '../core/review/topology-review.ts';
 import { headline, identitySentence, quietReason } from '../core/review/wording.ts';
@@ -36,7 +37,7 @@ function topologyLines(topology: TopologyReview, palette: Colors): string[] {
   const identity = identitySentence(topology);
   return [
     `${palette.bold(printable(name))} (${printable(file)}): ${paints[risk](risk === 'none' ? 'no change' : risk)}`,
-    ...changes.map((change) => row(change.risk, change.message, paints[change.risk])),
+    ...foldChanges(changes).map((change) => row(change.risk, change.message, paints[change.risk])),
     ...(changes.length === 0 ? [`  ${quietReason(topology)}`] : []),
     ...(steps.length > 0 && risk !== 'none' ? [row('steps', stepNames.join(' → '))] : []),
     ...(identity ? [row('generated', identity)] : []),

@@ -1,5 +1,6 @@
 import { isError } from '../findings/finding.ts';
 import { firstLines, markdownText } from './escape.ts';
+import { foldChanges } from './fold.ts';
 import { renderOwnTemplate } from './render.ts';
 import type { Review } from './review.ts';
 import type { TopologyReview } from './topology-review.ts';
@@ -27,7 +28,10 @@ const FOLD = 160;
 
 export function reviewMarkdown(review: Review, options: MarkdownOptions = {}): string {
   const { limit = Number.POSITIVE_INFINITY } = options;
-  const longest = Math.max(review.findings.length, ...review.topologies.map(({ changes }) => changes.length));
+  const longest = Math.max(
+    review.findings.length,
+    ...review.topologies.map(({ changes }) => foldChanges(changes).length),
+  );
   // No entry is shorter than this, so longer lists are not worth rendering.
   for (const items of SIZES.filter((size) => Math.min(size, longest) * 30 < limit)) {
     const bare = render(review, options, { items, diff: 0 });
@@ -53,7 +57,7 @@ function render(review: Review, { note = '', topologyNotes }: MarkdownOptions, b
     hiddenTopologies: topologies.hidden,
     topologies: topologies.shown.map((topology) => ({
       ...topology,
-      changes: cut(topology.changes, budget.items),
+      changes: cut(foldChanges(topology.changes), budget.items),
       quietReason: quietReason(topology),
       identitySentence: identitySentence(topology),
       note: topologyNotes?.get(topology.name),

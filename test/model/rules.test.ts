@@ -134,7 +134,9 @@ describe('rules', () => {
   });
 
   it('are all in the manual, with their severity', () => {
-    const rows = readFileSync(packageFile('docs/rules.md'), 'utf8').matchAll(/^\| `([a-z-]+)` \| (error|warning) \|/gm);
+    const rows = readFileSync(packageFile('docs/rules.md'), 'utf8').matchAll(
+      /^\| `([a-z-]+)` +\| (error|warning) +\|/gm,
+    );
     expect([...rows].map(([, rule, severity]) => `${severity} ${rule}`).sort()).toEqual(
       [...ERROR_RULES.map((rule) => `error ${rule}`), ...WARNING_RULES.map((rule) => `warning ${rule}`)].sort(),
     );

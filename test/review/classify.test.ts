@@ -113,7 +113,7 @@ it("counts a layer's own new variables as part of adding it", () => {
 
 it('has every kind of change in the manual, with its risk', () => {
   const rows = readFileSync(packageFile('docs/review.md'), 'utf8').matchAll(
-    /^\| `([a-z-]+)` \| (safe|disruptive|destructive) \|/gm,
+    /^\| `([a-z-]+)` +\| (safe|disruptive|destructive) +\|/gm,
   );
   expect(Object.fromEntries([...rows].map(([, rule, risk]) => [rule, risk]))).toEqual(CHANGE_RISKS);
 });

@@ -38,7 +38,8 @@ it.each([65_536, 5000, 1500, 60])('cuts cleanly to %d characters', async (limit)
   expect(text).toMatch(/^## .*Pass: a disruptive change/);
   expect(text.split(/^```/m).length % 2).toBe(1);
   expect(text.split('<details>').length).toBe(text.split('</details>').length);
-  if (limit > 60) expect(text).toContain('Cut to fit');
+  if (limit > 60) expect(text).toMatch(/cut to fit/i);
+  if (limit > 1500) expect(text).toContain('1,497 more changes of this kind (address), to n3, n4');
 });
 
 describe("people's text", () => {
