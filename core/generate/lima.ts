@@ -27,6 +27,8 @@ export function limaConfig(topology: Topology, node: Node): Resources & Record<s
     firmware: image?.kernel && arch !== 'arm64' ? { legacyBIOS: true } : undefined,
     mounts: [],
     containerd: { system: false, user: false },
+    // Lima would take the host's user, whose name the image may already have given to something else.
+    user: { name: 'cadastre', uid: 1000, home: '/home/cadastre' },
     ssh: { loadDotSSHPubKeys: false },
     networks: [{ lima: LIMA_NETWORK }],
     additionalDisks: vmDisks(topology, node).map((disk) => ({ name: limaDiskName(node, disk), format: false })),

@@ -9,7 +9,7 @@ import type { Guest } from './guest.ts';
 const FROM_END = { vip: 5n, rangeFirst: 55n, rangeLast: 16n } as const;
 
 /** Makes SSH fail before it resolves or dials anything. */
-const NO_ROUTE: Variables = { ansible_ssh_common_args: '-F /dev/null -o ProxyCommand=false' };
+const NO_ROUTE = sshArguments('-F /dev/null -o ProxyCommand=false');
 
 /**
  * The topology that playbooks get on Lima: each node leads to its VM or to nothing, and the addresses are those of
@@ -55,10 +55,16 @@ function placeNode(node: Node, guest: Guest | undefined): Node {
   };
 }
 
+/** All three are set, since a repository's ansible.cfg may name the real site's jump host in any of them. */
+function sshArguments(text: string): Variables {
+  return { ansible_ssh_args: text, ansible_ssh_common_args: '', ansible_ssh_extra_args: '' };
+}
+
 function connectionTo({ sshConfig, sshPort, user, address }: Guest): Variables {
+  const config = `'${sshConfig.replaceAll("'", "'\\''")}'`;
   return {
     // With HostName fixed, no `ansible_host` in a playbook's own host_vars can lead off this machine.
-    ansible_ssh_common_args: `-F '${sshConfig.replaceAll("'", "'\\''")}' -o HostName=127.0.0.1`,
+    ...sshArguments(`-F ${config} -o HostName=127.0.0.1 -o ControlMaster=auto -o ControlPersist=60s`),
     // Ansible shares a connection by host, port and user, and two benches have the same hosts and user.
     ansible_port: sshPort,
     ansible_user: user,
