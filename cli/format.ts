@@ -27,3 +27,15 @@ export function coloredDiff(patch: string, palette: Colors): string {
   const paints: Record<string, (line: string) => string> = { '+': palette.green, '-': palette.red, '@': palette.cyan };
   return printable(patch).replace(/^[-+@].*/gm, (line) => paints[line.charAt(0)]?.(line) ?? line);
 }
+
+/** Rows with their columns lined up. Each cell is kept to one line. */
+export function tableLines(rows: readonly (readonly string[])[]): string[] {
+  const cells = rows.map((row) => row.map((cell) => printable(cell.replace(/\s+/g, ' '))));
+  const widths = (cells[0] ?? []).map((_, at) => cells.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0));
+  return cells.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}

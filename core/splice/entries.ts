@@ -46,6 +46,10 @@ export function entriesOf(source: Source, collection: Collection): Entry[] {
   });
 }
 
+export function entryFor(entries: readonly Entry[], key: string | number): Entry | undefined {
+  return typeof key === 'number' ? entries[key] : entries.find((entry) => keyOf(entry) === key);
+}
+
 export function keyOf({ key }: Entry): string | undefined {
   return isScalar(key) ? String(key.value) : undefined;
 }

@@ -50,7 +50,7 @@ function attach(
 /** Puts `texts` after a kept entry. `comma` says whether the last of them all is followed by one. */
 function extension(source: Source, entry: Entry, texts: string[] = [], gap: string, comma: boolean): Replacement[] {
   if (texts.length > 0 && hasOwnLines(source, entry)) {
-    const lines = texts.map((text) => source.before(entry.start) + text).join(',\n');
+    const lines = texts.map((text) => source.spacesBefore(entry.start) + text).join(',\n');
     return [
       insertion(entry.end, entry.comma === undefined ? ',' : ''),
       insertion(source.nextLine(entry.end), `${lines}${comma ? ',' : ''}\n`),
@@ -74,5 +74,5 @@ function commaRemoval(source: Source, { comma }: Entry): Replacement[] {
 
 /** Whether nothing but its comma and a comment shares an entry's lines. */
 function hasOwnLines(source: Source, { start, end, comma = end }: Entry): boolean {
-  return source.startsLine(start) && /^\s*,?\s*(?:#.*)?$/.test(source.after(end)) && comma < source.nextLine(end);
+  return source.startsLine(start) && /^[ \t,]*(?:#|$)/.test(source.after(end)) && comma < source.nextLine(end);
 }

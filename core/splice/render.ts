@@ -49,8 +49,8 @@ export function afterKey(value: unknown, style: Style, column: number): Renderin
 
 /** A value whose dash is at `column`. */
 export function afterDash(value: unknown, style: Style, column: number): Rendering {
-  const lines = blockLines(value, style, column + Math.max(STEP, style.step ?? STEP));
-  if (lines === undefined) return leaf(value, style, column);
+  const lines = blockLines(value, style, column + 1 + style.dashGap.length);
+  if (lines === undefined) return leaf(value, style, column, style.dashGap);
   const end = lines.indexOf('\n');
   return { head: lines.slice(column + 1, end), body: lines.slice(end + 1) };
 }
@@ -65,8 +65,8 @@ function blockLines(value: unknown, style: Style, column: number): string | unde
   return pairs.join('') || undefined;
 }
 
-function leaf(value: unknown, style: Style, column: number): Rendering {
+function leaf(value: unknown, style: Style, column: number, gap: string = ' '): Rendering {
   const block = typeof value === 'string' ? blockScalar(value, column + STEP, style.quotes) : undefined;
   const [head, ...lines] = block ?? [flowText(value, style)];
-  return { head: ` ${head}`, body: lines.map((line) => `${line}\n`).join('') };
+  return { head: gap + head, body: lines.map((line) => `${line}\n`).join('') };
 }

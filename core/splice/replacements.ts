@@ -2,7 +2,7 @@ import { isMap, isSeq } from 'yaml';
 import { valueAt } from '../yaml/value.ts';
 import { rearrangeBlock } from './block.ts';
 import { addTo, applyToData, type Edit, editsByChild, type Rearrangement, rearrangement, wholeValue } from './edit.ts';
-import { type Collection, type Entry, entriesOf, isEditable, keyOf } from './entries.ts';
+import { type Collection, type Entry, entriesOf, entryFor, isEditable, keyOf } from './entries.ts';
 import { rearrangeFlow } from './flow.ts';
 import { afterDash, afterKey, blockItem, blockPair, flowPair, flowText } from './render.ts';
 import { insertion, type Replacement, type Source } from './source.ts';
@@ -24,7 +24,7 @@ export function replacementsIn(source: Source, target: Target, edits: readonly E
   const texts = new Map<number, string[]>();
   const inner = [...editsByChild(edits)].flatMap(([key, own]) => {
     if (typeof key === 'number' && removed.has(key)) return [];
-    const entry = typeof key === 'number' ? entries[key] : entries.find((each) => keyOf(each) === key);
+    const entry = entryFor(entries, key);
     if (entry) return replacementsAt(source, target, entry, key, own);
     // The key is missing, or comes from a merge, which a key of the mapping's own overrides.
     const [name, value] = [String(key), applyToData(valueAt(data, [key]), own)];

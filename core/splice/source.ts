@@ -44,9 +44,10 @@ export class Source {
     return offset - this.lineStart(offset);
   }
 
-  /** What precedes `offset` on its line. */
-  before(offset: number): string {
-    return this.text.slice(this.lineStart(offset), offset);
+  spacesBefore(offset: number): string {
+    let start = offset;
+    while (this.text[start - 1] === ' ' || this.text[start - 1] === '\t') start--;
+    return this.text.slice(start, offset);
   }
 
   /** The rest of the line from `offset`, less its end. */
@@ -55,7 +56,7 @@ export class Source {
   }
 
   startsLine(offset: number): boolean {
-    return this.before(offset).trim() === '';
+    return (this.text[offset - this.spacesBefore(offset).length - 1] ?? '\n') === '\n';
   }
 
   /** The bytes with some ranges replaced. Insertions at one offset keep their order; new lines end as those before. */

@@ -3,6 +3,7 @@ import { CadastreError } from '../errors.ts';
 import { listOf } from '../text.ts';
 import { parseYaml } from '../yaml/parse.ts';
 import { formatPath } from '../yaml/value.ts';
+import { handOverAnchor } from './anchors.ts';
 import { applyToData, type Edit } from './edit.ts';
 import { syntaxOf } from './entries.ts';
 import { replacementsIn } from './replacements.ts';
@@ -20,12 +21,9 @@ export class SpliceError extends CadastreError {
  */
 export function spliceYaml(file: string, bytes: Uint8Array, edits: readonly Edit[]): Uint8Array {
   const before = parseYaml(bytes);
-  const source = new Source(bytes);
-  const node = before.problems.length === 0 ? syntaxOf(source) : undefined;
-  if (!node) throw new SpliceError(`${file} holds nothing that can be edited.`, 'Run "cadastre validate".');
+  const result = before.problems.length === 0 ? edited(bytes, before.value, edits) : undefined;
+  if (!result) throw new SpliceError(`${file} holds nothing that can be edited.`, 'Run "cadastre validate".');
 
-  const style = new Style(source, [{ start: 0, end: source.text.length, value: node, lead: [] }]);
-  const result = source.replace(replacementsIn(source, { node, data: before.value, style }, edits));
   const after = parseYaml(result);
   if (after.problems.length === 0 && isDeepStrictEqual(after.value, applyToData(before.value, edits))) return result;
 
@@ -36,4 +34,14 @@ export function spliceYaml(file: string, bytes: Uint8Array, edits: readonly Edit
     `In ${file}, ${listOf([...new Set(places)], 'and', 4)} cannot be edited without changing something else.`,
     'Make this change by hand.',
   );
+}
+
+function edited(bytes: Uint8Array, data: unknown, edits: readonly Edit[]): Uint8Array | undefined {
+  const source = new Source(bytes);
+  const node = syntaxOf(source);
+  if (!node) return undefined;
+  const handOver = handOverAnchor(source, node, edits);
+  if (handOver.length > 0) return edited(source.replace(handOver), data, edits);
+  const style = new Style(source, [{ start: 0, end: source.text.length, value: node, lead: [] }]);
+  return source.replace(replacementsIn(source, { node, data, style }, edits));
 }

@@ -61,11 +61,17 @@ export class Style {
     return this.#flow;
   }
 
-  /** How many columns a block collection stands to the right of its key or its dash. */
+  /** How many columns a block collection stands to the right of its key. */
   get step(): number | undefined {
     const model = this.#models.find(({ value }) => isEditable(value) && !value.flow);
     const [first] = isEditable(model?.value) ? entriesOf(this.#source, model.value) : [];
     return model && first && this.#source.column(first.start) - this.#source.column(model.start);
+  }
+
+  /** The spaces between an item's dash and its value. */
+  get dashGap(): string {
+    const [model] = this.#models;
+    return (model && /^-( +)[^ #]/.exec(this.#source.after(model.start))?.[1]) ?? ' ';
   }
 
   /** The given keys in the order of the first model, where it has them all. */
@@ -92,8 +98,8 @@ export class Style {
 export function flowLayout(source: Source, model: Collection | undefined): FlowLayout {
   if (!model?.flow) return { open: '', between: ' ', close: '' };
   const gapBefore = (offset: number): string => {
-    const before = source.before(offset);
-    return source.startsLine(offset) ? `\n${before}` : before.slice(before.trimEnd().length);
+    const spaces = source.spacesBefore(offset);
+    return source.startsLine(offset) ? `\n${spaces}` : spaces;
   };
   const [open = '', second] = entriesOf(source, model)
     .slice(0, 2)

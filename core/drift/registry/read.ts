@@ -1,4 +1,5 @@
-import { type Finding, findingsIn, type Problem } from '../../findings/finding.ts';
+import { CadastreError } from '../../errors.ts';
+import { type Finding, findingsIn, formatFinding, type Problem } from '../../findings/finding.ts';
 import type { Repository } from '../../repository/repository.ts';
 import { quote, suggest } from '../../text.ts';
 import { parseYaml } from '../../yaml/parse.ts';
@@ -48,6 +49,20 @@ export function readRegistry(file: string, bytes: Uint8Array | undefined): Regis
   const entries = written.flatMap((entry, index) => (entry === null ? [] : readEntry(entry, index, dialect, problems)));
   const findings = findingsIn(file, document, [...problems, ...duplicates(entries)]);
   return { file, bytes, state: 'usable', dialect, entries, findings };
+}
+
+export function requireUsable({ file, state, findings }: Registry): void {
+  if (state !== 'broken') return;
+  const lines = findings.map(formatFinding).join('\n');
+  throw new CadastreError(`The drift registry ${file} cannot be read.`, `Fix it first:\n${lines}`);
+}
+
+export function findEntry(registry: Registry, id: string): PlacedEntry {
+  requireUsable(registry);
+  const [found, twin] = registry.entries.filter((entry) => entry.id.toLowerCase() === id.toLowerCase());
+  if (!found) throw new CadastreError(`${registry.file} has no entry ${quote(id)}.`, 'Run "cadastre drifts".');
+  if (twin) throw new CadastreError(`${registry.file} has two entries ${found.id}.`, 'Give one another id.');
+  return found;
 }
 
 function obstaclesIn(value: unknown): Problem[] {

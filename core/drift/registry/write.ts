@@ -1,13 +1,12 @@
 import { CadastreError } from '../../errors.ts';
 import type { FileEdit } from '../../files/tree.ts';
-import { formatFinding } from '../../findings/finding.ts';
 import type { Edit } from '../../splice/edit.ts';
 import { spliceYaml } from '../../splice/splice.ts';
 import { quote } from '../../text.ts';
 import { decodeText, encodeText } from '../../yaml/encoding.ts';
 import { NATIVE, REGISTRY_FORMAT } from './dialects.ts';
 import { type EntryStatus, isIssueLink, isOpen, type NewEntry, type RegistryEntry } from './entry.ts';
-import type { Registry } from './read.ts';
+import { findEntry, type Registry, requireUsable } from './read.ts';
 
 export interface RegistryChange {
   readonly entry: RegistryEntry;
@@ -33,10 +32,7 @@ export function closeEntry(
   id: string,
   { status = 'resolved', fix }: { status?: Extract<EntryStatus, 'resolved' | 'obsolete'>; fix?: string } = {},
 ): RegistryChange {
-  requireUsable(registry);
-  const [found, twin] = registry.entries.filter((entry) => entry.id.toLowerCase() === id.toLowerCase());
-  if (!found) throw new CadastreError(`${registry.file} has no entry ${quote(id)}.`, 'Run "cadastre drifts".');
-  if (twin) throw new CadastreError(`${registry.file} has two entries ${found.id}.`, 'Give one another id.');
+  const found = findEntry(registry, id);
   if (!isOpen(found)) throw new CadastreError(`${found.id} is already ${found.status}.`, 'Nothing was changed.');
 
   const { index, ...old } = found;
@@ -70,10 +66,4 @@ function withEmptyList(bytes: Uint8Array): Uint8Array {
   const { text, encoding } = decodeText(bytes);
   const lines = [...(/[^\n]$/.test(text) ? [''] : []), `format: ${REGISTRY_FORMAT}`, 'drifts:', ''];
   return encodeText(text + lines.join(text.includes('\r\n') ? '\r\n' : '\n'), encoding);
-}
-
-function requireUsable({ file, state, findings }: Registry): void {
-  if (state !== 'broken') return;
-  const lines = findings.map(formatFinding).join('\n');
-  throw new CadastreError(`The drift registry ${file} cannot be read.`, `Fix it first:\n${lines}`);
 }

@@ -1,0 +1,71 @@
+import type { Drift } from '../../core/drift/compare.ts';
+import { isDrift } from '../../core/drift/item.ts';
+import { type LayerRow, type NodeRow, type SideBySide, sideBySide } from '../../core/drift/side-by-side.ts';
+import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import { count, printable } from '../../core/text.ts';
+import { driftLines, inspect } from '../drift.ts';
+import { paletteOf, tableLines } from '../format.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+
+interface Options {
+  readonly kubeconfig?: string;
+  readonly json?: boolean;
+}
+
+const MOST_NODE_ROWS = 50;
+const EXIT_CODES = { clean: 0, drift: 1, unknown: 2 } as const;
+const LAYER_STATES: Partial<Record<LayerRow['state'], string>> = { present: 'not ready', unseen: 'has no signal' };
+
+export async function status(shell: Shell, name: string | undefined, { kubeconfig, json }: Options): Promise<ExitCode> {
+  const checkout = await openCheckout(shell.cwd);
+  const entry = requireValid(checkout, chooseTopology(checkout, name, shell.note));
+  const { server, observation, ...drift } = await inspect(shell, checkout, entry, kubeconfig);
+  const rows = sideBySide(entry.topology, observation);
+  const verdict = verdictOf(drift);
+  if (json) {
+    shell.printJson({ name: entry.name, file: entry.file, server, verdict, ...drift, ...rows });
+    return EXIT_CODES[verdict];
+  }
+  const palette = paletteOf(shell);
+  const conclusions = {
+    clean: palette.green('No drift.'),
+    drift: palette.yellow(`Drift: ${count(drift.items.filter(isDrift).length, 'difference')}.`),
+    unknown: palette.red('Part of the cluster could not be read, so drift is unknown.'),
+  };
+  const title = palette.bold(printable(`${entry.name} (${entry.file}) at ${server}`));
+  const blocks = [[title], table(rows), driftLines(drift, palette), [conclusions[verdict]]];
+  shell.print(blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n'));
+  return EXIT_CODES[verdict];
+}
+
+function verdictOf({ items, unknown }: Drift): keyof typeof EXIT_CODES {
+  if (items.some(isDrift)) return 'drift';
+  return unknown.length > 0 ? 'unknown' : 'clean';
+}
+
+function table({ nodes, layers, settings }: SideBySide): string[] {
+  const noteworthy = nodes.length > MOST_NODE_ROWS ? nodes.filter((node) => !isAsDeclared(node)) : nodes;
+  const shown = noteworthy.slice(0, MOST_NODE_ROWS);
+  const others = nodes.length - shown.length;
+  return tableLines([
+    ['', 'DECLARED', 'REAL'],
+    ...shown.map(nodeCells),
+    ...(others > 0 ? [[count(others, 'other node'), '', shown.length < noteworthy.length ? '' : 'as declared']] : []),
+    ...layers.map(layerCells),
+    ...settings.map(({ name, declared, real }) => [name, declared ?? '-', real ?? 'unknown']),
+  ]);
+}
+
+function isAsDeclared({ declared, real, state, retiring }: NodeRow): boolean {
+  return state === 'ready' && !retiring && declared?.filter((role) => role !== 'storage').join() === real?.join();
+}
+
+function nodeCells({ name, declared, retiring, state, real }: NodeRow): string[] {
+  const found = real ? real.join(', ') + (state === 'ready' ? '' : ' (not Ready)') : state;
+  return [`node ${name}`, retiring ? 'retiring' : (declared?.join(', ') ?? '-'), found];
+}
+
+function layerCells({ name, declared, state, reason }: LayerRow): string[] {
+  const detail = state === 'present' || state === 'partial' ? ` (${reason})` : '';
+  return [`layer ${name}`, declared ? 'yes' : '-', (LAYER_STATES[state] ?? state) + detail];
+}

@@ -1,0 +1,54 @@
+import type { Colors } from 'picocolors/types.js';
+import { openCluster } from '../core/cluster/identity.ts';
+import type { Observation } from '../core/cluster/observation.ts';
+import { observe } from '../core/cluster/observe.ts';
+import { type Drift, watchedSteps } from '../core/drift/compare.ts';
+import { findDrift } from '../core/drift/find.ts';
+import { gitHistory } from '../core/drift/history.ts';
+import type { DriftItem } from '../core/drift/item.ts';
+import type { Checkout, ValidTopologyFile } from '../core/repository/select.ts';
+import { printable } from '../core/text.ts';
+import type { Shell } from './shell.ts';
+
+const MOST_LISTED = 50;
+const SHALLOW = 'This clone is shallow, so a pending change may show as drift. Run "git fetch --unshallow".';
+
+export interface Inspection extends Drift {
+  readonly server: string;
+  readonly observation: Observation;
+}
+
+/** Reads a topology's own cluster and compares the two: what `status` and `refresh` share. */
+export async function inspect(
+  shell: Shell,
+  checkout: Checkout,
+  entry: ValidTopologyFile,
+  kubeconfig: string | undefined,
+): Promise<Inspection> {
+  const { topology } = entry;
+  const cluster = await openCluster(topology, { option: kubeconfig, cwd: shell.cwd, env: shell.env });
+  const observation = await observe(cluster, watchedSteps(checkout.config.catalog), topology.storage);
+  const history = gitHistory(checkout.root, shell.env, () => shell.note(SHALLOW));
+  return { server: cluster.server, observation, ...(await findDrift(checkout, entry, observation, history)) };
+}
+
+/** Each difference and each unknown, under headings that say what is done about them. */
+export function driftLines({ items, unknown }: Drift, palette: Colors, { prune = false } = {}): string[] {
+  const messages = (action: DriftItem['action']): string[] =>
+    items.filter((item) => item.action === action).map(({ message }) => message);
+  const section = (heading: string, lines: readonly string[]): string[] => {
+    if (lines.length === 0) return [];
+    const rest = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more, which --json lists`] : [];
+    return [palette.bold(heading), ...[...lines.slice(0, MOST_LISTED), ...rest].map((line) => `  ${printable(line)}`)];
+  };
+  return [
+    ...section('A refresh brings in:', messages('propose')),
+    ...section(prune ? 'A refresh removes:' : 'A refresh removes, only with --prune:', messages('prune')),
+    ...section('Only reported:', messages('report')),
+    ...section('Pending, and no drift:', messages('pending')),
+    ...section(
+      'Unknown:',
+      unknown.map(({ subject, reason }) => `${subject}: ${reason}`),
+    ),
+  ];
+}

@@ -1,0 +1,82 @@
+import { readdirSync, realpathSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { lock } from 'proper-lockfile';
+import { CONFIG_FILE } from '../config/config.ts';
+import { CadastreError, codeOf, messageOf } from '../errors.ts';
+import { readDiskFile, statIfAny } from '../files/disk.ts';
+import { sameBytes } from '../files/files.ts';
+import type { FileEdit } from '../files/tree.ts';
+import { applyEdits, isStagedFile } from '../files/write.ts';
+import type { Git } from '../git/git.ts';
+import { offLimits } from '../repository/regenerate.ts';
+import type { Checkout, ValidTopologyFile } from '../repository/select.ts';
+import type { ReadyRefresh } from './plan.ts';
+import type { RegistryEntry } from './registry/entry.ts';
+
+export interface AppliedRefresh {
+  readonly record: RegistryEntry;
+  readonly edits: readonly FileEdit[];
+}
+
+/** An empty folder, which git does not see. It is in the checkout, since two operators there have two state folders. */
+const LOCK = '.cadastre-lock';
+/** The lock of a killed process lapses after this. A live one holds it only while it compares and writes. */
+const LOCK_LAPSES_MS = 10_000;
+const LOCK_RETRIES = { retries: 600, factor: 1, minTimeout: 50, maxTimeout: 100, randomize: true };
+
+/** Writes a plan. Where a file that it was made from has changed since, it writes nothing and returns undefined. */
+export async function applyRefresh(
+  { root, configBytes }: Checkout,
+  entry: ValidTopologyFile,
+  { registry, record, edits }: ReadyRefresh,
+  git: Git,
+): Promise<AppliedRefresh | undefined> {
+  const generated = edits.map(({ path }) => path).filter((path) => path !== registry.file && path !== entry.file);
+  const spared = await offLimits(git, entry, generated);
+  // A refresh that was killed between its entry and its topology is finished, not recorded twice.
+  const last = registry.entries.findLast(({ topology }) => topology === entry.name);
+  const resumed = last?.fingerprint === record.fingerprint && leftovers(root, entry.file).length > 0 ? last : undefined;
+  const due = edits.filter(({ path }) => !spared.has(path) && !(resumed && path === registry.file));
+  const basis = [
+    { path: registry.file, content: registry.bytes },
+    { path: entry.file, content: entry.bytes },
+    { path: CONFIG_FILE, content: configBytes },
+  ];
+  return (await writeIfUnchanged(root, basis, due)) ? { record: resumed ?? record, edits: due } : undefined;
+}
+
+/** Makes the edits, under the checkout's lock, if every file of `basis` is still as given. */
+export async function writeIfUnchanged(
+  root: string,
+  basis: readonly FileEdit[],
+  edits: readonly FileEdit[],
+): Promise<boolean> {
+  const release = await lockCheckout(root);
+  try {
+    const current = (path: string): Uint8Array | undefined =>
+      statIfAny(resolve(root, path))?.isFile() ? readDiskFile(resolve(root, path)) : undefined;
+    if (!basis.every(({ path, content }) => sameBytes(current(path), content))) return false;
+    applyEdits(root, edits, { flush: true });
+    for (const file of basis.flatMap(({ path }) => leftovers(root, path))) rmSync(file, { force: true });
+    return true;
+  } finally {
+    await release();
+  }
+}
+
+function lockCheckout(root: string): Promise<() => Promise<void>> {
+  const lockfilePath = join(root, LOCK);
+  return lock(root, { lockfilePath, stale: LOCK_LAPSES_MS, retries: LOCK_RETRIES }).catch((cause: unknown) => {
+    const remedy = codeOf(cause) === 'ELOCKED' ? 'Try again when the other command ends.' : 'Check the permissions.';
+    throw new CadastreError(`${lockfilePath} cannot be taken (${messageOf(cause)}).`, remedy, { cause });
+  });
+}
+
+/** What killed writes of a file have left beside it. */
+function leftovers(root: string, path: string): string[] {
+  if (!statIfAny(resolve(root, path))) return [];
+  const file = realpathSync(resolve(root, path));
+  return readdirSync(dirname(file))
+    .filter((name) => isStagedFile(name) && name.startsWith(`.${basename(file)}.`))
+    .map((name) => join(dirname(file), name));
+}

@@ -1,0 +1,73 @@
+import type { Observation, ObservedStep, Reading } from '../cluster/observation.ts';
+import type { Role, Topology } from '../topology/topology.ts';
+import type { VisibleRole } from './item.ts';
+import { type NodePair, pairNodes } from './nodes.ts';
+
+/** What a topology declares, beside what its cluster has. */
+export interface SideBySide {
+  readonly nodes: readonly NodeRow[];
+  /** Those that are declared, then the others that are not known to be absent. */
+  readonly layers: readonly LayerRow[];
+  readonly settings: readonly SettingRow[];
+}
+
+export interface NodeRow {
+  readonly name: string;
+  /** Null for a node that is not declared. */
+  readonly declared: readonly Role[] | null;
+  readonly retiring: boolean;
+  readonly state: 'ready' | 'not-ready' | 'absent' | 'unknown';
+  readonly real: readonly VisibleRole[] | null;
+}
+
+export interface LayerRow {
+  readonly name: string;
+  readonly declared: boolean;
+  /** A step with no signal is `unseen`: a cluster cannot tell of it. */
+  readonly state: ObservedStep['state'] | 'unseen';
+  readonly reason?: string;
+}
+
+export interface SettingRow {
+  readonly name: 'version' | 'backend' | 'exposition';
+  readonly declared: string | null;
+  /** Null where it is unknown. */
+  readonly real: string | null;
+}
+
+export function sideBySide(topology: Topology, observation: Observation): SideBySide {
+  const { nodes, steps, version, backend, exposition } = observation;
+  const pairs = pairNodes(topology, known(nodes) ?? []);
+  const others = steps.filter(({ name, state }) => !topology.layers.includes(name) && state !== 'absent');
+  const layerRow = (name: string, declared: boolean): LayerRow => {
+    const step = steps.find((each) => each.name === name);
+    return { name, declared, state: step?.state ?? 'unseen', reason: step?.reason };
+  };
+  return {
+    nodes: pairs.map((pair) => nodeRow(pair, nodes.state === 'known' ? 'absent' : 'unknown')),
+    layers: [
+      ...topology.layers.map((name) => layerRow(name, true)),
+      ...others.map(({ name }) => layerRow(name, false)),
+    ],
+    settings: [
+      { name: 'version', declared: topology.kubernetes.version ?? null, real: known(version) },
+      { name: 'backend', declared: topology.storage.backend, real: known(backend) },
+      { name: 'exposition', declared: topology.exposition.mode, real: known(exposition)?.mode ?? null },
+    ],
+  };
+}
+
+function nodeRow({ name, declared, observed }: NodePair, unlisted: NodeRow['state']): NodeRow {
+  const listed = observed?.ready ? 'ready' : 'not-ready';
+  return {
+    name,
+    declared: declared?.roles ?? null,
+    retiring: declared?.retire ?? false,
+    state: observed ? listed : unlisted,
+    real: observed?.roles ?? null,
+  };
+}
+
+function known<T>(reading: Reading<T>): T | null {
+  return reading.state === 'known' ? reading.value : null;
+}

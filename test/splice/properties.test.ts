@@ -1,0 +1,108 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { Document, isCollection, parse, visit } from 'yaml';
+import { applyToData, type Edit } from '../../core/splice/edit.ts';
+import { spliceYaml } from '../../core/splice/splice.ts';
+import type { Path } from '../../core/yaml/value.ts';
+import { type Item, styles, written } from './styles.ts';
+
+const SEED = 76;
+
+const splice = (text: string, edits: Edit[]) => Buffer.from(spliceYaml('a.yaml', Buffer.from(text), edits)).toString();
+
+/** A list's items, each with what happens to it, and how many are added. */
+const fates = fc.record({
+  items: fc.array(fc.record({ above: fc.boolean(), beside: fc.boolean(), gone: fc.boolean() }), {
+    minLength: 1,
+    maxLength: 4,
+  }),
+  added: fc.nat(2),
+});
+type Fates = typeof fates extends fc.Arbitrary<infer T> ? T : never;
+
+function story(prefix: string, path: Path, { items, added }: Fates, roles?: Item[]) {
+  // A list is never emptied. Where all of a flow list goes, the first line is reused and keeps its comment.
+  const fated = items.map((item, at) => ({
+    ...item,
+    text: prefix + at,
+    gone: item.gone && at !== added % items.length,
+  }));
+  const fresh: Item[] = Array.from({ length: added }, (_, at) => ({ text: `${prefix}-new${at}`, roles }));
+  const value = ({ text }: Item) => (roles ? { name: text, roles: roles.map((role) => role.text) } : text);
+  // New items follow the last old one, whether it stays or not.
+  const edits = [
+    ...fated.flatMap(({ gone }, index): Edit[] => (gone ? [{ op: 'remove', path, index }] : [])),
+    ...fresh.map((item): Edit => ({ op: 'insert', path, value: value(item) })),
+  ];
+  return { before: fated.map((item) => ({ ...item, gone: false })), fated, fresh, edits };
+}
+
+it('gives byte for byte what a person with the same style would have written', () => {
+  const property = fc.property(styles, fates, fates, fates, (style, ofLayers, ofNodes, ofRoles) => {
+    const layers = story('layer', ['layers'], ofLayers);
+    const nodes = story('node', ['nodes'], ofNodes, [{ text: 'worker' }]);
+    const roles = nodes.before.map((_, index) => story('role', ['nodes', index, 'roles'], ofRoles));
+    const after = ({ fated, fresh }: { fated: Item[]; fresh: Item[] }, isFlow: boolean) => {
+      // Between brackets a new item follows the last one that stays, above the comments of those that go.
+      const at = isFlow ? fated.findLastIndex(({ gone }) => !gone) + 1 : fated.length;
+      return fated.toSpliced(at, 0, ...fresh);
+    };
+    const rolesAfter = (index: number) => after(roles[index], style.lists !== 'block');
+    const model = {
+      layers: layers.before,
+      nodes: nodes.before.map((node, index) => ({ ...node, roles: roles[index].before })),
+    };
+    const fated = nodes.fated.map((node, index) => ({ ...node, roles: rolesAfter(index) }));
+    const expected = {
+      layers: after(layers, style.lists !== 'block'),
+      nodes: after({ fated, fresh: nodes.fresh }, style.nodes === 'flow-lines'),
+    };
+    const edits = [layers, nodes, ...roles].flatMap((each) => each.edits);
+    expect(splice(written(model, style), edits)).toBe(written(expected, style));
+  });
+  fc.assert(property, { seed: SEED, numRuns: 1000 });
+});
+
+const texts = fc.oneof(
+  fc.constantFrom('a', 'no', '010', '', ' x', 'a: b', '- c', '#', 'two\nlines', 'tab\t', 'é\u00a0', 'a b '.repeat(30)),
+  fc.string({ unit: 'grapheme', maxLength: 6 }),
+);
+const { value: values } = fc.letrec((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 3 },
+    texts,
+    fc.integer(),
+    fc.array(tie('value'), { maxLength: 3 }),
+    fc.dictionary(fc.constantFrom('k', 'l', 'm'), tie('value'), { noNullPrototype: true }),
+  ),
+}));
+
+it('adds any value to a list in any mix of styles, and removes no byte', () => {
+  const items = fc.array(values, { minLength: 1, maxLength: 4 });
+  const layout = fc.record({ indent: fc.integer({ min: 2, max: 4 }), indentSeq: fc.boolean() });
+  const choices = fc.array(fc.nat(5), { minLength: 7, maxLength: 7 });
+  const property = fc.property(items, values, fc.nat(4), layout, choices, (list, value, index, options, picks) => {
+    const document = new Document({ list, next: 1 }, { aliasDuplicateObjects: false });
+    let turn = 0;
+    visit(document, {
+      Node(key, node) {
+        const pick = picks[turn++ % picks.length];
+        if (isCollection(node)) node.flow = pick < 2;
+        if (pick === 5 && typeof key === 'number') node.commentBefore = ` note ${turn}`;
+      },
+    });
+    const before = document.toString(options);
+    const edits: Edit[] = [{ op: 'insert', path: ['list'], value, index }];
+    const after = splice(before, edits);
+    expect(parse(after)).toEqual(applyToData(parse(before), edits));
+    expect(parse(after).list).toContainEqual(value);
+    expect(isSubsequence(before, after)).toBe(true);
+  });
+  fc.assert(property, { seed: SEED, numRuns: 500 });
+});
+
+function isSubsequence(part: string, whole: string) {
+  let matched = 0;
+  for (let at = 0; at < whole.length; at++) if (whole[at] === part[matched]) matched++;
+  return matched === part.length;
+}
