@@ -1,3 +1,91 @@
-import type { Define } from './define.ts';
+import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { type Define, examples } from './define.ts';
 
-export const defineConvergeCommands: Define = () => {};
+const TOPOLOGY = 'a name or a path (default: the active one)';
+const KUBECONFIG = "the cluster's kubeconfig (default: the topology's, the fetched one, $KUBECONFIG)";
+const TO = 'only this step or alias, and what it needs';
+const MISSING = 'only the steps that are not there';
+const BENCH = "act on the topology's projection on Lima, NAME-bench";
+const JOBS = 'how many steps may run at once (default: 4)';
+const CHECK = "change nothing: run in Ansible's check mode";
+const JSON_OUTPUT = 'print JSON';
+
+export const defineConvergeCommands: Define = (program, run) => {
+  program.commandsGroup('Converge:');
+
+  program
+    .command('preview')
+    .description('show each step, whether it is there, and what "up" would do')
+    .argument('[topology]', TOPOLOGY)
+    .option('--to <step>', TO)
+    .option('--missing', MISSING)
+    .option('--bench', BENCH)
+    .option('--kubeconfig <file>', KUBECONFIG)
+    .addOption(new Option('--mermaid', 'print a Mermaid graph').conflicts('json'))
+    .option('--json', JSON_OUTPUT)
+    .addHelpText('after', examples('preview prod', 'preview prod --to monitoring --mermaid'))
+    .action((name, options) =>
+      run(async (shell) => (await import('../commands/preview.ts')).preview(shell, name, options)),
+    );
+
+  program
+    .command('next')
+    .description('name the first step that is not there, and run it on request')
+    .argument('[topology]', TOPOLOGY)
+    .option('--to <step>', TO)
+    .addOption(new Option('--missing', MISSING).hideHelp())
+    .option('--run', 'run it')
+    .option('-y, --yes', 'run it without asking')
+    .option('--bench', BENCH)
+    .option('--kubeconfig <file>', KUBECONFIG)
+    .option('--json', JSON_OUTPUT)
+    .addHelpText('after', examples('next prod', 'next prod --run'))
+    .action((name, options) => run(async (shell) => (await import('../commands/next.ts')).next(shell, name, options)));
+
+  program
+    .command('up')
+    .description('bring the machines and the cluster to the topology')
+    .argument('[topology]', TOPOLOGY)
+    .option('--to <step>', TO)
+    .option('--missing', MISSING)
+    .option('--check', CHECK)
+    .option('--claim', "mark a cluster that has no marker as this topology's")
+    .option('-j, --jobs <number>', JOBS, wholeNumber)
+    .option('--bench', BENCH)
+    .option('--kubeconfig <file>', KUBECONFIG)
+    .option('-y, --yes', 'do not ask')
+    .addOption(new Option('--confirm <name>', "the topology's name, which must match").hideHelp())
+    .option('--json', JSON_OUTPUT)
+    .addHelpText('after', examples('up prod', 'up prod --to ceph --check', 'up prod --bench --missing --yes'))
+    .action((name, options) => run(async (shell) => (await import('../commands/up.ts')).up(shell, name, options)));
+
+  program
+    .command('down')
+    .description('undo the steps, last first')
+    .argument('[topology]', TOPOLOGY)
+    .option('--from <step>', 'only this step or alias, and what needs it')
+    .option('--wipe-disks', "also erase the nodes' declared data disks")
+    .option('--check', CHECK)
+    .option('--bench', BENCH)
+    .option('--kubeconfig <file>', KUBECONFIG)
+    .option('--confirm <name>', "the topology's name, which a prod target needs")
+    .option('-y, --yes', 'do not ask')
+    .option('--json', JSON_OUTPUT)
+    .addHelpText('after', examples('down socle', 'down prod --from monitoring --confirm prod --yes'))
+    .action((name, options) => run(async (shell) => (await import('../commands/down.ts')).down(shell, name, options)));
+
+  program
+    .command('runs')
+    .description('list the recorded runs, oldest first')
+    .argument('[topology]', 'a name or a path (default: all)')
+    .option('-n, --last <number>', 'only the latest ones', wholeNumber)
+    .option('--id <id>', "show one run's steps and failure")
+    .option('--json', JSON_OUTPUT)
+    .addHelpText('after', examples('runs', 'runs prod --last 5 --json'))
+    .action((name, options) => run(async (shell) => (await import('../commands/runs.ts')).runs(shell, name, options)));
+};
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
+  return Number(text);
+}

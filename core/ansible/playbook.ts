@@ -29,7 +29,7 @@ export interface PlaybookRun {
   readonly onOutput: (line: string) => void;
 }
 
-const ANSIBLE: Program = {
+export const ANSIBLE: Program = {
   name: 'ansible-playbook',
   remedy: 'Install ansible-core, for example with "pipx install ansible-core".',
 };

@@ -1,9 +1,11 @@
+import { delimiter, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Environment } from '../environment.ts';
 import { CadastreError } from '../errors.ts';
+import { statIfAny } from '../files/disk.ts';
 import { stopTree } from './tree.ts';
 
 export interface Program {
@@ -29,6 +31,12 @@ export interface ProcessOptions {
 const SOURCES: readonly Source[] = ['stdout', 'stderr', 'channel'];
 const GRACE_MS = 5000;
 const DRAIN_MS = 2000;
+
+/** Refuses early, where a program would otherwise be missed halfway through a job. */
+export function requireProgram({ name, remedy }: Program, env: Environment): void {
+  const found = env.PATH?.split(delimiter).some((folder) => statIfAny(resolve(folder, name))?.isFile());
+  if (found === false) throw new CadastreError(`${name} is not installed.`, remedy);
+}
 
 /**
  * Runs a program with no shell, no input and no terminal, and returns its exit code (128 where a signal ended it).
@@ -64,7 +72,7 @@ export async function runProcess(program: Program, args: readonly string[], opti
     stopping = stopTree(pid, program.windDownMs ?? GRACE_MS, program.windDownMs !== undefined);
   };
   signal?.addEventListener('abort', stop, { once: true });
-  const exitCode = await new Promise<number | null>((resolve) => child.once('exit', resolve));
+  const exitCode = await new Promise<number | null>((settle) => child.once('exit', settle));
   // A daemon that the program left behind may hold its pipes open for ever.
   await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
   signal?.removeEventListener('abort', stop);

@@ -2,7 +2,7 @@ import type { Problem } from '../findings/finding.ts';
 import { count, quote } from '../text.ts';
 import { type AddressRange, contains, overlaps, parseAddress, parseRange, parseSubnet } from '../topology/addresses.ts';
 import { activeNodes } from '../topology/nodes.ts';
-import type { Node } from '../topology/topology.ts';
+import type { Node, Topology } from '../topology/topology.ts';
 import { type Path, valueAt } from '../yaml/value.ts';
 import type { Rule, RuleContext } from './rule.ts';
 
@@ -96,11 +96,15 @@ function* sharedAddresses({ topology, pathOf, whereIs }: RuleContext): Iterable<
   }
 }
 
-function* missingVip({ topology: { network, catalog, kubernetes }, intact }: RuleContext): Iterable<Problem> {
+/** Whether bootstrapping needs an address for the API that the topology does not give. */
+export function lacksVip({ network, catalog, kubernetes }: Topology): boolean {
   const balancer = network.control_plane_lb;
-  if (!balancer || balancer.ip || catalog.terrain === 'local' || kubernetes.installer === 'external') return;
-  if (balancer.mode === 'external' && (network.control_plane_endpoint || network.control_plane_ip)) return;
-  if (!intact('network.control_plane_lb')) return;
+  if (!balancer || balancer.ip || catalog.terrain === 'local' || kubernetes.installer === 'external') return false;
+  return !(balancer.mode === 'external' && (network.control_plane_endpoint || network.control_plane_ip));
+}
+
+function* missingVip({ topology, intact }: RuleContext): Iterable<Problem> {
+  if (!lacksVip(topology) || !intact('network.control_plane_lb')) return;
   const message =
     'The load balancer has no VIP, and "up" needs one. Set network.control_plane_lb.ip to a free address.';
   yield { rule: 'no-vip', path: ['network', 'control_plane_lb'], message };

@@ -1,0 +1,37 @@
+import { previewGraph } from '../../core/converge/graph.ts';
+import { type Preview, preview as previewOf } from '../../core/converge/preview.ts';
+import type { Target } from '../../core/converge/target.ts';
+import { count, printable } from '../../core/text.ts';
+import { activeNodes } from '../../core/topology/nodes.ts';
+import { tableLines } from '../format.ts';
+import { interruptible } from '../interrupt.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+import { openTarget, type TargetOptions } from '../target.ts';
+
+export interface PreviewOptions extends TargetOptions {
+  readonly to?: string;
+  readonly missing?: boolean;
+  readonly mermaid?: boolean;
+}
+
+export async function preview(shell: Shell, name: string | undefined, options: PreviewOptions): Promise<ExitCode> {
+  const target = await openTarget(shell, name, options, 'reads');
+  const plan = await readPlan(shell, target, options);
+  const { topology, fingerprint } = target;
+  if (options.json) shell.printJson({ name: topology.name, target_kind: topology.target_kind, fingerprint, ...plan });
+  else shell.print(options.mermaid ? previewGraph(plan) : printable(planLines(target, plan).join('\n')));
+  return 0;
+}
+
+export function readPlan(shell: Shell, target: Target, { to, missing, kubeconfig }: PreviewOptions): Promise<Preview> {
+  return interruptible(shell, (signal) => previewOf(target, { to, missing }, { env: shell.env, kubeconfig, signal }));
+}
+
+function planLines({ topology }: Target, { steps, server }: Preview): string[] {
+  const { name, target_kind, layers } = topology;
+  const wanted = `${count(activeNodes(topology).length, 'node')}, ${count(layers.length, 'layer')}`;
+  const header = `${name} (${target_kind}): ${wanted}${server ? `, read from ${server}` : ''}`;
+  if (steps.length === 0) return [header, 'There is no step to run.'];
+  const rows = steps.map(({ name, state, action, reason = '' }) => [name, state, action, reason]);
+  return [header, '', ...tableLines([['STEP', 'REAL', 'UP WOULD', 'WHY'], ...rows])];
+}

@@ -1,0 +1,93 @@
+import { builtInPlaybook } from '../ansible/playbook.ts';
+import type { Step } from '../catalog/step.ts';
+import { type Cluster, connect } from '../cluster/cluster.ts';
+import { ClusterError, orUnknown } from '../cluster/cluster-error.ts';
+import { claimCluster, guardChange, guardRead, identify } from '../cluster/identity.ts';
+import { requireKubeconfig } from '../cluster/kubeconfig.ts';
+import { known, type Reading, unknown } from '../cluster/observation.ts';
+import { CadastreError } from '../errors.ts';
+import type { Session } from './session.ts';
+
+/** `claim` also accepts a cluster with no marker. */
+export type Access = 'read' | 'change' | 'claim';
+
+/** The only way from a run to its cluster's API. It asks whose the cluster is each time, since a context can be switched. */
+export class ClusterGuard {
+  /** The cluster that last passed. */
+  passed: Cluster | undefined;
+  readonly #session: Session;
+  readonly #access: Access;
+  #fetching: Promise<string | undefined> | undefined;
+
+  constructor(session: Session, access: Access) {
+    this.#session = session;
+    this.#access = access;
+  }
+
+  /** The topology's cluster, or why it cannot be read. Another's is refused. */
+  async look(): Promise<Reading<Cluster>> {
+    const { kubeconfigs, site, options } = this.#session;
+    const { exists, path, source } = kubeconfigs.choice;
+    if (!exists) return unknown(`There is no kubeconfig at ${path}.`);
+    const cluster = await connect(path, { signal: options.signal });
+    const claim = this.#access === 'claim';
+    const guarding =
+      this.#access === 'read' ? guardRead(cluster, site.topology) : guardChange(cluster, site.topology, { claim });
+    const reading = await orUnknown(guarding.then(() => known(cluster)));
+    this.passed = reading.state === 'known' ? cluster : undefined;
+    kubeconfigs.environmentTrusted = source === 'environment' && this.passed !== undefined;
+    return reading;
+  }
+
+  /** As `look`, after fetching a missing kubeconfig over SSH: its absence never means that there is no cluster. */
+  async reach(): Promise<Reading<Cluster>> {
+    const { kubeconfigs, target } = this.#session;
+    const bootstrap = target.steps.find(({ kind }) => kind === 'bootstrap');
+    if (kubeconfigs.choice.exists) return this.look();
+    if (!bootstrap) requireKubeconfig(target.topology, kubeconfigs.sources);
+    this.#fetching ??= bootstrap && this.#fetch(bootstrap);
+    const problem = await this.#fetching;
+    return problem ? unknown(`There is no kubeconfig, and none could be fetched over SSH. ${problem}`) : this.look();
+  }
+
+  async require(): Promise<Cluster> {
+    const reading = await this.reach();
+    if (reading.state === 'known') return reading.value;
+    throw new CadastreError(reading.reason, 'Nothing is changed in a cluster that cannot be read.');
+  }
+
+  /** Sets aside an exported `KUBECONFIG` that leads to another cluster, for a run that makes or unmakes its own. */
+  async setAsideStranger(): Promise<void> {
+    const { kubeconfigs, site, options } = this.#session;
+    const { source, path, exists } = kubeconfigs.choice;
+    if (source !== 'environment') return;
+    const identity = await (exists ? connect(path, { signal: options.signal, retries: 0 }) : Promise.reject())
+      .then((cluster) => identify(cluster, site.topology))
+      .catch(() => options.signal?.throwIfAborted());
+    if (identity?.state === 'own' || (identity?.state === 'unmarked' && identity.recognised)) return;
+    kubeconfigs.ignoreEnvironment();
+    const message = `$KUBECONFIG does not lead to the cluster of ${site.topology.name}, so it is not used.`;
+    this.#session.emit({ type: 'notice', message });
+  }
+
+  /** Marks the cluster that `bootstrap` has just made, where a repository's own playbook left no marker. */
+  async adopt(): Promise<void> {
+    const { kubeconfigs, site, options } = this.#session;
+    this.#fetching = undefined;
+    const { exists, path } = kubeconfigs.choice;
+    if (!exists) return;
+    const cluster = await connect(path, { signal: options.signal });
+    const identity = await identify(cluster, site.topology).catch((error: unknown) => {
+      if (!(error instanceof ClusterError) || path === kubeconfigs.fetched) throw error;
+      throw new CadastreError(error.problem, `If ${path} is out of date, replace it with ${kubeconfigs.fetched}.`);
+    });
+    if (identity.state === 'unmarked' && identity.recognised) await claimCluster(cluster, site.topology);
+  }
+
+  async #fetch(bootstrap: Step): Promise<string | undefined> {
+    const session = this.#session;
+    session.emit({ type: 'notice', message: 'There is no kubeconfig: fetching it over SSH.' });
+    const fetch = () => session.play(bootstrap, builtInPlaybook('fetch-kubeconfig'), { quiet: true });
+    return (await session.kubeconfigs.renewing(fetch)).failure?.message;
+  }
+}

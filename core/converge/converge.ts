@@ -1,0 +1,135 @@
+import { join, resolve } from 'node:path';
+import type { Step } from '../catalog/step.ts';
+import { startSampler } from '../cluster/sampler.ts';
+import { messageOf } from '../errors.ts';
+import type { Failure, RunRecord, StepRecord } from '../history/record.ts';
+import { recordFolder, writeRecord } from '../history/store.ts';
+import { cadastreHome } from '../home.ts';
+import { namesOf } from '../topology/nodes.ts';
+import { bodyOf } from './body.ts';
+import { prepareDown } from './down.ts';
+import { reachOfBody } from './host-guard.ts';
+import { closingRecord, openingRecord, originOf, presentable, secondsIn, withStep } from './journal.ts';
+import { lockTopology } from './lock.ts';
+import { planRun, type RunRequest } from './plan.ts';
+import { type Run, type StepTaker, startRun } from './run.ts';
+import { type Job, runJobs } from './scheduler.ts';
+import { DEFAULT_JOBS, Session, type SessionOptions } from './session.ts';
+import { failureFrom } from './step-error.ts';
+import type { Target } from './target.ts';
+import { prepareUp } from './up.ts';
+
+export interface RunOptions extends SessionOptions {
+  /** Where the record goes, in place of the repository's folder of records. */
+  readonly records?: string;
+}
+
+export interface RunResult {
+  readonly record: RunRecord;
+  /** The file that holds all that Ansible and OpenTofu printed. */
+  readonly log: string;
+}
+
+/** A kubelet renews its figures about this often, so a shorter run has nothing to measure. */
+const MEASURABLE_MS = 10_000;
+
+/**
+ * Runs `up` or `down`. A refusal rejects with a CadastreError, before anything has changed. After that point it
+ * resolves, with a record that says passed, failed or (once `signal` aborts) interrupted. Asking a person is up to the
+ * caller.
+ */
+export async function converge(target: Target, request: RunRequest, options: RunOptions): Promise<RunResult> {
+  const steps = planRun(target, request);
+  const home = cadastreHome(options.env);
+  const lost = new AbortController();
+  const unlock = await lockTopology(home, target.topology.name, () => lost.abort());
+  try {
+    const signal = AbortSignal.any([lost.signal, ...(options.signal ? [options.signal] : [])]);
+    const opening = openingRecord(target, request, steps, new Date());
+    const log = join(home, 'logs', `${opening.id}.log`);
+    const session = new Session(target, { ...options, signal }, log);
+    const folder = resolve(target.root, options.records ?? recordFolder(target.config));
+    const record = await walk(startRun(session, request, steps), opening, folder, log).finally(() => session.close());
+    return { record, log };
+  } finally {
+    await unlock();
+  }
+}
+
+async function walk(run: Run, opening: RunRecord, folder: string, log: string): Promise<RunRecord> {
+  const { session, request, steps } = run;
+  const { env, signal, jobs = DEFAULT_JOBS } = session.options;
+  const origin = originOf(session.target, env);
+  const preparing = request.command === 'up' ? prepareUp({ ...run, request }) : prepareDown({ ...run, request });
+  const take = await preparing.catch((error: unknown) => (signal?.aborted ? undefined : Promise.reject(error)));
+
+  let record: RunRecord = { ...opening, ...(await origin) };
+  writeRecord(folder, record);
+  session.log(request.command, `Run ${record.id}`);
+  session.emit({ type: 'run-started', id: record.id, steps: namesOf(steps), log });
+  const note = (step: StepRecord, failure?: Failure): void => {
+    record = withStep(record, step, failure);
+    save(session, folder, record);
+  };
+  let measuring = true;
+  const sampler = startSampler(() => (measuring ? run.cluster.passed : undefined));
+  // `down` takes one step at a time, so that it is the exact reverse of `up`.
+  const most = request.command === 'up' ? jobs : 1;
+  if (take) await runJobs(jobsOf(run), most, ({ step }) => takeStep(session, step, take, note), signal);
+
+  const finished = new Date();
+  measuring = finished.getTime() - Date.parse(record.started) >= MEASURABLE_MS;
+  const usage = await sampler.stop();
+  record = closingRecord(record, signal?.aborted === true, finished, measuring ? usage : undefined);
+  save(session, folder, record);
+  return record;
+}
+
+function jobsOf({ session: { target }, request: { command }, steps }: Run): (Job & { step: Step })[] {
+  return steps.map((step) => ({
+    step,
+    name: step.name,
+    after: command === 'up' ? step.needs : namesOf(steps.filter(({ needs }) => needs.includes(step.name))),
+    hosts: reachOfBody(target, bodyOf(step, target.root, command)).hosts,
+  }));
+}
+
+async function takeStep(
+  session: Session,
+  step: Step,
+  take: StepTaker,
+  note: (step: StepRecord, failure?: Failure) => void,
+): Promise<boolean> {
+  const { name } = step;
+  const start = performance.now();
+  let changed = 0;
+  const finish = (status: StepRecord['status'], reason?: string, failure?: Failure): boolean => {
+    const result = { name, status, seconds: secondsIn(performance.now() - start), changed, reason };
+    note(result, failure);
+    session.log(name, [status, reason, failure?.message, ...(failure?.diagnosis ?? [])].filter(Boolean).join('\n'));
+    session.emit({ type: 'step-finished', step: name, result, failure });
+    return status === 'passed' || status === 'skipped';
+  };
+  note({ name, status: 'interrupted' });
+  session.emit({ type: 'step-started', step: name });
+  try {
+    const excuse = await take(step, (amount) => {
+      changed += amount;
+    });
+    return finish(excuse ? 'skipped' : 'passed', excuse);
+  } catch (error) {
+    if (session.options.signal?.aborted) return finish('interrupted');
+    const { vars, nodes } = session.site.topology;
+    const variables = [vars, nodes.map((node) => node.vars), session.variablesOf(step)];
+    return finish('failed', undefined, presentable(failureFrom(name, error), variables));
+  }
+}
+
+/** Once hosts are being changed, a record that cannot be written must not stop the run halfway. */
+function save(session: Session, folder: string, record: RunRecord): void {
+  try {
+    writeRecord(folder, record, record.finished !== undefined);
+  } catch (error) {
+    session.emit({ type: 'notice', message: `The run record is out of date: ${messageOf(error)}` });
+  }
+}

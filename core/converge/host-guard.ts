@@ -1,0 +1,92 @@
+import * as z from 'zod/mini';
+import { builtInPlaybook } from '../ansible/playbook.ts';
+import { type Reach, reachOf } from '../ansible/reach.ts';
+import type { Step } from '../catalog/step.ts';
+import { parseJson } from '../cluster/transport.ts';
+import { CadastreError } from '../errors.ts';
+import { groupMembers } from '../generate/inventory.ts';
+import { quote } from '../text.ts';
+import { namesOf } from '../topology/nodes.ts';
+import type { Topology } from '../topology/topology.ts';
+import type { Body } from './body.ts';
+import type { Session } from './session.ts';
+import { StepError } from './step-error.ts';
+import type { Target } from './target.ts';
+
+const Answers = z.array(z.object({ host: z.string(), read: z.boolean(), output: z.string(), error: z.string() }));
+const Marker = z.object({ name: z.string(), target_kind: z.string() });
+
+type Answer = z.output<typeof Answers>[number];
+
+/** The nodes that a step's playbook may configure. */
+export function reachOfBody({ topology, config }: Target, body: Body | undefined): Reach {
+  if (body?.kind === 'own') return reachOf(body.playbook, groupMembers(topology, config));
+  const hosts = body?.kind === 'built-in' ? namesOf(topology.nodes) : [];
+  return { hosts, remote: hosts };
+}
+
+/** Reads hosts' markers over SSH, and refuses those that are another topology's. */
+export class HostGuard {
+  readonly #session: Session;
+  readonly #cleared = new Set<string>();
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  /** Before a run. A host that does not answer is let by for now, since an earlier step may be what makes it. */
+  async screen(work: readonly { readonly step: Step; readonly body: Body | undefined }[]): Promise<void> {
+    const asked = new Set<string>();
+    for (const { step, body } of work) await this.#ask(step, body, asked);
+  }
+
+  /** Before a step. The built-in playbooks guard their hosts themselves, and know which of them may be silent. */
+  async require(step: Step, body: Body): Promise<void> {
+    const [silent] = body.kind === 'own' ? await this.#ask(step, body, new Set()) : [];
+    if (!silent) return;
+    const message = `Whose host this is cannot be read, so it is not changed. ${silent.error || silent.output}`;
+    throw new StepError({ step: step.name, task: 'Read the marker', host: silent.host, message: message.trim() });
+  }
+
+  /** Returns the answers of the hosts whose marker could not be read. */
+  async #ask(step: Step, body: Body | undefined, asked: Set<string>): Promise<Answer[]> {
+    const session = this.#session;
+    const { remote, user } = reachOfBody(session.target, body);
+    const hosts = remote.filter((host) => !this.#cleared.has(keyOf(session, host)) && !asked.has(host));
+    if (hosts.length === 0) return [];
+    for (const host of hosts) asked.add(host);
+    const { published, failure } = await session.play(step, builtInPlaybook('read-markers'), {
+      quiet: true,
+      vars: { cadastre_hosts: hosts, cadastre_user: user },
+      configuredLike: body?.kind === 'own' ? body.playbook : undefined,
+    });
+    if (failure) throw new StepError({ step: step.name, ...failure });
+    const answers = new Map(Answers.parse(published.markers ?? []).map((answer) => [answer.host, answer]));
+    return hosts.flatMap((host) => {
+      const answer = answers.get(host) ?? { host, read: false, output: '', error: 'It gave no answer.' };
+      if (!answer.read) return [answer];
+      refuseStranger(session.target.topology, answer);
+      this.#cleared.add(keyOf(session, host));
+      return [];
+    });
+  }
+}
+
+/** A node that OpenTofu has given another address is another machine. */
+function keyOf({ site }: Session, host: string): string {
+  return `${host} ${site.topology.nodes.find(({ name }) => name === host)?.ansible_host}`;
+}
+
+function refuseStranger({ name, target_kind }: Topology, { host, output }: Answer): void {
+  const text = /cadastre-marker:(.*)/s.exec(output)?.[1];
+  if (text === undefined) return;
+  const marker = Marker.safeParse(parseJson(text)).data;
+  if (marker?.name === name && marker.target_kind === target_kind) return;
+  const says = marker
+    ? `is marked as ${quote(marker.name)}, target kind ${quote(marker.target_kind)}`
+    : 'has an unreadable marker';
+  throw new CadastreError(
+    `The host ${host} is not ${name}'s (${target_kind}): it ${says}.`,
+    'Check its address. If it has really changed hands, take its old topology down, which removes /etc/cadastre/marker.json.',
+  );
+}

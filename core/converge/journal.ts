@@ -1,0 +1,90 @@
+import { randomBytes } from 'node:crypto';
+import { stripVTControlCharacters } from 'node:util';
+import type { Step } from '../catalog/step.ts';
+import type { Usage } from '../cluster/usage.ts';
+import type { Environment } from '../environment.ts';
+import { findSecrets, secretMask } from '../findings/secrets.ts';
+import { Git } from '../git/git.ts';
+import { type Failure, RECORD_FORMAT, type RunRecord, type StepRecord } from '../history/record.ts';
+import { recordFolder } from '../history/store.ts';
+import { cadastreVersion } from '../package-files.ts';
+import { namesOf, resourcesOf, retiringNodes } from '../topology/nodes.ts';
+import type { RunRequest } from './plan.ts';
+import type { Target } from './target.ts';
+
+type Origin = Pick<RunRecord, 'commit' | 'branch' | 'dirty'>;
+
+const LONGEST_MESSAGE = 4000;
+
+/** Such as `20260608T162049Z-prod-up-3fa9`. */
+export function newRunId(topology: string, command: string, time: Date): string {
+  return [time.toISOString().replace(/[-:]|\.\d+/g, ''), topology, command, randomBytes(2).toString('hex')].join('-');
+}
+
+/** The record of a run that has just begun. It says `interrupted`, which is what stays if the run is killed. */
+export function openingRecord(target: Target, request: RunRequest, steps: readonly Step[], time: Date): RunRecord {
+  const { topology } = target;
+  const { command, check } = request;
+  const resources = topology.nodes.map((node) => [node.name, resourcesOf(topology, node)]);
+  return {
+    format: RECORD_FORMAT,
+    id: newRunId(topology.name, command, time),
+    command,
+    topology: topology.name,
+    bench_of: target.benchOf,
+    target_kind: topology.target_kind,
+    fingerprint: target.fingerprint,
+    version: cadastreVersion(),
+    started: time.toISOString(),
+    asked:
+      command === 'up'
+        ? { to: request.to, missing: request.missing, claim: request.claim, check }
+        : { from: request.from, wipe_disks: request.wipeDisks, check },
+    whole: false,
+    status: 'interrupted',
+    layers: [...topology.layers],
+    retiring: namesOf(retiringNodes(topology)),
+    resources: topology.catalog.terrain === 'local' ? Object.fromEntries(resources) : undefined,
+    steps: steps.map(({ name }) => ({ name, status: 'not-run' })),
+  };
+}
+
+export function withStep(record: RunRecord, step: StepRecord, failure?: Failure): RunRecord {
+  const steps = record.steps.map((each) => (each.name === step.name ? step : each));
+  return { ...record, steps, failure: record.failure ?? failure };
+}
+
+export function closingRecord(record: RunRecord, aborted: boolean, time: Date, usage: Usage | undefined): RunRecord {
+  const complete = record.steps.every(({ status }) => status === 'passed' || status === 'skipped');
+  const unfinished = aborted ? 'interrupted' : 'failed';
+  const { to, from, missing, check } = record.asked;
+  return {
+    ...record,
+    status: complete ? 'passed' : unfinished,
+    whole: complete && to === undefined && from === undefined && !missing && !check,
+    finished: time.toISOString(),
+    seconds: secondsIn(time.getTime() - Date.parse(record.started)),
+    usage,
+  };
+}
+
+export function secondsIn(milliseconds: number): number {
+  return Math.round(milliseconds / 100) / 10;
+}
+
+/** A failure fit to be committed and shown: bounded, with no colour codes and none of the secrets in `variables`. */
+export function presentable(failure: Failure, variables: unknown): Failure {
+  const mask = secretMask(findSecrets(variables, []).map(({ text }) => text));
+  const clean = (text: string): string => mask(stripVTControlCharacters(text)).slice(0, LONGEST_MESSAGE);
+  const { task, message, diagnosis } = failure;
+  return { ...failure, task: task && clean(task), message: clean(message), diagnosis: diagnosis?.map(clean) };
+}
+
+/** The commit that a run is made from. Nothing, outside a Git repository or without git. */
+export async function originOf({ root, config }: Target, env: Environment): Promise<Origin> {
+  const args = ['status', '--porcelain=v2', '--branch', '--', '.', `:(exclude,literal)${recordFolder(config)}`];
+  const status = await new Git(root, env).text(args).catch(() => '');
+  const commit = /^# branch\.oid ([0-9a-f]+)$/m.exec(status)?.[1];
+  const branch = /^# branch\.head (?!\(detached\))(.+)$/m.exec(status)?.[1];
+  return commit ? { commit, branch, dirty: /^[^#\n]/m.test(status) } : {};
+}

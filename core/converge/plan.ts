@@ -1,0 +1,100 @@
+import { resolve } from 'node:path';
+import { expandAliases } from '../catalog/catalog.ts';
+import { withDependents, withNeeds } from '../catalog/graph.ts';
+import type { Step } from '../catalog/step.ts';
+import { CadastreError } from '../errors.ts';
+import { statIfAny } from '../files/disk.ts';
+import { layerInput } from '../layers/input.ts';
+import { lacksVip } from '../rules/network.ts';
+import { listOf, quote, suggest } from '../text.ts';
+import { namesOf } from '../topology/nodes.ts';
+import { livesInCluster, makerOf } from './body.ts';
+import type { Target } from './target.ts';
+
+export interface UpRequest {
+  readonly command: 'up';
+  /** A step or an alias: it alone, with what it needs. */
+  readonly to?: string;
+  /** Leaves alone the steps that are there. */
+  readonly missing?: boolean;
+  /** Ansible's check mode, and OpenTofu's plan. */
+  readonly check?: boolean;
+  /** Marks a cluster that has no marker as this topology's. */
+  readonly claim?: boolean;
+}
+
+export interface DownRequest {
+  readonly command: 'down';
+  /** A step or an alias: it alone, with what needs it. */
+  readonly from?: string;
+  readonly check?: boolean;
+  readonly wipeDisks?: boolean;
+}
+
+export type RunRequest = UpRequest | DownRequest;
+
+/** The steps that a request covers, in the order in which they are made. */
+export function chooseSteps(target: Target, request: RunRequest): Step[] {
+  const asked = request.command === 'up' ? request.to : request.from;
+  if (asked === undefined) return [...target.steps];
+  return (request.command === 'up' ? withNeeds : withDependents)(target.steps, stepsNamed(target, asked));
+}
+
+/** The steps that a run takes, in its order. It refuses whatever the repository alone shows to be lacking. */
+export function planRun(target: Target, request: RunRequest): Step[] {
+  const steps = chooseSteps(target, request);
+  if (request.command === 'down') {
+    for (const step of withNeeds(target.steps, namesOf(steps))) requireFiles(target, step, ['read', 'tofu']);
+    for (const step of steps) requireFiles(target, step, ['destroy']);
+    return steps.toReversed();
+  }
+  for (const step of steps) {
+    requireFiles(target, step, ['playbook', 'tofu', ...(request.missing || request.check ? (['read'] as const) : [])]);
+    requireValues(target, step);
+  }
+  return steps;
+}
+
+/** The steps that must come before one, however far back. */
+export function ancestorsOf({ steps }: Target, step: Step): Step[] {
+  return withNeeds(steps, step.needs);
+}
+
+/** Whether a step makes the cluster, lives in it, or comes after one that does. */
+export function followsCluster(target: Target, step: Step): boolean {
+  return withNeeds(target.steps, [step.name]).some((each) => each.kind === 'bootstrap' || livesInCluster(each));
+}
+
+function stepsNamed({ topology, config, steps }: Target, asked: string): string[] {
+  const own = namesOf(steps);
+  const named = expandAliases(config.catalog, [asked], topology.storage.backend);
+  // `base` stands for no layer at all, which leaves the foundations.
+  if (named.length === 0 && config.catalog.aliases.has(asked)) {
+    return namesOf(steps.filter(({ kind }) => kind !== 'layer'));
+  }
+  if (named.some((name) => own.includes(name))) return named;
+  const problem = `${topology.name} has no step ${quote(asked)}.`;
+  if (named.length === 0 && own.length > 0) throw new CadastreError(problem, suggest(asked, own));
+  throw new CadastreError(problem, `Its steps are: ${listOf(own) || 'none'}. A layer must be in its "layers".`);
+}
+
+function requireFiles({ root }: Target, step: Step, keys: readonly ('playbook' | 'read' | 'destroy' | 'tofu')[]): void {
+  for (const key of keys) {
+    const path = step[key];
+    if (path === undefined || statIfAny(resolve(root, path))) continue;
+    throw new CadastreError(
+      `The step ${step.name} needs ${quote(path)}, which does not exist.`,
+      `Add it, or correct steps.${step.name}.${key} in cadastre.yaml.`,
+    );
+  }
+}
+
+function requireValues({ root, topology }: Target, step: Step): void {
+  layerInput(topology, step, { root, standing: false });
+  if (step.kind === 'bootstrap' && makerOf(step, root).kind === 'built-in' && lacksVip(topology)) {
+    throw new CadastreError(
+      `The load balancer of ${topology.name} has no VIP.`,
+      'Set network.control_plane_lb.ip to a free address.',
+    );
+  }
+}

@@ -1,0 +1,104 @@
+import { resolve } from 'node:path';
+import type { Step } from '../catalog/step.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { nodeFinder, observeNodes } from '../cluster/nodes.ts';
+import type { ObservedStep, Reading } from '../cluster/observation.ts';
+import { observeSteps } from '../cluster/observe.ts';
+import { CadastreError } from '../errors.ts';
+import { readVms } from '../lima/vms.ts';
+import { listOf } from '../text.ts';
+import { activeNodes, namesOf, retiringNodes } from '../topology/nodes.ts';
+import type { Topology } from '../topology/topology.ts';
+import { makerOf } from './body.ts';
+import { keepOutputs, requireOutputs } from './outputs.ts';
+import type { Session } from './session.ts';
+import { StepError } from './step-error.ts';
+import { Tofu } from './tofu.ts';
+
+/** What is there of a step. `present` is there but not ready. */
+export interface Presence {
+  readonly state: ObservedStep['state'];
+  readonly reason?: string;
+}
+
+const READY: Presence = { state: 'ready' };
+const ABSENT: Presence = { state: 'absent' };
+
+/** Whether anything could tell if a step is there. */
+export function isObservable(step: Step): boolean {
+  return isReadable(step) || step.signals.length > 0 || step.kind === 'bootstrap';
+}
+
+/** Whether a step can be asked for its outputs without being run. */
+export function isReadable({ read, tofu, kind, playbook }: Step): boolean {
+  return read !== undefined || tofu !== undefined || (kind === 'vms' && playbook === undefined);
+}
+
+/** Finds out what is there of a step, and keeps its outputs. It changes nothing, and a probe that fails gives unknown. */
+export async function probe(session: Session, step: Step, cluster: () => Promise<Reading<Cluster>>): Promise<Presence> {
+  if (!isObservable(step)) return { state: 'unknown', reason: 'It has no signal and no read playbook.' };
+  const read = isReadable(step) ? await readStep(session, step) : undefined;
+  if (read && (read.state !== 'ready' || step.signals.length === 0)) return read;
+  const reading = await cluster();
+  if (reading.state === 'unknown') return reading;
+  const { topology } = session.site;
+  const [observed] = await observeSteps(reading.value, [step], topology.storage);
+  return observed ? { state: observed.state, reason: observed.reason } : probeNodes(reading.value, topology);
+}
+
+export async function readStep(session: Session, step: Step): Promise<Presence> {
+  try {
+    if (step.read) return await readPlaybook(session, step, step.read);
+    const body = makerOf(step, session.target.root);
+    if (body.kind === 'tofu') return await readTofu(session, step, new Tofu(session, step, body.folder));
+    const { state, pending, ...site } = await readVms(session.target.topology, session.limaContext(step));
+    session.site = site;
+    return { state, reason: state === 'partial' ? `Still to do: ${listOf(pending)}.` : undefined };
+  } catch (error) {
+    if (!(error instanceof CadastreError)) throw error;
+    return { state: 'unknown', reason: error instanceof StepError ? error.failure.message : error.message };
+  }
+}
+
+async function readPlaybook(session: Session, step: Step, path: string): Promise<Presence> {
+  const { published, failure } = await session.play(step, resolve(session.target.root, path), { quiet: true });
+  if (failure) {
+    const where = failure.task ? ` at "${failure.task}" on ${failure.host}` : '';
+    return { state: 'unknown', reason: `${path} failed${where}: ${failure.message}` };
+  }
+  // Before ansible-core 2.19 a templated boolean can arrive as text, and set_stats sums those of several hosts.
+  const present = String(published.present).toLowerCase();
+  if (/^(?:false|no|0)$/.test(present)) return ABSENT;
+  if (!/^(?:true|yes|[1-9]\d*)$/.test(present)) {
+    return { state: 'unknown', reason: `${path} did not publish "present" as true or false. Use set_stats.` };
+  }
+  keepOutputs(session, step, published);
+  requireOutputs(session, step, path);
+  return READY;
+}
+
+async function readTofu(session: Session, step: Step, tofu: Tofu): Promise<Presence> {
+  if (!(await tofu.isPresent())) return ABSENT;
+  try {
+    keepOutputs(session, step, await tofu.outputs());
+    requireOutputs(session, step, 'OpenTofu');
+    return READY;
+  } catch (error) {
+    if (!(error instanceof StepError) || error.failure.task) throw error;
+    return { state: 'partial', reason: error.failure.message };
+  }
+}
+
+async function probeNodes(cluster: Cluster, topology: Topology): Promise<Presence> {
+  const nodes = await observeNodes(cluster);
+  if (nodes.state === 'unknown') return nodes;
+  const find = nodeFinder(topology, nodes.value);
+  const active = namesOf(activeNodes(topology));
+  const faults = [
+    ['partial', 'Not joined', active.filter((name) => !find(name))],
+    ['partial', 'Not retired yet', namesOf(retiringNodes(topology)).filter((name) => find(name))],
+    ['present', 'Not Ready', active.filter((name) => !find(name)?.ready)],
+  ] as const;
+  const fault = faults.find(([, , names]) => names.length > 0);
+  return fault ? { state: fault[0], reason: `${fault[1]}: ${listOf(fault[2])}.` } : READY;
+}

@@ -1,0 +1,36 @@
+import { stepsOf } from '../catalog/graph.ts';
+import type { Step } from '../catalog/step.ts';
+import type { Config } from '../config/config.ts';
+import { projectBench } from '../lima/bench.ts';
+import type { Checkout } from '../repository/select.ts';
+import { listOf } from '../text.ts';
+import { fingerprint } from '../topology/fingerprint.ts';
+import type { Topology } from '../topology/topology.ts';
+
+/** What a run or a preview acts on. */
+export interface Target {
+  /** The repository, as an absolute path. */
+  readonly root: string;
+  readonly config: Config;
+  readonly topology: Topology;
+  /** All of its steps, each after what it needs. */
+  readonly steps: readonly Step[];
+  /** Of the unprojected topology. */
+  readonly fingerprint: string;
+  /** On a bench, the name of the topology that was projected. */
+  readonly benchOf?: string;
+  /** What a bench leaves out, in sentences. */
+  readonly omissions: readonly string[];
+}
+
+/** A valid topology's own target or, with `bench`, its projection on Lima. */
+export function targetOf({ root, config }: Checkout, topology: Topology, { bench = false } = {}): Target {
+  const common = { root, config, fingerprint: fingerprint(topology) };
+  if (!bench) return { ...common, topology, steps: stepsOf(topology, config.catalog), omissions: [] };
+  const { skipped, dropped, ...projection } = projectBench(topology, config.catalog);
+  const omissions = [
+    ...skipped.map(({ name, reason }) => `The bench skips ${name}: ${reason}`),
+    ...(dropped.length > 0 ? [`The bench drops the variables ${listOf(dropped)}.`] : []),
+  ];
+  return { ...common, ...projection, benchOf: topology.name, omissions };
+}

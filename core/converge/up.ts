@@ -1,0 +1,144 @@
+import { ANSIBLE } from '../ansible/playbook.ts';
+import type { Step } from '../catalog/step.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { claimCluster } from '../cluster/identity.ts';
+import { observeSteps } from '../cluster/observe.ts';
+import { CadastreError } from '../errors.ts';
+import { layerInput } from '../layers/input.ts';
+import { ensureVms } from '../lima/vms.ts';
+import { requireProgram } from '../process/run.ts';
+import { type Body, livesInCluster, makerOf } from './body.ts';
+import { diagnosisOf, passGate } from './gate.ts';
+import { keepOutputs, lackingOutputs, requireOutputs } from './outputs.ts';
+import { ancestorsOf, followsCluster, type UpRequest } from './plan.ts';
+import { actionFor } from './preview.ts';
+import { isReadable, probe, readStep } from './probe.ts';
+import { includes, type Run, type StepTaker } from './run.ts';
+import { StepError } from './step-error.ts';
+import { TOFU, Tofu } from './tofu.ts';
+
+type Up = Run<UpRequest>;
+
+/** Passes the guards, on both paths, for all that the run touches. Then returns what takes each step. */
+export async function prepareUp(run: Up): Promise<StepTaker> {
+  const { session, steps } = run;
+  for (const { kind } of steps.map((step) => makerOf(step, session.target.root))) {
+    if (kind !== 'vms') requireProgram(kind === 'tofu' ? TOFU : ANSIBLE, session.options.env);
+  }
+  const unmade = new Set<string>();
+  for (const step of steps.filter(makesMachines)) {
+    if ((await readStep(session, step)).state !== 'ready') unmade.add(step.name);
+  }
+  await guardCluster(run, unmade.size > 0);
+  // Until its machine is made, a node's name may be anyone's.
+  const placed = steps.filter((step) => !ancestorsOf(session.target, step).some(({ name }) => unmade.has(name)));
+  await run.hosts.screen(placed.map((step) => ({ step, body: makerOf(step, session.target.root) })));
+  if (run.request.claim && !run.request.check && run.cluster.passed) {
+    await claimCluster(run.cluster.passed, session.site.topology);
+  }
+  return async (step, changed) => {
+    const excuse = (await alreadyThere(run, step)) ?? (await beyondCheck(run, step, unmade));
+    if (!excuse) await make(run, step, changed);
+    return excuse;
+  };
+}
+
+function makesMachines(step: Step): boolean {
+  return isReadable(step) && (step.kind === 'vms' || step.tofu !== undefined);
+}
+
+async function guardCluster(run: Up, machinesUnmade: boolean): Promise<void> {
+  const { session, steps, request, cluster } = run;
+  if (!request.claim && !steps.some((step) => followsCluster(session.target, step))) return;
+  const creates = includes(run, 'bootstrap');
+  if (creates) await cluster.setAsideStranger();
+  const { exists } = session.kubeconfigs.choice;
+  // Someone else's installer may be a step of this very run, which writes the kubeconfig.
+  const awaited = !exists && steps.some((step) => livesInCluster(step) && comesAfterOutsideStep(run, step));
+  const mayNotExist = machinesUnmade || awaited || (creates && !(request.missing && exists));
+  await (mayNotExist ? cluster.look() : cluster.require());
+}
+
+function comesAfterOutsideStep({ session: { target } }: Up, step: Step): boolean {
+  return ancestorsOf(target, step).some((earlier) => !followsCluster(target, earlier));
+}
+
+async function alreadyThere({ session, request, cluster }: Up, step: Step): Promise<string | undefined> {
+  if (!request.missing) return undefined;
+  const presence = await probe(session, step, () => cluster.reach());
+  const action = actionFor(step, presence, true);
+  if (action === 'refuse') {
+    throw new CadastreError(`Whether it is there is unknown. ${presence.reason}`, 'Fix that, or leave out --missing.');
+  }
+  // With no read playbook, only running the step again gives its outputs.
+  return action === 'skip' && lackingOutputs(session, step).length === 0 ? 'It is there.' : undefined;
+}
+
+/** A check makes nothing, so it cannot go on to a step whose ground is not there yet. */
+async function beyondCheck(run: Up, step: Step, unmade: ReadonlySet<string>): Promise<string | undefined> {
+  const { session, request, cluster } = run;
+  if (!request.check) return undefined;
+  const lacking = ancestorsOf(session.target, step).find(
+    (earlier) => unmade.has(earlier.name) || lackingOutputs(session, earlier).length > 0,
+  );
+  if (lacking) return `It cannot be checked before ${lacking.name} has run.`;
+  if (makerOf(step, session.target.root).kind === 'vms') return 'Lima has no check mode.';
+  if (step.read) await readStep(session, step);
+  const noCluster = livesInCluster(step) && includes(run, 'bootstrap') && (await cluster.reach()).state === 'unknown';
+  return noCluster ? 'It cannot be checked while there is no cluster to read.' : undefined;
+}
+
+async function make(run: Up, step: Step, changed: (amount: number) => void): Promise<void> {
+  const { session, request, cluster } = run;
+  const body = makerOf(step, session.target.root);
+  if (livesInCluster(step)) await cluster.require();
+  else if (step.kind !== 'bootstrap' && followsCluster(session.target, step)) await cluster.look();
+
+  if (body.kind === 'vms') {
+    const { topology, apiServer, ...vms } = await ensureVms(session.target.topology, session.limaContext(step));
+    session.site = { topology, apiServer };
+    changed(Number(vms.changed));
+  } else if (body.kind === 'tofu') {
+    const tofu = new Tofu(session, step, body.folder);
+    changed(await tofu.apply({ check: request.check }));
+    if (!request.check) keepOutputs(session, step, await tofu.outputs());
+  } else {
+    await play(run, step, body, changed);
+  }
+  if (request.check) return;
+  requireOutputs(session, step, step.playbook ?? step.tofu);
+  const gated = await clusterToWatch(run, step, body);
+  if (gated) await passGate(session, step, gated, 'up');
+}
+
+async function play(
+  run: Up,
+  step: Step,
+  body: Body & { playbook: string },
+  changed: (amount: number) => void,
+): Promise<void> {
+  const { session, request, cluster } = run;
+  const { topology } = session.site;
+  await run.hosts.require(step, body);
+  const [before] =
+    body.kind === 'layer' && cluster.passed ? await observeSteps(cluster.passed, [step], topology.storage) : [];
+  const layer = layerInput(topology, step, { root: session.target.root, standing: before?.state === 'ready' });
+  const start = () => session.play(step, body.playbook, { check: request.check, layer });
+  const result = await (step.kind === 'bootstrap' && !request.check ? session.kubeconfigs.renewing(start) : start());
+  changed(result.changed);
+  if (result.failure) {
+    const diagnosis = await diagnosisOf(session, step, cluster.passed);
+    throw new StepError({ step: step.name, ...result.failure, diagnosis });
+  }
+  // What an earlier look found must not stand in for an output that the playbook forgot.
+  if (!request.check) session.outputs.delete(step.name);
+  keepOutputs(session, step, result.published);
+}
+
+async function clusterToWatch({ session, cluster }: Up, step: Step, body: Body): Promise<Cluster | undefined> {
+  if (step.kind === 'bootstrap') await cluster.adopt();
+  // A repository's own bootstrap may leave no kubeconfig, which matters only to a step that needs one.
+  const watched = step.kind === 'bootstrap' && (body.kind === 'built-in' || session.kubeconfigs.choice.exists);
+  if (!watched && step.signals.length === 0) return undefined;
+  return livesInCluster(step) && cluster.passed ? cluster.passed : cluster.require();
+}
