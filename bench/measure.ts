@@ -30,7 +30,7 @@ export interface Invocation {
 export const BARE_NODE: Invocation = { command: [process.execPath, '-e', '0'] };
 
 export function cadastre(...args: string[]): [string, ...string[]] {
-  return [process.execPath, packageFile('dist/cadastre.js'), ...args];
+  return [process.execPath, packageFile('dist/cadastre.cjs'), ...args];
 }
 
 /** Wall time of a whole process. Its environment is bare, since variables such as extra CA files slow Node's start. */

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { codeOf } from '../core/errors.ts';
 import { runProgram } from './program.ts';
 
@@ -9,5 +8,6 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const exitCode = await runProgram(process.argv.slice(2));
-process.exitCode ??= exitCode;
+void runProgram(process.argv.slice(2)).then((exitCode) => {
+  process.exitCode ??= exitCode;
+});

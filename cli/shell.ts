@@ -21,19 +21,20 @@ export interface Shell {
 }
 
 export function processShell(cwd: string, inputAllowed: boolean): Shell {
-  const { env, stdin, stdout, stderr } = process;
+  // The streams are looked up only when used, since opening one takes milliseconds.
+  const { env } = process;
   return {
     cwd,
     env,
     get interactive(): boolean {
-      return inputAllowed && stdin.isTTY === true && stderr.isTTY === true;
+      return inputAllowed && process.stdin.isTTY === true && process.stderr.isTTY === true;
     },
     get color(): boolean {
       if (env.NO_COLOR) return false;
-      return env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : stdout.isTTY === true && env.TERM !== 'dumb';
+      return env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : process.stdout.isTTY === true && env.TERM !== 'dumb';
     },
-    print: (text) => stdout.write(`${text}\n`),
-    printJson: (value) => stdout.write(`${JSON.stringify(value, undefined, 2)}\n`),
-    note: (text) => stderr.write(`${text}\n`),
+    print: (text) => process.stdout.write(`${text}\n`),
+    printJson: (value) => process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`),
+    note: (text) => process.stderr.write(`${text}\n`),
   };
 }

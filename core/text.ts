@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 
 /** `1 node`, `3 nodes`. */
 export function count(amount: number, noun: string, plural: string = `${noun}s`): string {
-  return `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
+  return `${grouped(amount)} ${amount === 1 ? noun : plural}`;
 }
 
 /** `a, b and c`, cut to `a, b and 7 more` past `most` items. */
@@ -40,6 +40,11 @@ export function nearName(word: string, candidates: Iterable<string>): string | u
 export function suggest(word: string, candidates: readonly string[]): string {
   const near = nearName(word, candidates);
   return near ? `Did you mean ${quote(near)}?` : `Use ${listOf(candidates, 'or', 24)}.`;
+}
+
+/** `toLocaleString` would load the locale data, which takes longer than a short command does. */
+function grouped(amount: number): string {
+  return String(amount).replace(/(?<!\.\d*)\B(?=(?:\d{3})+(?!\d))/g, ',');
 }
 
 function fold(word: string): string {

@@ -2,13 +2,14 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } 
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
+import { buildQuickStart } from './build-quick-start.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const require = createRequire(import.meta.url);
 
 const ENTRY_POINTS: Readonly<Record<string, string>> = {
-  cadastre: 'cli/main.ts',
+  cli: 'cli/main.ts',
   'cadastre-bot': 'bot/main.ts',
   action: 'action/main.ts',
   index: 'core/index.ts',
@@ -19,30 +20,36 @@ const ENTRY_POINTS: Readonly<Record<string, string>> = {
 const COMMONJS_GLOBALS =
   "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url),__dirname=import.meta.dirname;";
 
-const staging = join(root, 'dist', `.staging-${process.pid}`);
+const SHARED: BuildOptions = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // The same parser as an ES module: it tree-shakes, and does not read the environment for every token.
+  alias: { yaml: join(dirname(require.resolve('yaml/package.json')), 'browser/index.js') },
+  logLevel: 'warning',
+};
+
+// It is as deep as `dist`, since the CLI is run from it and finds its files one folder up.
+const staging = join(root, `.staging-${process.pid}`);
 
 try {
+  await buildQuickStart(staging, SHARED);
   for (const [name, entry] of Object.entries(ENTRY_POINTS)) {
     if (!existsSync(join(root, entry))) continue;
     await build({
-      absWorkingDir: root,
+      ...SHARED,
       entryPoints: { [name]: entry },
       outdir: staging,
       chunkNames: `${name}-[name]-[hash]`,
-      bundle: true,
       splitting: true,
       format: 'esm',
-      platform: 'node',
-      target: 'node20',
-      minifyWhitespace: true,
-      minifySyntax: true,
       banner: { js: COMMONJS_GLOBALS },
-      // The same parser as an ES module: it tree-shakes, and does not read the environment for every token.
-      alias: { yaml: join(dirname(require.resolve('yaml/package.json')), 'browser/index.js') },
-      logLevel: 'warning',
     });
   }
-  mkdirSync(staging, { recursive: true });
+  mkdirSync(join(root, 'dist'), { recursive: true });
   const wasm = 'minijinja_js_bg.wasm';
   copyFileSync(join(dirname(require.resolve('minijinja-js')), wasm), join(staging, wasm));
   // Renaming file by file keeps a program that is running from `dist` whole.

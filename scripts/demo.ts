@@ -20,7 +20,7 @@ function git(...args: string[]): void {
 }
 
 function cadastre(stdout: 'ignore' | 'inherit', ...args: string[]): void {
-  execaSync(process.execPath, [packageFile('dist/cadastre.js'), '-C', folder, ...args], { stdout, stderr: 'inherit' });
+  execaSync(process.execPath, [packageFile('dist/cadastre.cjs'), '-C', folder, ...args], { stdout, stderr: 'inherit' });
 }
 
 try {

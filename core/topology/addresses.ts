@@ -43,7 +43,7 @@ export function parseSubnet(text: string): Subnet | undefined {
 /** A CIDR, or `FIRST-LAST` within one family. The ends may be out of order. */
 export function parseRange(text: string): AddressRange | undefined {
   if (text.includes('/')) return parseSubnet(text);
-  const [from = '', to = '', ...more] = text.split(/[-–]/).map((end) => end.trim());
+  const [from = '', to = '', ...more] = text.split(/[-\u2013]/).map((end) => end.trim());
   const [first, last] = [parseAddress(from), parseAddress(to)];
   const valid = first !== undefined && last !== undefined && more.length === 0 && isIPv4(from) === isIPv4(to);
   return valid ? { first, last } : undefined;

@@ -32,7 +32,7 @@ export function parseYaml(bytes: Uint8Array, listLimit?: ListLimit): YamlDocumen
 }
 
 function checkCharacters(text: string): void {
-  const control = text.search(/[^\P{Cc}\t\n\u0080-\u009f]/u);
+  const control = text.search(/[^\t\n -~\u0080-\uffff]/);
   if (control >= 0) {
     const message = 'There is a control character here. Remove it, and save the file as UTF-8 text.';
     throw new UnreadableYaml('encoding', control, message);

@@ -5,7 +5,7 @@ import { execa, execaSync, type Options } from 'execa';
 import { onTestFinished } from 'vitest';
 import { packageFile } from '../../core/package-files.ts';
 
-export const CLI = packageFile('dist/cadastre.js');
+export const CLI = packageFile('dist/cadastre.cjs');
 
 type Contents = Record<string, string | Uint8Array | null>;
 
