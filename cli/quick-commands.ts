@@ -1,5 +1,5 @@
-/** The commands that need no cluster, and so fit in a bundle that loads in a few milliseconds. */
-export const QUICK_COMMANDS: readonly string[] = ['validate', 'show', 'generate', 'diff', 'review'];
+/** The commands that need neither git nor a cluster, and so fit in a bundle that loads in a few milliseconds. */
+export const QUICK_COMMANDS: readonly string[] = ['validate', 'show', 'generate', 'diff'];
 
 /** A false answer costs only speed: the full bundle runs every command. */
 export function isQuickCommand(args: readonly string[]): boolean {
