@@ -13,7 +13,7 @@ const playbooks = matching(/^ansible\/playbooks\/[^/]+\.yaml$/);
 
 function run(program: string, args: readonly string[]): void {
   console.log(`${program} ${args[0] ?? ''}`);
-  const env = { PATH: pathWithTools(), LC_ALL: 'C.UTF-8' };
+  const env = { PATH: pathWithTools(), LC_ALL: 'C.UTF-8', ANSIBLE_ROLES_PATH: 'ansible/roles' };
   const { failed } = execaSync(program, args, {
     preferLocal: true,
     stdio: ['ignore', 'inherit', 'inherit'],

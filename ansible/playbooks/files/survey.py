@@ -1,0 +1,163 @@
+"""Runs on a host, changes nothing, and prints as JSON all that the playbooks decide from.
+
+One round trip in place of fact gathering. Its argument is JSON: `port`, `names` to resolve and `disks` to look at.
+"""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+Facts = dict[str, Any]
+
+PROGRAMS = ["apt-get", "auditd", "conntrack", "containerd", "curl", "iptables", "keepalived", "runc"]
+PROGRAMS += ["lvm", "unattended-upgrade"]
+# Where each kernel feature shows, whether it is built in or loaded as a module.
+FEATURES = {"br_netfilter": "/proc/sys/net/bridge", "ip_vs": "/proc/net/ip_vs"}
+TRACES_OF_KUBERNETES = [
+    "/etc/kubernetes/kubelet.conf",
+    "/etc/kubernetes/admin.conf",
+    "/etc/kubernetes/manifests/*.yaml",
+    "/var/lib/kubelet/kubeconfig",
+    "/var/lib/etcd/member",
+]
+OTHER_DISTRIBUTIONS = ["/var/lib/rancher/k3s", "/var/lib/rancher/rke2", "/var/lib/k0s", "/var/snap/microk8s"]
+CAP_SYS_RESOURCE = 24
+
+
+def read(path: str) -> str:
+    try:
+        return Path(path).read_text(errors="replace")
+    except FileNotFoundError:
+        return ""
+
+
+def run(*command: str) -> str | None:
+    """What a command printed, or None if it failed."""
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+
+
+def match(pattern: str, text: str | None) -> str | None:
+    found = re.search(pattern, text or "", re.MULTILINE)
+    return found.group(1) if found else None
+
+
+def first_present(patterns: list[str]) -> str | None:
+    return next((path for pattern in patterns for path in sorted(glob.glob(pattern))), None)
+
+
+def resolve(name: str) -> str | None:
+    try:
+        return socket.gethostbyname(name)
+    except (OSError, UnicodeError):
+        return None
+
+
+def machine() -> Facts:
+    container = run("systemd-detect-virt", "--container") is not None
+    active = [feature for feature, path in FEATURES.items() if os.path.exists(path)]
+    capabilities = int(match(r"^CapEff:\s+(\w+)", read("/proc/self/status")) or "0", 16)
+    return {
+        "systemd": os.path.isdir("/run/systemd/system"),
+        "container": container,
+        "cpus": os.cpu_count(),
+        "memory_mib": int(match(r"^MemTotal:\s+(\d+)", read("/proc/meminfo")) or 0) // 1024,
+        "swap": not container and len(read("/proc/swaps").splitlines()) > 1,
+        "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
+        "may_lower_oom_score": bool(capabilities >> CAP_SYS_RESOURCE & 1),
+        "features": active + re.findall(r"\t(overlay)$", read("/proc/filesystems"), re.MULTILINE),
+        "modules": [name for name in ["overlay", *FEATURES] if run("modprobe", "--dry-run", name) is not None],
+        "programs": [name for name in PROGRAMS if shutil.which(name)] + glob.glob("/usr/lib/cni/bridge"),
+    }
+
+
+def network(names: list[str]) -> Facts:
+    links = json.loads(run("ip", "-json", "-4", "address", "show", "scope", "global") or "[]")
+    routes = json.loads(run("ip", "-json", "-4", "route", "show", "default") or "[]")
+    return {
+        "addresses": [
+            {"address": entry["local"], "prefix": entry["prefixlen"], "interface": link["ifname"]}
+            for link in links
+            for entry in link.get("addr_info", [])
+            if "local" in entry
+        ],
+        "interfaces": [name for _, name in socket.if_nameindex()],
+        "default_interface": next((route.get("dev") for route in routes), None),
+        "hosts_files": ["/etc/hosts", *glob.glob("/etc/cloud/templates/hosts.debian.tmpl")],
+        "resolved": {name: resolve(name) for name in names},
+    }
+
+
+def installation() -> Facts:
+    authority = read("/etc/kubernetes/pki/ca.crt").strip()
+    return {
+        "marker": read("/etc/cadastre/marker.json") or None,
+        "unfinished": read("/etc/cadastre/unfinished").strip() or None,
+        "trace": first_present(TRACES_OF_KUBERNETES),
+        "other_distribution": first_present(OTHER_DISTRIBUTIONS),
+        "joined": os.path.exists("/etc/kubernetes/kubelet.conf"),
+        "holds_etcd": os.path.exists("/var/lib/etcd/member"),
+        "authority": hashlib.sha256(authority.encode()).hexdigest() if authority else None,
+        "kubelet_version": match(r"v(\d+\.\d+\.\d+)", run("kubelet", "--version")),
+        "node_ip": match(r"--node-ip=([\d.]+)", read("/var/lib/kubelet/kubeadm-flags.env")),
+        "policy": match(r"cadastre/policy: (\S+)", read("/etc/kubernetes/manifests/kube-apiserver.yaml")),
+        "keepalived": "Cadastre" in read("/etc/keepalived/keepalived.conf"),
+        "kube_vip": os.path.exists("/etc/kubernetes/manifests/kube-vip.yaml"),
+        "images": [os.path.basename(path) for path in glob.glob("/var/lib/containerd/cadastre-imported/*")],
+    }
+
+
+def describe_node(node: Facts) -> Facts:
+    status = node.get("status", {})
+    return {
+        "address": next((a["address"] for a in status.get("addresses", []) if a["type"] == "InternalIP"), None),
+        "labels": list(node["metadata"].get("labels", {})),
+        "taints": [taint["key"] for taint in node["spec"].get("taints", [])],
+    }
+
+
+def cluster(port: int) -> Facts | None:
+    """The cluster as this host's own API server shows it, or None if that does not answer."""
+    manifest = read("/etc/kubernetes/manifests/kube-apiserver.yaml")
+    server = f"--server=https://127.0.0.1:{match(r'--secure-port=([0-9]+)', manifest) or port}"
+    get = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", server, "--tls-server-name=kubernetes"]
+    get += ["--request-timeout=20s", "--namespace=kube-system", "--output=json", "get"]
+    listing = run(*get, "nodes,configmaps") if manifest else None
+    if listing is None:
+        return None
+    items = json.loads(listing)["items"]
+    maps = {item["metadata"]["name"]: item.get("data", {}) for item in items if item["kind"] == "ConfigMap"}
+    return {
+        "marker": maps.get("cadastre"),
+        "configuration": maps.get("kubeadm-config", {}).get("ClusterConfiguration", ""),
+        # CoreDNS is the last thing that `kubeadm init` must install.
+        "initialised": "coredns" in maps,
+        "nodes": {item["metadata"]["name"]: describe_node(item) for item in items if item["kind"] == "Node"},
+    }
+
+
+def disk(path: str) -> Facts:
+    mounts = run("lsblk", "--noheadings", "--output=MOUNTPOINT", path)
+    return {"present": mounts is not None, "mounts": (mounts or "").split()}
+
+
+def main() -> None:
+    asked = json.loads(sys.argv[1])
+    facts = {**machine(), **network(asked["names"]), **installation()}
+    print(json.dumps({**facts, "cluster": cluster(asked["port"]), "disks": {p: disk(p) for p in asked["disks"]}}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,258 @@
+"""Decides what the playbooks do, from the topology and the hosts' surveys. Pure: it reads and changes nothing."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+
+Data = dict[str, Any]
+
+DEFAULT_VERSION = "1.34"
+# Nodes always know the API by a name, so that the address behind it can change.
+DEFAULT_ENDPOINT = "cadastre-api"
+HARDENING_TAGS = ["sshd", "upgrades", "audit", "pod-security"]
+CONTROL_ROLE = "node-role.kubernetes.io/control-plane"
+NO_BALANCERS = "node.kubernetes.io/exclude-from-external-load-balancers"
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.lstrip("v").split("."))
+
+
+def is_address(text: str | None) -> bool:
+    return bool(text) and str(text).replace(".", "").isdigit()
+
+
+def data_disks(node: Data) -> list[str]:
+    names = [disk["name"] for disk in node["disks"] if disk["role"] == "data"]
+    return [name if name.startswith("/") else f"/dev/{name}" for name in names]
+
+
+def survey_request(topology: Data, name: str, ansible_host: str) -> Data:
+    network = topology["network"]
+    node = next(node for node in topology["nodes"] if node["name"] == name)
+    names = [ansible_host, network.get("control_plane_endpoint")]
+    return {"port": network["control_plane_port"], "names": [n for n in names if n], "disks": data_disks(node)}
+
+
+def shared_address(network: Data) -> str | None:
+    """The declared address of the API: a virtual one, a load balancer's, or that of the only control node."""
+    endpoint = network.get("control_plane_endpoint")
+    declared = network.get("control_plane_lb", {}).get("ip") or network.get("control_plane_ip")
+    return declared or (endpoint if is_address(endpoint) else None)
+
+
+def node_address(node: Data, survey: Data, network: Data) -> str | None:
+    """The address that a node has or will have in the cluster."""
+    shared = shared_address(network)
+    virtual = shared if "control_plane_lb" in network else None
+    own = [entry for entry in survey["addresses"] if entry["address"] != virtual]
+    by_default_route = [entry["address"] for entry in own if entry["interface"] == survey["default_interface"]]
+    addresses = [entry["address"] for entry in own]
+    candidates = [shared, *survey["resolved"].values(), *by_default_route, *addresses]
+    found = next((address for address in candidates if address in addresses), None)
+    return survey["node_ip"] or node["vars"].get("node_ip") or found
+
+
+def interface_toward(address: str | None, survey: Data) -> str | None:
+    for entry in survey["addresses"] if is_address(address) else []:
+        if ipaddress.ip_address(address) in ipaddress.ip_interface(f"{entry['address']}/{entry['prefix']}").network:
+            return entry["interface"]
+    return survey["default_interface"]
+
+
+def describe_host(node: Data, result: Data, network: Data) -> Data:
+    """A declared node together with its survey."""
+    host = {"name": node["name"], "roles": node["roles"], "retire": node["retire"], "answers": result.get("rc") == 0}
+    if not host["answers"]:
+        return {**host, "error": str(result.get("module_stderr") or result.get("stderr") or result.get("msg")).strip()}
+    survey = json.loads(result["stdout"])
+    declared_interface = network.get("control_plane_lb", {}).get("interface")
+    return {
+        **host,
+        **survey,
+        "address": node_address(node, survey, network),
+        "vip_interface": declared_interface or interface_toward(shared_address(network), survey),
+    }
+
+
+def read_marker(text: str) -> Data:
+    try:
+        return {key: json.loads(text)[key] for key in ("name", "target_kind")}
+    except (ValueError, KeyError, TypeError):
+        return {"name": "?", "target_kind": "unreadable marker"}
+
+
+def foreign_reason(host: Data, marker: Data, authority: str | None, external: bool) -> str | None:
+    """Why a host is someone else's. A node joined by hand has no marker, but trusts our certificate authority."""
+    if host["marker"] and (theirs := read_marker(host["marker"])) != marker:
+        return f"belongs to the topology {theirs['name']} ({theirs['target_kind']})"
+    if (theirs := (host["cluster"] or {}).get("marker")) and {key: theirs.get(key) for key in marker} != marker:
+        return f"runs the cluster of the topology {theirs.get('name')} ({theirs.get('target_kind')})"
+    if external:
+        return None
+    if host["joined"] and authority and host["authority"] != authority:
+        return "is a node of another cluster"
+    trusted = host["marker"] or (authority and host["authority"] == authority)
+    if trace := host["other_distribution"] or (None if trusted else host["trace"]):
+        return f"has a Kubernetes that Cadastre did not install ({trace})"
+    return None
+
+
+def sort_out_hosts(topology: Data, results: list[Data], marker: Data) -> list[Data]:
+    hosts = [describe_host(node, result, topology["network"]) for node, result in zip(topology["nodes"], results)]
+    answering = [host for host in hosts if host["answers"]]
+    founders = [h for h in answering if h["holds_etcd"] and h["marker"] and read_marker(h["marker"]) == marker]
+    authority = founders[0]["authority"] if founders else None
+    for host in answering:
+        host["foreign"] = foreign_reason(host, marker, authority, topology["kubernetes"]["installer"] == "external")
+    return hosts
+
+
+def must_start_over(host: Data, ours: list[Data]) -> bool:
+    """Whether a `kubeadm init` or `join` was cut short, and nothing has come to rely on it since."""
+    others = [other for other in ours if other is not host and other["joined"]]
+    if host["unfinished"] == "init":
+        return not others and not (host["cluster"] or {}).get("initialised")
+    return host["unfinished"] == "join" and any(other["cluster"] and other["unfinished"] != "join" for other in others)
+
+
+def describe_cluster(seen: Data) -> Data:
+    configuration = yaml.safe_load(seen["configuration"]) or {}
+    networking = configuration.get("networking", {})
+    return {
+        "marker": seen["marker"],
+        "nodes": seen["nodes"],
+        "version": configuration.get("kubernetesVersion", "").lstrip("v") or None,
+        "endpoint": configuration.get("controlPlaneEndpoint"),
+        "pod_subnet": networking.get("podSubnet"),
+        "service_subnet": networking.get("serviceSubnet"),
+        "cni": "cilium" if configuration.get("proxy", {}).get("disabled") else "bridge",
+    }
+
+
+def target_version(kubernetes: Data, running: str | None) -> str | None:
+    """The version to install, with or without a patch number. None takes whatever the air-gap folder holds."""
+    declared = kubernetes.get("version")
+    if running and (not declared or f"{running}.".startswith(f"{declared}.")):
+        return running
+    return declared or (None if kubernetes.get("air_gap", {}).get("binaries") else DEFAULT_VERSION)
+
+
+def is_behind(host: Data, version: str) -> bool:
+    return host["unfinished"] == "upgrade" or numbers(host["kubelet_version"] or "0") < numbers(version)
+
+
+def describe_endpoint(network: Data, first: Data, leader: Data) -> Data:
+    """Without a balancer, the name follows the leader until the first control node has joined."""
+    name = network.get("control_plane_endpoint") or DEFAULT_ENDPOINT
+    shared, balancer = shared_address(network), network.get("control_plane_lb", {}).get("mode")
+    final = shared if balancer else shared or first.get("address")
+    return {
+        "name": name,
+        "port": network["control_plane_port"],
+        "authority": f"{name}:{network['control_plane_port']}",
+        "balancer": balancer,
+        "in_hosts_file": bool(final) and not is_address(name),
+        "address": final if balancer or leader is first else leader.get("address"),
+        "final_address": final,
+    }
+
+
+def departure(name: str, reason: str, nodes: Data, address: str | None = None) -> Data:
+    node = nodes.get(name, {})
+    return {"name": name, "reason": reason, "registered": name in nodes, "address": node.get("address") or address}
+
+
+def departed_nodes(hosts: list[Data], members: list[Data], nodes: Data) -> list[Data]:
+    """What the cluster still holds of hosts that are no longer in it. It must go before anything joins."""
+    absent = [host for host in hosts if host["name"] not in {member["name"] for member in members}]
+    reasons = {host["name"]: "dead" if host["retire"] else "replaced" for host in absent if host["name"] in nodes}
+    reused = {host.get("address") for host in absent if not host["retire"]} - {None}
+    reasons = {name: "replaced" for name, node in nodes.items() if node["address"] in reused} | reasons
+    unfinished = {host["name"]: host["address"] for host in absent if host.get("start_over")}
+    reasons |= dict.fromkeys(unfinished, "unfinished")
+    return [departure(name, reason, nodes, unfinished.get(name)) for name, reason in reasons.items()]
+
+
+def role_changes(active: list[Data], nodes: Data) -> list[list[str]]:
+    """The kubectl arguments that give each Node the labels and taint of its roles."""
+    changes: dict[tuple[str, str], list[str]] = {}
+    for host in active:
+        roles, control = host["roles"], "control" in host["roles"]
+        as_joined = {"labels": [NO_BALANCERS] if control else [], "taints": [CONTROL_ROLE] if control else []}
+        node = nodes.get(host["name"], as_joined) if host.get("member") else as_joined
+        wanted = {("label", f"node-role.kubernetes.io/{role}"): role in roles for role in ("worker", "storage")}
+        if control:
+            wanted |= dict.fromkeys([("label", NO_BALANCERS), ("taint", CONTROL_ROLE)], "worker" not in roles)
+        for (verb, key), present in wanted.items():
+            if present != (key in node[f"{verb}s"]):
+                addition = "=" if verb == "label" else ":NoSchedule"
+                changes.setdefault((verb, key + (addition if present else "-")), []).append(host["name"])
+    return [[verb, "--overwrite", "node", *names, change] for (verb, change), names in changes.items()]
+
+
+def cluster_plan(topology: Data, results: list[Data]) -> Data:
+    """`results` holds the survey task's result for each node, in declared order."""
+    marker = {"name": topology["name"], "target_kind": topology["target_kind"]}
+    hardening = topology["hardening"]
+    hosts = sort_out_hosts(topology, results, marker)
+    ours = [host for host in hosts if host["answers"] and not host["foreign"]]
+    for host in ours:
+        host["start_over"] = must_start_over(host, ours)
+        host["member"] = (host["joined"] or host["holds_etcd"]) and not host["start_over"]
+    members = [host for host in ours if host["member"]]
+    active = sorted((host for host in hosts if not host["retire"]), key=lambda host: "control" not in host["roles"])
+    serving = sorted((host for host in members if host["cluster"]), key=lambda host: host["retire"])
+    leader = (serving or active)[0]
+    cluster = describe_cluster(leader["cluster"]) if serving else None
+    nodes = cluster["nodes"] if cluster else {}
+    version = target_version(topology["kubernetes"], cluster and cluster["version"])
+    upgrading = bool(cluster and topology["kubernetes"].get("version"))
+    joining = [host for host in active if not host.get("member") and host is not leader]
+    return {
+        "marker": marker,
+        "hardening": (hardening["tags"] or HARDENING_TAGS) if hardening["enabled"] else [],
+        "hosts": {host["name"]: {**host, "cluster": None} for host in hosts},
+        "cluster": cluster,
+        "version": version,
+        "endpoint": describe_endpoint(topology["network"], active[0], leader),
+        "leader": leader["name"],
+        "active": [host["name"] for host in active],
+        "init": not members,
+        "departed": departed_nodes(hosts, members, nodes) if cluster else [],
+        "start_over": [host["name"] for host in ours if host["start_over"]],
+        "upgrade": [h["name"] for h in active if upgrading and h.get("member") and is_behind(h, str(version))],
+        "join_control": [host["name"] for host in joining if "control" in host["roles"]],
+        "join_workers": [host["name"] for host in joining if "control" not in host["roles"]],
+        "role_changes": role_changes(active, nodes),
+        "retire": [departure(h["name"], "retired", nodes, h["address"]) for h in members if h["retire"]],
+        "installed": [host["name"] for host in ours if host["marker"] or host["trace"]],
+    }
+
+
+def intentions(plan: Data, purpose: str) -> list[str]:
+    """What a run would do to the cluster's membership, in order."""
+    bootstrap = {
+        "Forget": [node["name"] for node in plan["departed"]],
+        "Start over": plan["start_over"],
+        "Found the cluster on": [plan["leader"]] if plan["init"] else [],
+        f"Upgrade to {plan['version']}": plan["upgrade"],
+        "Join": plan["join_control"] + plan["join_workers"],
+        "Retire": [node["name"] for node in plan["retire"]],
+    }
+    actions = {"bootstrap": bootstrap, "reset": {"Reset": plan["installed"]}}.get(purpose, {})
+    return [f"{action} {', '.join(names)}." for action, names in actions.items() if names]
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., object]]:
+        return {
+            "cadastre_survey_request": survey_request,
+            "cadastre_plan": cluster_plan,
+            "cadastre_intentions": intentions,
+        }

@@ -1,0 +1,215 @@
+"""Names every reason not to carry out a plan, each with its remedy. Pure: it reads and changes nothing."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Data = dict[str, Any]
+Problems = Iterator[str]
+
+# kubeadm's own minimums.
+CONTROL_CPUS, CONTROL_MEMORY_MIB = 2, 1700
+OLDEST_MINOR, FIRST_MINOR_WITHOUT_CGROUP_V1 = 31, 35
+
+
+def minor(version: str) -> int:
+    return int(version.split(".")[1])
+
+
+def missing_packages(host: Data, topology: Data) -> list[str]:
+    needed = {name: name for name in ("conntrack", "containerd", "iptables", "runc")}
+    if topology["network"]["cni"] == "bridge":
+        needed["/usr/lib/cni/bridge"] = "containernetworking-plugins"
+    if "control" in host["roles"] and topology["network"].get("control_plane_lb", {}).get("mode") == "keepalived":
+        needed |= {"keepalived": "keepalived", "curl": "curl"}
+    if "storage" in host["roles"] and "ceph" in topology["layers"]:
+        needed["lvm"] = "lvm2"
+    return [package for program, package in needed.items() if program not in host["programs"]]
+
+
+def kernel_features(host: Data, topology: Data) -> list[str]:
+    balances = topology["network"].get("control_plane_lb", {}).get("mode") == "kube-vip-lb"
+    return ["overlay", "br_netfilter", *(["ip_vs"] if balances and "control" in host["roles"] else [])]
+
+
+def active_hosts(plan: Data) -> list[Data]:
+    return [plan["hosts"][name] for name in plan["active"]]
+
+
+def usable_hosts(plan: Data) -> list[Data]:
+    return [host for host in active_hosts(plan) if host["answers"] and not host["foreign"]]
+
+
+def ownership_problems(plan: Data) -> Problems:
+    for host in active_hosts(plan):
+        if host.get("foreign"):
+            yield (
+                f"{host['name']} {host['foreign']}. Check its address; reset it yourself to reuse it, "
+                "or set kubernetes.installer: external to leave its Kubernetes alone."
+            )
+
+
+def access_problems(plan: Data) -> Problems:
+    for host in active_hosts(plan):
+        if not host["answers"]:
+            yield (
+                f"{host['name']} does not answer ({host['error']}). It needs SSH, Python 3.9 or later, and root or "
+                "sudo. If it is gone for good, mark it retire: true."
+            )
+    yield from ownership_problems(plan)
+
+
+def machine_problems(host: Data, topology: Data, version: str | None) -> Problems:
+    name = host["name"]
+    if not host["systemd"] or "apt-get" not in host["programs"]:
+        yield f"{name} is not a Debian or Ubuntu system that runs systemd. Install one of those."
+    for feature in kernel_features(host, topology):
+        if feature not in host["features"] + host["modules"]:
+            yield f"The kernel of {name} has no {feature}, built in or as a module. Boot a kernel that has it."
+    if "control" in host["roles"] and (host["cpus"] < CONTROL_CPUS or host["memory_mib"] < CONTROL_MEMORY_MIB):
+        yield (
+            f"{name} has {host['cpus']} CPU and {host['memory_mib']} MiB. "
+            f"Give a control node at least {CONTROL_CPUS} CPUs and {CONTROL_MEMORY_MIB} MiB."
+        )
+    if not host["cgroup_v2"] and version and minor(version) >= FIRST_MINOR_WITHOUT_CGROUP_V1:
+        yield f"{name} uses cgroup v1, which Kubernetes {version} refuses. Boot it with cgroup v2."
+
+
+def address_problems(plan: Data, network: Data) -> Problems:
+    owners: dict[str, str] = {}
+    for host in usable_hosts(plan):
+        name, address = host["name"], host["address"]
+        if address not in [entry["address"] for entry in host["addresses"]]:
+            yield f"{name} does not have {address or 'an IPv4 address'}. Give it one, or correct its variable node_ip."
+            continue
+        if owners.setdefault(address, name) != name:
+            yield f"{owners[address]} and {name} both have the address {address}. Correct ansible_host or node_ip."
+        for key in ("pod_subnet", "service_subnet"):
+            if ipaddress.ip_address(address) in ipaddress.ip_network(network[key], strict=False):
+                yield f"The address of {name}, {address}, is inside network.{key}. Choose another subnet."
+
+
+def endpoint_problems(plan: Data) -> Problems:
+    endpoint = plan["endpoint"]
+    virtual = endpoint["balancer"] not in (None, "external")
+    if virtual and not endpoint["address"]:
+        yield f"{endpoint['balancer']} has no address to hold. Set network.control_plane_lb.ip."
+    for host in usable_hosts(plan):
+        if virtual and "control" in host["roles"] and host["vip_interface"] not in host["interfaces"]:
+            yield (
+                f"{host['name']} has no interface {host['vip_interface'] or 'toward the virtual address'}. "
+                f"Set network.control_plane_lb.interface to one of {', '.join(host['interfaces'])}."
+            )
+        if endpoint["balancer"] == "external" and not (endpoint["address"] or host["resolved"].get(endpoint["name"])):
+            yield (
+                f"{host['name']} cannot resolve {endpoint['name']}. Set network.control_plane_endpoint to the "
+                "load balancer's name, or network.control_plane_lb.ip to its address."
+            )
+
+
+def version_problems(wanted: str | None, running: str | None) -> Problems:
+    if wanted and minor(wanted) < OLDEST_MINOR:
+        yield f"Kubernetes {wanted} is too old to install. Set kubernetes.version to 1.{OLDEST_MINOR} or later."
+    if not wanted or not running:
+        return
+    if [int(part) for part in wanted.split(".")] < [int(part) for part in running.split(".")]:
+        yield f"The cluster runs {running} and cannot go back to {wanted}. Raise kubernetes.version."
+    elif minor(wanted) > minor(running) + 1:
+        yield (
+            f"The cluster runs {running}, and upgrades one minor version at a time. "
+            f"Set kubernetes.version to 1.{minor(running) + 1} first."
+        )
+
+
+def membership_problems(plan: Data) -> Problems:
+    for host in (host for host in usable_hosts(plan) if host["member"]):
+        name = host["name"]
+        if name not in plan["cluster"]["nodes"]:
+            yield (
+                f"{name} has joined the cluster, which has no Node of that name. Name it as its Node is named; "
+                "or, if the Node was deleted, mark it retire: true for one run."
+            )
+        elif host["holds_etcd"] != ("control" in host["roles"]):
+            yield f"{name} cannot gain or lose the control role in place. Mark it retire: true for one run."
+
+
+def cluster_problems(plan: Data, network: Data) -> Problems:
+    cluster = plan["cluster"]
+    if cluster:
+        declared = {**network, "endpoint": plan["endpoint"]["authority"]}
+        for key in ("pod_subnet", "service_subnet", "cni", "endpoint"):
+            if cluster[key] != declared[key]:
+                yield (
+                    f"The cluster was built with the {key} {cluster[key]}, which cannot become {declared[key]}. "
+                    "Restore the value, or rebuild the cluster with down and up."
+                )
+        yield from membership_problems(plan)
+    elif not plan["init"]:
+        members = ", ".join(name for name, host in plan["hosts"].items() if host.get("member"))
+        yield (
+            f"No API server answers, and a cluster is already installed on {members}. "
+            "Bring a majority of its control nodes back, or discard it with down."
+        )
+    else:
+        for host in plan["hosts"].values():
+            if host["retire"] and "control" in host["roles"] and not host["answers"]:
+                yield (
+                    f"{host['name']} does not answer and may hold the cluster, so no new one is made. "
+                    "Bring it back, or delete its entry to start afresh."
+                )
+
+
+def bootstrap_problems(plan: Data, topology: Data) -> Problems:
+    network = topology["network"]
+    yield from access_problems(plan)
+    for host in usable_hosts(plan):
+        yield from machine_problems(host, topology, plan["version"])
+    for key in ("pod_subnet", "service_subnet"):
+        if ":" in network[key]:
+            yield f"network.{key} is IPv6, and the built-in installer makes IPv4 clusters. Choose an IPv4 subnet."
+    yield from address_problems(plan, network)
+    yield from endpoint_problems(plan)
+    yield from version_problems(plan["version"], (plan["cluster"] or {}).get("version"))
+    yield from cluster_problems(plan, network)
+
+
+def wipe_problems(plan: Data, topology: Data) -> Problems:
+    for host in usable_hosts(plan):
+        for path, disk in host["disks"].items():
+            if topology["target_kind"] != "lima" and not path.startswith("/dev/disk/by-id/"):
+                yield f"{path} of {host['name']} may be another disk after a reboot. Declare it by /dev/disk/by-id."
+            elif not disk["present"]:
+                yield f"{host['name']} has no disk {path}. Correct its disks."
+            elif disk["mounts"]:
+                yield f"{path} of {host['name']} is mounted on {', '.join(disk['mounts'])}. Unmount it to wipe it."
+
+
+def fetch_problems(plan: Data) -> Problems:
+    yield from ownership_problems(plan)
+    if not plan["cluster"]:
+        yield "No control node of this topology has an API server that answers. Run up first."
+
+
+def problems(plan: Data, cadastre: Data, purpose: str) -> list[str]:
+    topology = cadastre["topology"]
+    external = topology["kubernetes"]["installer"] == "external"
+    if external and purpose != "hardening":
+        return ["kubernetes.installer is external, so Cadastre leaves this cluster's installation alone."]
+    checks = {
+        "bootstrap": [bootstrap_problems(plan, topology)],
+        "reset": [access_problems(plan), wipe_problems(plan, topology) if cadastre.get("wipe_disks") else []],
+        "hardening": [access_problems(plan)],
+        "fetch": [fetch_problems(plan)],
+    }
+    return [problem for check in checks[purpose] for problem in check]
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., list[str]]]:
+        return {
+            "cadastre_problems": problems,
+            "cadastre_missing_packages": missing_packages,
+            "cadastre_kernel_features": kernel_features,
+        }

@@ -1,0 +1,20 @@
+- name: Survey and plan
+  ansible.builtin.import_playbook: survey.yaml
+  vars:
+    purpose: hardening
+
+- name: Harden the hosts
+  hosts: "{{ hostvars.localhost.plan.active | default('!all') }}"
+  gather_facts: false
+  become: true
+  roles:
+    - hardening
+
+- name: Harden the API servers
+  hosts: control
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - role: apiserver
+      when: cadastre.topology.kubernetes.installer == 'kubeadm'

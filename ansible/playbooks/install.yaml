@@ -1,0 +1,173 @@
+# Carries out the plan that survey.yaml made. Each play runs on the hosts that the plan lists for it; `!all` is the
+# pattern for none.
+
+# First, because kubeadm neither joins nor upgrades beside a dead etcd member.
+- name: Forget the nodes that are gone
+  hosts: "{{ hostvars.localhost.plan.leader if hostvars.localhost.plan.departed | default([]) else '!all' }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - role: retire
+      retire_nodes: "{{ plan.departed }}"
+
+- name: Undo what was cut short
+  hosts: "{{ hostvars.localhost.plan.start_over | default('!all', true) }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - role: reset
+      reset_keeps_etcd: true
+
+- name: Prepare the hosts
+  hosts: "{{ hostvars.localhost.plan.active | default('!all') }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - node
+
+- name: Prepare the control plane
+  hosts: control
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - apiserver
+    - etcd
+    - balancer
+
+- name: Found the cluster
+  hosts: "{{ hostvars.localhost.plan.leader | default('!all') }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Initialise and mark it
+      ansible.builtin.import_role:
+        name: kubeadm
+        tasks_from: init.yaml
+
+- name: Upgrade, one node at a time
+  hosts: "{{ hostvars.localhost.plan.upgrade | default('!all', true) }}"
+  serial: 1
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Upgrade
+      ansible.builtin.import_role:
+        name: kubeadm
+        tasks_from: upgrade.yaml
+
+- name: Join control nodes, one at a time
+  hosts: "{{ hostvars.localhost.plan.join_control | default('!all', true) }}"
+  serial: 1
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Join
+      ansible.builtin.import_role:
+        name: kubeadm
+        tasks_from: join.yaml
+
+- name: Join workers
+  hosts: "{{ hostvars.localhost.plan.join_workers | default('!all', true) }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Join
+      ansible.builtin.import_role:
+        name: kubeadm
+        tasks_from: join.yaml
+
+- name: Settle the API's address
+  hosts: "{{ hostvars.localhost.plan.active | default('!all') }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Point the name at the control node that stays
+      ansible.builtin.include_role:
+        name: node
+        tasks_from: endpoint.yaml
+      vars:
+        node_endpoint_address: "{{ plan.endpoint.final_address }}"
+      when: plan.endpoint.address != plan.endpoint.final_address
+
+    - name: Give kube-vip its lasting credentials
+      ansible.builtin.include_role:
+        name: balancer
+        tasks_from: kube-vip.yaml
+      when: "'control' in host.roles and not host.member and 'kube-vip' in plan.endpoint.balancer | string"
+
+- name: Finish the cluster
+  hosts: control[0]
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Fetch the kubeconfig
+      ansible.builtin.include_role:
+        name: kubeconfig
+      vars:
+        kubeconfig_address: "{{ plan.endpoint.final_address }}"
+
+    - name: Label and taint the nodes by their roles
+      ansible.builtin.command: "{{ kubectl }} {{ item | join(' ') }}"
+      loop: "{{ plan.role_changes }}"
+      changed_when: true
+
+    - name: Install Cilium
+      ansible.builtin.include_role:
+        name: cilium
+      when: cadastre.topology.network.cni == 'cilium'
+
+- name: Route the bridges
+  hosts: &bridged "{{ hostvars.localhost.plan.active | default('!all') if cadastre.topology.network.cni | default('') == 'bridge' else '!all' }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - bridge
+
+- name: Wait for the nodes, then remove those that retire
+  hosts: control[0]
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Wait until every node is Ready
+      ansible.builtin.command: >-
+        {{ kubectl }} wait --for=condition=Ready --timeout={{ node_ready_timeout | default(600) }}s
+        node {{ plan.active | join(' ') }}
+      changed_when: false
+
+    - name: Retire
+      ansible.builtin.include_role:
+        name: retire
+      vars:
+        retire_nodes: "{{ plan.retire }}"
+      when: plan.retire | length > 0
+
+- name: Reset the retired hosts
+  hosts: "{{ hostvars.localhost.plan.installed | default([]) | intersect(groups.retiring | default([])) | default('!all', true) }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - reset
+
+- name: Drop the routes to them
+  hosts: *bridged
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Route the bridges
+      ansible.builtin.include_role:
+        name: bridge
+      when: plan.retire | length > 0

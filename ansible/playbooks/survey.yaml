@@ -1,0 +1,64 @@
+# Imported first by the other playbooks, with `purpose` set. It changes nothing, and leaves these facts:
+#   plan     what to do, and to which hosts (filter_plugins/cadastre_plan.py)
+#   host     this host's declaration and survey (files/survey.py)
+#   kubectl  on a control node, talks to its own API server; `etcdctl` likewise
+- name: Survey the hosts
+  hosts: all
+  gather_facts: false
+  vars:
+    declared: "{{ cadastre.topology.nodes | map(attribute='name') | list }}"
+    local_kubectl: >-
+      kubectl --kubeconfig=/etc/kubernetes/admin.conf --tls-server-name=kubernetes
+      --server=https://127.0.0.1:{{ cadastre.topology.network.control_plane_port }}
+  tasks:
+    - name: Survey the host
+      ansible.builtin.command:
+        argv:
+          - python3
+          - "-"
+          - >-
+            {{ cadastre.topology | cadastre_survey_request(inventory_hostname, ansible_host | default(inventory_hostname))
+               | to_json | string }}
+        stdin: "{{ lookup('ansible.builtin.file', 'survey.py') }}"
+        expand_argument_vars: false
+      become: true
+      when: inventory_hostname in declared
+      register: surveyed
+      # Whether silence is a problem is for the plan to say: a retiring host may be dead.
+      ignore_unreachable: true
+      ignore_errors: true
+      changed_when: false
+      check_mode: false
+
+    - name: Plan
+      ansible.builtin.set_fact:
+        plan: "{{ cadastre.topology | cadastre_plan(declared | map('extract', hostvars, 'surveyed') | list) }}"
+      run_once: true
+
+    # A failure under run_once fails every host. any_errors_fatal would end the play at an ignored, silent host.
+    - name: Preflight
+      ansible.builtin.fail:
+        msg: "{{ problems | join(newline) }}{{ newline }}Nothing was changed."
+      vars:
+        newline: "\n"
+        problems: "{{ plan | cadastre_problems(cadastre, purpose) }}"
+      when: problems | length > 0
+      run_once: true
+
+    - name: Say what a run would do
+      ansible.builtin.debug:
+        msg: "{{ item }}"
+      loop: "{{ plan | cadastre_intentions(purpose) }}"
+      when: ansible_check_mode
+      changed_when: true
+      run_once: true
+
+    - name: Give each host its part
+      ansible.builtin.set_fact:
+        host: "{{ plan.hosts[inventory_hostname] }}"
+        kubectl: "{{ local_kubectl }}"
+        etcdctl: >-
+          {{ local_kubectl }} --namespace=kube-system exec etcd-{{ inventory_hostname }} --
+          etcdctl --cacert=/etc/kubernetes/pki/etcd/ca.crt
+          --cert=/etc/kubernetes/pki/etcd/server.crt --key=/etc/kubernetes/pki/etcd/server.key
+      when: inventory_hostname in declared

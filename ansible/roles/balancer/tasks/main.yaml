@@ -1,0 +1,31 @@
+- name: Stop a keepalived that is no longer declared
+  when: host.keepalived and plan.endpoint.balancer != 'keepalived'
+  block:
+    - name: Stop keepalived
+      ansible.builtin.systemd_service:
+        name: keepalived
+        enabled: false
+        state: stopped
+
+    - name: Remove its configuration
+      ansible.builtin.file:
+        path: /etc/keepalived/keepalived.conf
+        state: absent
+
+- name: Stop a kube-vip that is no longer declared
+  ansible.builtin.file:
+    path: /etc/kubernetes/manifests/kube-vip.yaml
+    state: absent
+  when: host.kube_vip and 'kube-vip' not in plan.endpoint.balancer | string
+
+- name: Hold the virtual address with keepalived
+  ansible.builtin.include_tasks: keepalived.yaml
+  when: plan.endpoint.balancer == 'keepalived'
+
+# admin.conf has no rights until `kubeadm init` grants them, through the very address that kube-vip must first hold.
+# A node that has yet to join gets its manifest afterwards.
+- name: Hold the virtual address with kube-vip
+  ansible.builtin.include_tasks: kube-vip.yaml
+  vars:
+    balancer_kubeconfig: "{{ 'super-admin.conf' if plan.init else 'admin.conf' }}"
+  when: "'kube-vip' in plan.endpoint.balancer | string and inventory_hostname not in plan.join_control"

@@ -1,0 +1,39 @@
+- name: Share the certificate authorities and the encryption key
+  when: "'control' in host.roles"
+  no_log: true
+  block:
+    - name: Read them on the leader
+      ansible.builtin.shell:
+        executable: /bin/bash
+        chdir: /etc/kubernetes
+        cmd: set -o pipefail; tar -c pki/{ca,front-proxy-ca,etcd/ca}.{crt,key} pki/sa.{key,pub} cadastre/encryption.json | base64
+      delegate_to: "{{ plan.leader }}"
+      register: kubeadm_secrets
+      changed_when: false
+
+    - name: Write them here
+      ansible.builtin.shell:
+        executable: /bin/bash
+        chdir: /etc/kubernetes
+        cmd: set -o pipefail; base64 --decode | tar -x
+        stdin: "{{ kubeadm_secrets.stdout }}"
+      changed_when: true
+
+- name: Make a short-lived token
+  ansible.builtin.command: kubeadm token create --ttl=1h --print-join-command
+  delegate_to: "{{ plan.leader }}"
+  run_once: true
+  register: kubeadm_invitation
+  # The virtual address may still be on its way to a node that serves.
+  until: kubeadm_invitation is succeeded
+  retries: 10
+  delay: 3
+  changed_when: true
+  no_log: true
+
+- name: Run kubeadm join
+  ansible.builtin.command:
+    argv: [sh, -c, "{{ lookup('ansible.builtin.file', 'run-kubeadm.sh') }}", sh, join]
+    expand_argument_vars: false
+    stdin: "{{ kubeadm_join | combine(kubeadm_join_as_control if 'control' in host.roles else {}) | to_json }}"
+  changed_when: true

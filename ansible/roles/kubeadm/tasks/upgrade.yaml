@@ -1,0 +1,71 @@
+- name: Note that the upgrade has begun, so that the next run would finish it
+  ansible.builtin.copy:
+    content: "upgrade\n"
+    dest: /etc/cadastre/unfinished
+    mode: "0644"
+
+- name: Install the new kubeadm
+  ansible.builtin.include_role:
+    name: node
+    tasks_from: programs.yaml
+  vars:
+    node_programs: [kubeadm]
+
+- name: Give containerd the new sandbox image
+  ansible.builtin.include_role:
+    name: node
+    tasks_from: containerd.yaml
+  vars:
+    node_upgrading: true
+
+- name: Run kubeadm upgrade
+  ansible.builtin.command: >-
+    kubeadm upgrade {{ 'apply --yes ' ~ node_kubeadm.stdout_lines[0] if kubeadm_first else 'node' }}
+    {{ '--patches=' ~ kubeadm_folder if 'control' in host.roles else '' }}
+  vars:
+    kubeadm_first: "{{ inventory_hostname == plan.upgrade[0] and 'control' in host.roles }}"
+  changed_when: true
+
+# The only node of a cluster has nowhere to send its pods.
+- name: Drain the node
+  ansible.builtin.command: >-
+    {{ kubectl }} drain {{ inventory_hostname }} --ignore-daemonsets --delete-emptydir-data
+    --timeout={{ kubeadm_drain_timeout }}s
+  delegate_to: "{{ plan.leader }}"
+  when: plan.cluster.nodes | length > 1
+  changed_when: true
+
+- name: Install the new kubelet
+  ansible.builtin.include_role:
+    name: node
+    tasks_from: programs.yaml
+  vars:
+    node_programs: [kubelet, kubectl]
+
+- name: Restart it
+  ansible.builtin.systemd_service:
+    name: kubelet
+    daemon_reload: true
+    state: restarted
+
+- name: Wait until the node is Ready on the new version, and open it again
+  ansible.builtin.shell: |
+    set -e
+    node=node/{{ inventory_hostname }}
+    {{ kubectl }} wait $node --timeout=60s --for=jsonpath={.status.nodeInfo.kubeletVersion}={{ node_kubeadm.stdout_lines[0] }}
+    {{ kubectl }} wait $node --timeout=60s --for=condition=Ready
+    {{ '' if kubeadm_was_cordoned else kubectl ~ ' uncordon $node' }}
+  vars:
+    kubeadm_was_cordoned: >-
+      {{ 'node.kubernetes.io/unschedulable' in plan.cluster.nodes[inventory_hostname].taints and host.unfinished != 'upgrade' }}
+  delegate_to: "{{ plan.leader }}"
+  register: kubeadm_reopened
+  until: kubeadm_reopened is succeeded
+  retries: 10
+  delay: 6
+  changed_when: true
+
+- name: Note that it is done
+  ansible.builtin.file:
+    path: /etc/cadastre/unfinished
+    state: absent

@@ -1,0 +1,73 @@
+kubeadm_air_gap: "{{ cadastre.topology.kubernetes.air_gap | default({}) }}"
+kubeadm_folder: /etc/kubernetes/cadastre
+kubeadm_api_endpoint:
+  advertiseAddress: "{{ host.address }}"
+  bindPort: "{{ plan.endpoint.port }}"
+kubeadm_registration:
+  name: "{{ inventory_hostname }}"
+  criSocket: unix:///run/containerd/containerd.sock
+  kubeletExtraArgs:
+    - {name: node-ip, value: "{{ host.address }}"}
+
+kubeadm_init:
+  apiVersion: kubeadm.k8s.io/v1beta4
+  kind: InitConfiguration
+  localAPIEndpoint: "{{ kubeadm_api_endpoint }}"
+  nodeRegistration: "{{ kubeadm_registration }}"
+  patches: {directory: "{{ kubeadm_folder }}"}
+  bootstrapTokens: [{ttl: 15m}]
+
+kubeadm_cluster:
+  apiVersion: kubeadm.k8s.io/v1beta4
+  kind: ClusterConfiguration
+  clusterName: "{{ cadastre.topology.network.cluster.name | default(cadastre.topology.name) }}"
+  kubernetesVersion: "{{ node_kubeadm.stdout_lines[0] }}"
+  imageRepository: "{{ kubeadm_air_gap.image_repository | default('registry.k8s.io') }}"
+  controlPlaneEndpoint: "{{ plan.endpoint.authority }}"
+  networking:
+    podSubnet: "{{ cadastre.topology.network.pod_subnet }}"
+    serviceSubnet: "{{ cadastre.topology.network.service_subnet }}"
+  proxy:
+    disabled: "{{ cadastre.topology.network.cni == 'cilium' }}"
+  apiServer:
+    certSANs: "{{ ['127.0.0.1', 'localhost', plan.endpoint.final_address] | select | list }}"
+    extraArgs:
+      - {name: encryption-provider-config, value: "{{ kubeadm_folder }}/encryption.json"}
+      - {name: admission-control-config-file, value: "{{ kubeadm_folder }}/admission.json"}
+      - {name: audit-policy-file, value: "{{ kubeadm_folder }}/audit-policy.json"}
+      - {name: audit-log-path, value: /var/log/kubernetes/audit.log}
+      - {name: audit-log-maxsize, value: "100"}
+      - {name: audit-log-maxbackup, value: "10"}
+    extraVolumes:
+      - {name: cadastre, hostPath: "{{ kubeadm_folder }}", mountPath: "{{ kubeadm_folder }}", readOnly: true}
+      - {name: audit-log, hostPath: /var/log/kubernetes, mountPath: /var/log/kubernetes, pathType: DirectoryOrCreate}
+
+kubeadm_kubelet:
+  apiVersion: kubelet.config.k8s.io/v1beta1
+  kind: KubeletConfiguration
+  cgroupDriver: systemd
+  # A container sees its host's swap, and cannot turn it off.
+  failSwapOn: "{{ not host.container }}"
+  # An imported image cannot be pulled again.
+  imageGCHighThresholdPercent: "{{ 100 if kubeadm_air_gap.images is defined else 85 }}"
+
+kubeadm_proxy:
+  apiVersion: kubeproxy.config.k8s.io/v1alpha1
+  kind: KubeProxyConfiguration
+  # In a container, the size of the conntrack table belongs to its host.
+  conntrack: "{{ {'maxPerCore': 0} if host.container else {} }}"
+
+kubeadm_join:
+  apiVersion: kubeadm.k8s.io/v1beta4
+  kind: JoinConfiguration
+  nodeRegistration: "{{ kubeadm_registration }}"
+  discovery:
+    bootstrapToken:
+      apiServerEndpoint: "{{ plan.endpoint.authority }}"
+      token: "{{ kubeadm_invitation.stdout | regex_search('(?<=--token )[^ ]+') }}"
+      caCertHashes: "{{ kubeadm_invitation.stdout | regex_findall('sha256:[0-9a-f]+') }}"
+
+kubeadm_join_as_control:
+  patches: {directory: "{{ kubeadm_folder }}"}
+  controlPlane:
+    localAPIEndpoint: "{{ kubeadm_api_endpoint }}"

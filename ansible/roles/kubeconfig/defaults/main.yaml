@@ -1,0 +1,1 @@
+kubeconfig_address: "{{ plan.endpoint.address }}"

@@ -1,0 +1,1 @@
+reset_keeps_etcd: false
