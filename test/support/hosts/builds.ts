@@ -1,0 +1,67 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { lock } from 'proper-lockfile';
+import { packageFile } from '../../../core/package-files.ts';
+import { findProgram } from '../../../scripts/tools.ts';
+
+export const KUBERNETES_VERSION = '1.34.3';
+export const PREVIOUS_VERSION = '1.33.4';
+
+const CACHE = packageFile('.cache/hosts');
+const DEBIAN_PACKAGES = {
+  mmdebstrap: 'mmdebstrap',
+  'systemd-nspawn': 'systemd-container',
+  ip: 'iproute2',
+  ssh: 'openssh-client',
+  gpg: 'gnupg',
+};
+
+export function script(name: string) {
+  return join(import.meta.dirname, 'scripts', name);
+}
+
+/** The folder whose `root` every host boots. */
+export async function baseSystem() {
+  await installPrograms();
+  return cached('base', 'build-root.sh');
+}
+
+/** A folder with the `binaries` and `images` of one Kubernetes version. */
+export async function release(version: string) {
+  return cached(version, 'build-release.sh', await baseSystem(), version);
+}
+
+/** A signed apt repository of one Kubernetes version, laid out as the upstream one is. */
+export async function packageRepository(version: string) {
+  return cached(`packages-${version}`, 'build-packages.sh', await release(version), version);
+}
+
+async function installPrograms() {
+  const missing = Object.entries(DEBIAN_PACKAGES).flatMap(([program, name]) => (findProgram(program) ? [] : [name]));
+  if (missing.length === 0) return;
+  const apt = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' } });
+  await apt`apt-get update`;
+  await apt`apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=300 ${missing}`;
+}
+
+/** Runs a build script once for each version of it and of its arguments. */
+async function cached(name: string, builder: string, ...args: string[]) {
+  const inputs = [readFileSync(script(builder)), ...args.map((arg) => arg.replace(CACHE, ''))];
+  const folder = join(CACHE, `${name}-${createHash('sha256').update(inputs.join('\0')).digest('hex').slice(0, 8)}`);
+  if (existsSync(folder)) return folder;
+  mkdirSync(CACHE, { recursive: true });
+  const unlock = await lock(folder, { realpath: false, stale: 60_000, retries: { retries: 900, factor: 1 } });
+  try {
+    if (existsSync(folder)) return folder;
+    const partial = `${folder}.partial`;
+    rmSync(partial, { recursive: true, force: true });
+    mkdirSync(partial);
+    await execa(script(builder), [partial, ...args]);
+    renameSync(partial, folder);
+    return folder;
+  } finally {
+    await unlock();
+  }
+}
