@@ -14,7 +14,17 @@ const flag = { type: 'boolean' };
 const { values: options, positionals } = parseArgs({
   args: argv,
   allowPositionals: true,
-  options: { tty: text, 'log-format': text, name: text, set: text, size: text, timeout: text, workdir: text, json: flag, force: flag },
+  options: {
+    tty: text,
+    'log-format': text,
+    name: text,
+    set: text,
+    size: text,
+    timeout: text,
+    workdir: text,
+    json: flag,
+    force: flag,
+  },
 });
 const leasesOfDaemon = join(home, '_networks/user-v2/daemon');
 
@@ -47,7 +57,8 @@ const vmFile = (name) => join(home, name, 'vm.json');
 const diskFile = (name) => join(home, '_disks', name, 'disk.json');
 const vmNamed = (name) => read(vmFile(name)) ?? fail(`instance "${name}" not found`);
 const running = () => namesIn(home).filter((name) => read(vmFile(name))?.status === 'Running');
-const userOf = (disk) => running().find((name) => vmNamed(name).config.additionalDisks?.some((own) => own.name === disk));
+const userOf = (disk) =>
+  running().find((name) => vmNamed(name).config.additionalDisks?.some((own) => own.name === disk));
 
 function describe(name) {
   const { status, config, sshLocalPort } = read(vmFile(name)) ?? { status: '' };
@@ -139,7 +150,8 @@ const commands = {
   },
   disk(verb, name) {
     if (verb === 'list') {
-      for (const disk of namesIn(join(home, '_disks'))) console.log(JSON.stringify({ name: disk, ...read(diskFile(disk)) }));
+      for (const disk of namesIn(join(home, '_disks')))
+        console.log(JSON.stringify({ name: disk, ...read(diskFile(disk)) }));
       return;
     }
     const [existing, size] = [read(diskFile(name)), bytes(options.size)];

@@ -2,9 +2,7 @@
   ansible.builtin.import_tasks: survey.yaml
 
 - name: Install, unless the layer is well and someone else's
-  when: >-
-    not layer_input.may_be_foreign or layer_ours | length > 0
-    or layer_input.releases | selectattr('name', 'in', layer_take_over) | list | length > 0
+  when: not layer_input.may_be_foreign or layer_ours | length > 0 or layer_names | intersect(layer_take_over) | length > 0
   block:
     - name: Check that no release is someone else's
       ansible.builtin.fail:

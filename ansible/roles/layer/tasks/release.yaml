@@ -9,9 +9,22 @@
       - --namespace={{ layer_release.namespace }}
       - --no-hooks
   environment: "{{ layer_environment }}"
-  when: layer_current.status | default('') is match('pending|uninstalling')
+  when: layer_current.status is match('pending|uninstalling')
   changed_when: true
   failed_when: false
+
+- name: Compare the chart and values of {{ layer_release.name }}
+  ansible.builtin.command:
+    argv:
+      - helm
+      - list
+      - --namespace={{ layer_release.namespace }}
+      - --selector={{ layer_label }}={{ layer_digest }}
+      - --output=json
+  environment: "{{ layer_environment }}"
+  when: layer_current.status == 'deployed' and not layer_input.repair
+  register: layer_unchanged
+  changed_when: false
 
 # The API server's answer is the one sure sign that a new kind or a webhook serves, so Helm asks until it does.
 - name: Install or upgrade {{ layer_release.name }}
@@ -26,9 +39,7 @@
     chdir: "{{ cadastre.work }}"
     expand_argument_vars: false
   environment: "{{ layer_environment }}"
-  when: >-
-    layer_input.repair or layer_current.status | default('') != 'deployed'
-    or layer_current.labels[layer_label] | default('') != layer_digest
+  when: layer_unchanged.stdout | default('[]') | from_json | length == 0
   register: layer_applied
   until: >-
     'failed calling webhook' not in layer_applied.stderr | default('')

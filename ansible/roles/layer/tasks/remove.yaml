@@ -11,6 +11,6 @@
 # One task each, so that a failure spares the operator that has yet to clean up.
 - name: Remove each release, the last one first
   ansible.builtin.include_tasks: uninstall.yaml
-  loop: "{{ layer_input.releases | selectattr('name', 'in', layer_found) | reverse | list }}"
+  loop: "{{ layer_input.releases | selectattr('name', 'in', layer_found | map(attribute='name')) | reverse | list }}"
   loop_control:
     loop_var: layer_release

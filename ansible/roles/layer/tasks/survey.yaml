@@ -10,17 +10,26 @@
   changed_when: false
   failed_when: false
 
-# Older ones do not show a release's labels.
+# Older ones cannot take over a namespace that is already there.
 - name: Check that it will do
   ansible.builtin.fail:
-    msg: "Layers are installed with Helm, and PATH has {{ layer_helm.stdout or 'none' }}. Install Helm 3.19 or later."
-  when: layer_helm.rc != 0 or layer_helm.stdout | regex_search('\d+\.\d+') is version('3.19', '<')
+    msg: "Layers are installed with Helm, and PATH has {{ layer_helm.stdout or 'none' }}. Install Helm 3.17 or later."
+  when: layer_helm.rc != 0 or layer_helm.stdout | regex_search('\d+\.\d+') is version('3.17', '<')
 
 - name: Look for the layer's releases
   ansible.builtin.command:
-    argv: [helm, get, metadata, "{{ item[0] }}", "--namespace={{ item[1] }}", --output=json]
+    argv:
+      - helm
+      - list
+      - --namespace={{ item[0] }}
+      - --selector={{ item[1] }}
+      - --filter=^({{ layer_names | map('regex_escape') | join('|') }})$
+      - --deployed
+      - --failed
+      - --pending
+      - --uninstalling
+      - --output=json
   environment: "{{ layer_environment }}"
-  loop: "{{ layer_input.releases | map(attribute='name') | zip(layer_input.releases | map(attribute='namespace')) | list }}"
+  loop: "{{ layer_namespaces | product([layer_label, '!' ~ layer_label]) | list }}"
   register: layer_lookups
   changed_when: false
-  failed_when: "layer_lookups.rc != 0 and 'release: not found' not in layer_lookups.stderr"

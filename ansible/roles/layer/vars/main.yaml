@@ -8,18 +8,20 @@ layer_environment:
   HELM_KUBETOKEN: ""
   HELM_DRIVER: secret
 
-# What Helm knows of each release that exists, by name.
-layer_listed: "{{ layer_lookups.results | selectattr('rc', 'eq', 0) | map(attribute='stdout') | map('from_json') | list }}"
-layer_found: "{{ dict(layer_listed | map(attribute='name') | zip(layer_listed)) }}"
-layer_ours: >-
-  {{ layer_listed | selectattr('labels', 'defined') | selectattr('labels', 'contains', layer_label)
-     | map(attribute='name') | list }}
-layer_theirs: "{{ layer_found | reject('in', layer_ours + layer_take_over) | list }}"
+layer_names: "{{ layer_input.releases | map(attribute='name') | list }}"
+layer_namespaces: "{{ layer_input.releases | map(attribute='namespace') | unique | list }}"
+
+# The layer's releases that exist. Helm never prints a label, so they are listed once with ours and once without.
+layer_ours: "{{ layer_lookups.results[::2] | map(attribute='stdout') | map('from_json') | flatten }}"
+layer_others: "{{ layer_lookups.results[1::2] | map(attribute='stdout') | map('from_json') | flatten }}"
+layer_theirs: "{{ layer_others | map(attribute='name') | reject('in', layer_take_over) | list }}"
+layer_found: "{{ layer_ours + layer_others }}"
 
 # For the release in hand.
-layer_current: "{{ layer_found[layer_release.name] | default({}) }}"
+layer_current: "{{ layer_found | selectattr('name', 'eq', layer_release.name) | first | default({'status': 'absent'}) }}"
 layer_wanted_values: "{{ layer_release.chart_values | combine(layer_values[layer_release.name] | default({}), recursive=true) }}"
-layer_digest: "sha-{{ ([layer_release.identity, layer_wanted_values] | to_json(sort_keys=true) | hash('sha256'))[:40] }}"
+layer_digest: >-
+  sha-{{ ([layer_release.name, layer_release.identity, layer_wanted_values] | to_json(sort_keys=true) | hash('sha256'))[:40] }}
 layer_pause: 3
 # A kind is served within seconds of its definition, so one that stays unknown is a mistake. A webhook needs its pod.
 layer_kind_attempts: 10

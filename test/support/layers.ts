@@ -1,0 +1,57 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { AnsibleEvent } from '../../core/ansible/events.ts';
+import { builtInPlaybook, runPlaybook } from '../../core/ansible/playbook.ts';
+import { stepsOf } from '../../core/catalog/graph.ts';
+import { readConfig } from '../../core/config/read.ts';
+import { layerInput, layerRemoval } from '../../core/layers/input.ts';
+import { resolved } from './model.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A topology with its steps. */
+export function stack(text: string, configText = '') {
+  const { config } = readConfig(Buffer.from(configText));
+  const topology = resolved(text, configText);
+  const steps = stepsOf(topology, config.catalog);
+  function step(name: string) {
+    const found = steps.find((each) => each.name === name);
+    if (!found) throw new Error(`The topology has no step ${name}.`);
+    return found;
+  }
+  return { topology, config, steps, step };
+}
+
+export interface RoleOptions {
+  readonly standing?: boolean;
+  readonly onEvent?: (event: AnsibleEvent) => void;
+}
+
+/** Runs the layer role alone, with no gate after it. */
+export function layerRole(
+  space: Workspace,
+  kubeconfig: string | null,
+  { topology, config, step }: ReturnType<typeof stack>,
+) {
+  const { root, env } = space;
+  const work = join(space.scratch, 'work');
+  mkdirSync(work, { recursive: true });
+  function run(playbook: string, layer: unknown, onEvent: RoleOptions['onEvent'] = () => {}) {
+    const vars = { cadastre: { root, work, kubeconfig, layer } };
+    return runPlaybook({
+      playbook: builtInPlaybook(playbook),
+      root,
+      work,
+      topology,
+      config,
+      vars,
+      env,
+      onEvent,
+      onOutput() {},
+    });
+  }
+  return {
+    install: (name: string, { standing = false, onEvent }: RoleOptions = {}) =>
+      run('layer', layerInput(topology, step(name), { root, standing }), onEvent),
+    remove: (name: string) => run('layer-remove', layerRemoval(topology, step(name))),
+  };
+}
