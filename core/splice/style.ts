@@ -2,7 +2,7 @@ import { isMap, isScalar, type ParsedNode, type Scalar } from 'yaml';
 import { type Collection, type Entry, entriesOf, isEditable, keyOf } from './entries.ts';
 import type { Source } from './source.ts';
 
-/** The white space of a flow collection: after its opening bracket, after each comma, and before its closing one. */
+/** What a flow collection has after its opening bracket, after each comma, and after its last entry. */
 export interface FlowLayout {
   readonly open: string;
   readonly between: string;
@@ -101,10 +101,10 @@ export function flowLayout(source: Source, model: Collection | undefined): FlowL
     const spaces = source.spacesBefore(offset);
     return source.startsLine(offset) ? `\n${spaces}` : spaces;
   };
-  const [open = '', second] = entriesOf(source, model)
-    .slice(0, 2)
-    .map(({ start }) => gapBefore(start));
-  return { open, between: second ?? (open.startsWith('\n') ? open : ' '), close: gapBefore(model.range[1] - 1) };
+  const entries = entriesOf(source, model);
+  const [open = '', second] = entries.slice(0, 2).map(({ start }) => gapBefore(start));
+  const close = (entries.at(-1)?.comma === undefined ? '' : ',') + gapBefore(model.range[1] - 1);
+  return { open, between: second ?? (open.startsWith('\n') ? open : ' '), close };
 }
 
 function scalarType(nodes: readonly (ParsedNode | null | undefined)[]): Scalar.Type | undefined {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Document, isCollection, parse, visit } from 'yaml';
+import { Document, isCollection, parse, parseDocument, visit } from 'yaml';
 import { applyToData, type Edit } from '../../core/splice/edit.ts';
 import { spliceYaml } from '../../core/splice/splice.ts';
 import type { Path } from '../../core/yaml/value.ts';
@@ -21,7 +21,7 @@ const fates = fc.record({
 type Fates = typeof fates extends fc.Arbitrary<infer T> ? T : never;
 
 function story(prefix: string, path: Path, { items, added }: Fates, roles?: Item[]) {
-  // A list is never emptied. Where all of a flow list goes, the first line is reused and keeps its comment.
+  // One item always stays.
   const fated = items.map((item, at) => ({
     ...item,
     text: prefix + at,
@@ -92,6 +92,8 @@ it('adds any value to a list in any mix of styles, and removes no byte', () => {
       },
     });
     const before = document.toString(options);
+    // The library cannot write every mix of styles.
+    fc.pre(parseDocument(before).errors.length === 0);
     const edits: Edit[] = [{ op: 'insert', path: ['list'], value, index }];
     const after = splice(before, edits);
     expect(parse(after)).toEqual(applyToData(parse(before), edits));
