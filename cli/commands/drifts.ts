@@ -1,5 +1,5 @@
 import { CONFIG_FILE } from '../../core/config/config.ts';
-import { writeIfUnchanged } from '../../core/drift/apply.ts';
+import { untilWritten, writeIfUnchanged } from '../../core/drift/apply.ts';
 import { statusOf } from '../../core/drift/registry/dialects.ts';
 import {
   type EntryKind,
@@ -89,21 +89,22 @@ export function closeDrift(
 }
 
 /** Makes one change to the registry, again from the start if another command writes it first. */
-async function change(
+function change(
   shell: Shell,
   verb: string,
   { json }: Output,
   make: (registry: Registry, checkout: Checkout) => RegistryChange,
 ): Promise<ExitCode> {
-  for (;;) {
+  return untilWritten(async () => {
     const checkout = await checkoutOf(shell);
     const registry = await openRegistry(checkout);
     const { entry, edit } = make(registry, checkout);
-    if (!(await writeIfUnchanged(checkout.root, [{ path: registry.file, content: registry.bytes }], [edit]))) continue;
+    const basis = [{ path: registry.file, content: registry.bytes }];
+    if (!(await writeIfUnchanged(checkout.root, basis, [edit]))) return undefined;
     if (json) shell.printJson({ file: registry.file, drifts: [entry] });
     else shell.print(printable(`${verb} ${entry.id} in ${registry.file}.`));
     return 0;
-  }
+  });
 }
 
 async function checkoutOf(shell: Shell): Promise<Checkout> {

@@ -1,4 +1,4 @@
-import { type AppliedRefresh, applyRefresh } from '../../core/drift/apply.ts';
+import { type AppliedRefresh, applyRefresh, untilWritten } from '../../core/drift/apply.ts';
 import type { Drift } from '../../core/drift/compare.ts';
 import { proposedItems } from '../../core/drift/item.ts';
 import { planRefresh, type RefreshPlan } from '../../core/drift/plan.ts';
@@ -32,11 +32,11 @@ const OUTCOMES = {
   unknown: { exitCode: 2, text: 'Part of the cluster could not be read. The rest has nothing to bring in.' },
 } as const;
 
-export async function refresh(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
+export function refresh(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
   const git = new Git(shell.cwd, shell.env);
   let approved: string | undefined;
   // No lock is held while a person thinks. If the files change meanwhile, the plan is made again from what they are now.
-  for (;;) {
+  return untilWritten(async () => {
     const checkout = await openCheckout(shell.cwd);
     const entry = requireValid(checkout, chooseTopology(checkout, name));
     const { items, unknown } = await inspect(shell, checkout, entry, options.kubeconfig);
@@ -57,7 +57,8 @@ export async function refresh(shell: Shell, name: string | undefined, options: O
       return finish(shell, proposal, 'applied', options, applied);
     }
     shell.note('The files have changed since they were read. Reading them again.');
-  }
+    return undefined;
+  });
 }
 
 function idleOutcome(plan: RefreshPlan, unknown: Drift['unknown']): keyof typeof OUTCOMES {

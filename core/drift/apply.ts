@@ -23,6 +23,16 @@ const LOCK = '.cadastre-lock';
 /** The lock of a killed process lapses after this. A live one holds it only while it compares and writes. */
 const LOCK_LAPSES_MS = 10_000;
 const LOCK_RETRIES = { retries: 600, factor: 1, minTimeout: 50, maxTimeout: 100, randomize: true };
+const MOST_ATTEMPTS = 30;
+
+/** Runs `attempt` again for as long as it gives undefined, as a write does when another has got in first. */
+export async function untilWritten<T>(attempt: () => Promise<T | undefined>): Promise<T> {
+  for (let left = MOST_ATTEMPTS; left > 0; left--) {
+    const result = await attempt();
+    if (result !== undefined) return result;
+  }
+  throw new CadastreError('The files change each time that they are read.', 'Stop what writes them, and try again.');
+}
 
 /** Writes a plan. Where a file that it was made from has changed since, it writes nothing and returns undefined. */
 export async function applyRefresh(

@@ -1,9 +1,13 @@
 import type { Config } from '../config/config.ts';
+import { sameBytes } from '../files/files.ts';
 import type { ValidTopologyFile } from '../repository/select.ts';
 import { readTopologyFile } from '../repository/topology-file.ts';
+import { SHAPES } from '../resolve/nodes.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
+import { namesOf } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
-import type { FileHistory } from './history.ts';
+import { decodeText } from '../yaml/encoding.ts';
+import type { FileHistory, FileVersion } from './history.ts';
 import { type DriftItem, driftItem } from './item.ts';
 import { visibleRoles } from './nodes.ts';
 import type { RegistryEntry } from './registry/entry.ts';
@@ -15,12 +19,10 @@ export interface Past {
   readonly registry: readonly RegistryEntry[];
 }
 
-/** A version of the topology. The work tree's has no commit. */
-interface Version {
-  readonly commit?: string;
-  readonly topology: Topology;
-}
+/** A version of the file. The work tree's has no commit. */
+type Version = Pick<FileVersion, 'bytes'> & Partial<FileVersion>;
 
+const DEFAULT_NODES = new Set([...SHAPES.values()].flatMap(namesOf));
 const EXPLAINABLE: ReadonlySet<DriftItem['kind']> = new Set([
   'undeclared-node',
   'node-roles',
@@ -38,21 +40,28 @@ export async function markPending(
   if (unexplained.size === 0) return items;
   const pending = new Map<DriftItem, DriftItem>();
   const refreshes = registry.filter(({ kind, topology }) => kind === 'evolution' && topology === entry.name);
-  let newer: Version = { topology: entry.topology };
-  for await (const { commit, bytes } of history(entry.file)) {
-    const unchanged = Buffer.compare(bytes, entry.bytes) === 0;
-    const topology = unchanged ? entry.topology : readTopologyFile(entry.file, bytes, config).draft;
-    if (!topology) continue;
-    const explained = [...unexplained].filter(declaredIn(topology));
-    const cameFromCluster = explained.length > 0 ? broughtInBy(refreshes, newer.topology) : undefined;
+  const resolved = ({ bytes }: Version): Topology | undefined =>
+    sameBytes(bytes, entry.bytes) ? entry.topology : readTopologyFile(entry.file, bytes, config).draft;
+  let newer: Version = { bytes: entry.bytes };
+  for await (const version of history(entry.file)) {
+    const candidates = [...unexplained].filter(mayBeIn(version));
+    const topology = candidates.length > 0 ? resolved(version) : undefined;
+    const explained = topology ? candidates.filter(declaredIn(topology)) : [];
+    const cameFromCluster = broughtInBy(refreshes, explained.length > 0 ? resolved(newer) : undefined);
     for (const item of explained) {
       unexplained.delete(item);
-      if (!cameFromCluster?.has(item.subject)) pending.set(item, asPending(item, newer));
+      if (!cameFromCluster.has(item.subject)) pending.set(item, asPending(item, newer));
     }
     if (unexplained.size === 0) break;
-    newer = { commit, topology };
+    newer = version;
   }
   return items.map((item) => pending.get(item) ?? item);
+}
+
+/** A new node is the usual drift, and is in no version. This spares parsing each of them to learn that. */
+function mayBeIn({ bytes }: Version): (item: DriftItem) => boolean {
+  const words = new Set(decodeText(bytes).text.split(/[^a-z0-9.-]+/));
+  return ({ kind, subject }) => kind !== 'undeclared-node' || words.has(subject) || DEFAULT_NODES.has(subject);
 }
 
 /** Whether a version declares what an item found in the cluster. */
@@ -69,7 +78,8 @@ function declaredIn({ nodes, layers, storage }: Topology): (item: DriftItem) => 
  * The subjects that refreshes changed, if a refresh wrote this version. The cluster was like that once, so it has
  * nothing to catch up with: it has moved again.
  */
-function broughtInBy(refreshes: readonly RegistryEntry[], version: Topology): Set<string | undefined> {
+function broughtInBy(refreshes: readonly RegistryEntry[], version: Topology | undefined): Set<string | undefined> {
+  if (!version) return new Set();
   const written = fingerprint(version);
   const upToIt = refreshes.slice(0, refreshes.findLastIndex((each) => each.fingerprint === written) + 1);
   return new Set(upToIt.flatMap(({ items = [] }) => items.map((key) => key.split(':')[1])));

@@ -45,6 +45,20 @@ describeWith(['git'], "a file's history", () => {
     expect((await look(repo, { nodes: [...THREE.nodes, 'node3'] })).actions).toEqual(['pending', 'propose']);
   });
 
+  it('explains a default node, which no version names', async () => {
+    const repo = workspace();
+    repo.commit({ [FILE]: 'catalog: {topology: multi-node-3}\n' });
+    repo.commit({ [FILE]: PROD });
+    expect((await look(repo, THREE)).actions).toEqual(['pending']);
+  });
+
+  it('explains only the very name that it had', async () => {
+    const repo = workspace();
+    repo.commit({ [FILE]: withNode2().replace('node2', 'big-1.lan') });
+    repo.commit({ [FILE]: PROD });
+    expect((await look(repo, { nodes: ['cp1', 'node1', 'big-1.lan', 'big'] })).actions).toEqual(['pending', 'propose']);
+  });
+
   it("is followed through a rename, and not into another cluster's file", async () => {
     const [renamed, copied] = [workspace(), workspace()];
     for (const repo of [renamed, copied]) {

@@ -43,7 +43,7 @@ drifts:
   });
 
   it.each([undefined, '', '# Notes', 'drifts: []\n', 'drifts:\r\n', FRENCH_REGISTRY])(
-    'reads back what %j gains',
+    'reads back what it wrote (%#)',
     (text) => {
       const { entries, findings } = open(appended(appended(text)));
       expect(entries.at(-1)).toMatchObject({ ...REFRESH, time: '2026-06-16T08:30:00Z' });

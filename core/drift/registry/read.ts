@@ -108,8 +108,8 @@ function readEntry(written: unknown, index: number, dialect: Dialect, problems: 
     report('open-without-issue', ['issue'], message);
   }
   // A status that cannot be read does not close an entry.
-  const entry = { id, ...rest, kind: kind ?? 'accident', summary, status: status ?? 'open', issue: link, index };
-  return [{ ...entry, items: items?.split(' ') }];
+  const entry = { id, status: status ?? 'open', kind: kind ?? 'accident', summary, issue: link, ...rest };
+  return [{ ...entry, items: items?.split(' '), index }];
 }
 
 /** The fields that have a value, as text. A list is its items with spaces between. */
