@@ -46,11 +46,13 @@ export function workflowCommit(repository: FakeRepository, { name, payload }: No
     merge_group?: { head_sha: string };
     after?: string;
     deleted?: boolean;
+    ref?: string;
   };
   const commits: Record<string, string | undefined> = {
     pull_request: fields.pull_request?.merge_commit_sha,
     merge_group: fields.merge_group?.head_sha,
     push: fields.deleted ? undefined : fields.after,
+    workflow_dispatch: repository.branches.get(fields.ref?.replace('refs/heads/', '') ?? ''),
   };
   return commits[name] ?? repository.branches.get(repository.defaultBranch) ?? '';
 }

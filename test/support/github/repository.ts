@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Automation } from './automation.ts';
 import { BareRepository, NO_COMMIT } from './bare-repository.ts';
 import type { FakeGitHub } from './github.ts';
 import { Issues } from './issues.ts';
@@ -18,6 +19,7 @@ export class FakeRepository {
   readonly git: BareRepository;
   readonly issues: Issues = new Issues(this);
   readonly pulls: Pulls = new Pulls(this);
+  readonly automation: Automation = new Automation(this);
   readonly collaborators = new Map<string, Role>([[MAINTAINER, 'write']]);
   /** All that happened here, oldest first. */
   readonly events: (GitHubEvent & { at: string })[] = [];

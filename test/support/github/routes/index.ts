@@ -1,6 +1,7 @@
 import type { Routes } from '../call.ts';
 import { accounts } from './accounts.ts';
 import { apps } from './apps.ts';
+import { automation } from './automation.ts';
 import { comments } from './comments.ts';
 import { commits } from './commits.ts';
 import { contents } from './contents.ts';
@@ -12,6 +13,7 @@ import { workflowRuns } from './workflow-runs.ts';
 export const ROUTES: Routes = {
   ...accounts,
   ...apps,
+  ...automation,
   ...comments,
   ...commits,
   ...contents,
