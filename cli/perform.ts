@@ -24,7 +24,8 @@ export async function perform(
   const { record, log } = await runShown(shell, target, request, options);
   if (options.json) shell.printJson({ ...record, log });
   else shell.print(printable([...runLines(record), `Log: ${log}`].join('\n')));
-  return record.status === 'passed' ? 0 : 1;
+  if (record.status === 'passed') return 0;
+  return record.failure?.refused && !record.steps.some(({ changed }) => changed) ? 2 : 1;
 }
 
 function runShown(shell: Shell, target: Target, request: RunRequest, options: PerformOptions): Promise<RunResult> {

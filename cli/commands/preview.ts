@@ -1,6 +1,7 @@
 import { previewGraph } from '../../core/converge/graph.ts';
 import { type Preview, preview as previewOf } from '../../core/converge/preview.ts';
 import type { Target } from '../../core/converge/target.ts';
+import { CadastreError } from '../../core/errors.ts';
 import { count, printable } from '../../core/text.ts';
 import { activeNodes } from '../../core/topology/nodes.ts';
 import { tableLines } from '../format.ts';
@@ -24,7 +25,11 @@ export async function preview(shell: Shell, name: string | undefined, options: P
 }
 
 export function readPlan(shell: Shell, target: Target, { to, missing, kubeconfig }: PreviewOptions): Promise<Preview> {
-  return interruptible(shell, (signal) => previewOf(target, { to, missing }, { env: shell.env, kubeconfig, signal }));
+  return interruptible(shell, (signal) =>
+    previewOf(target, { to, missing }, { env: shell.env, kubeconfig, signal }).catch((error: unknown) => {
+      throw signal.aborted ? new CadastreError('Interrupted.', 'Nothing was changed.') : error;
+    }),
+  );
 }
 
 function planLines({ topology }: Target, { steps, server }: Preview): string[] {

@@ -1,7 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
 import type { Environment } from '../environment.ts';
+import { statIfAny } from '../files/disk.ts';
 import { groupVariables, inventoryOf } from '../generate/inventory.ts';
 import { packageFile } from '../package-files.ts';
 import { type Program, runProcess, type Source } from '../process/run.ts';
@@ -32,6 +34,12 @@ export interface PlaybookRun {
 export const ANSIBLE: Program = {
   name: 'ansible-playbook',
   remedy: 'Install ansible-core, for example with "pipx install ansible-core".',
+};
+/** For the built-in playbooks, where nobody has configured Ansible. Its own SSH arguments compress, which slows copies. */
+const BUILT_IN_DEFAULTS: Environment = {
+  ANSIBLE_PIPELINING: 'true',
+  ANSIBLE_FORKS: '20',
+  ANSIBLE_SSH_ARGS: '-o ControlMaster=auto -o ControlPersist=120s -o ServerAliveInterval=15',
 };
 const ERROR_LINES_KEPT = 60;
 
@@ -81,6 +89,7 @@ function environmentOf({ playbook, configuredLike = playbook, root, topology, en
   const builtIn = playbook.startsWith(packageFile('ansible/playbooks/'));
   const config = findAnsibleConfig(root, configuredLike, env);
   return {
+    ...(builtIn && !config && !statIfAny(join(env.HOME ?? homedir(), '.ansible.cfg')) && BUILT_IN_DEFAULTS),
     ...ansibleEnvironment(env, config, topology.catalog.terrain !== 'local'),
     ...(builtIn && { ANSIBLE_ROLES_PATH: packageFile('ansible/roles') }),
   };

@@ -34,3 +34,8 @@ export function bodyOf(step: Step, root: string, direction: Direction): Body | u
 export function livesInCluster(step: Step): boolean {
   return step.kind === 'layer' && (step.signals.length > 0 || step.builtIn || step.chart !== undefined);
 }
+
+/** Whether a step may be what brings the nodes into being, and gives them their addresses. */
+export function makesMachines({ kind, tofu, outputs }: Step): boolean {
+  return kind === 'vms' || tofu !== undefined || outputs.includes('node_addresses');
+}

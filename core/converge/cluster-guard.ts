@@ -59,9 +59,9 @@ export class ClusterGuard {
   /** Sets aside an exported `KUBECONFIG` that leads to another cluster, for a run that makes or unmakes its own. */
   async setAsideStranger(): Promise<void> {
     const { kubeconfigs, site, options } = this.#session;
-    const { source, path, exists } = kubeconfigs.choice;
+    const { source, path } = kubeconfigs.choice;
     if (source !== 'environment') return;
-    const identity = await (exists ? connect(path, { signal: options.signal, retries: 0 }) : Promise.reject())
+    const identity = await connect(path, { signal: options.signal, retries: 0 })
       .then((cluster) => identify(cluster, site.topology))
       .catch(() => options.signal?.throwIfAborted());
     if (identity?.state === 'own' || (identity?.state === 'unmarked' && identity.recognised)) return;

@@ -5,12 +5,13 @@ import { CadastreError } from '../errors.ts';
 import { layerRemoval } from '../layers/input.ts';
 import { deleteVms } from '../lima/vms.ts';
 import { namesOf } from '../topology/nodes.ts';
-import { type Body, livesInCluster, undoerOf } from './body.ts';
+import { type Body, livesInCluster, makesMachines, undoerOf } from './body.ts';
 import { passGate } from './gate.ts';
+import { reachOfBody } from './host-guard.ts';
 import { ancestorsOf, type DownRequest, followsCluster } from './plan.ts';
 import { isReadable, type Presence } from './probe.ts';
 import { includes, type Run, type StepTaker } from './run.ts';
-import { StepError } from './step-error.ts';
+import { playbookError } from './step-error.ts';
 import { survey } from './survey.ts';
 import type { Target } from './target.ts';
 import { Tofu } from './tofu.ts';
@@ -67,9 +68,9 @@ function excuseFor(run: Down, step: Step, found: Found): string | undefined {
   throw new CadastreError(problem, 'Nothing was undone: fix that first.');
 }
 
-/** A repository's own undoing may have something to release outside the cluster, so it never does. */
+/** A repository's own undoing may have something to release outside the cluster, so it runs, except on a bench. */
 function goesWithGround(run: Down, step: Step): boolean {
-  if (step.destroy || step.tofu) return false;
+  if ((step.destroy || step.tofu) && !run.session.target.benchOf) return false;
   return step.kind === 'layer' ? livesInCluster(step) && groundOf(run) !== undefined : deletesVms(run);
 }
 
@@ -77,10 +78,10 @@ function goesWithGround(run: Down, step: Step): boolean {
 function lacksMachines(target: Target, step: Step, found: Found): boolean {
   const { catalog, nodes } = target.topology;
   const unaddressed = catalog.terrain === 'cloud' && nodes.some(({ ansible_host }) => !ansible_host);
-  const onMachines = step.kind !== 'layer' || livesInCluster(step);
-  const isGone = ({ name, kind, tofu }: Step): boolean =>
-    (kind === 'vms' || (tofu !== undefined && unaddressed)) && found.get(name)?.state === 'absent';
-  return onMachines && ancestorsOf(target, step).some(isGone);
+  const connects = reachOfBody(target, undoerOf(step, target.root)).remote.length > 0;
+  const isGone = (earlier: Step): boolean =>
+    makesMachines(earlier) && (earlier.kind === 'vms' || unaddressed) && found.get(earlier.name)?.state === 'absent';
+  return (connects || livesInCluster(step)) && ancestorsOf(target, step).some(isGone);
 }
 
 function excuseWithoutUndoer(step: Step): string {
@@ -112,7 +113,7 @@ async function undo(run: Down, step: Step, body: Body, changed: (amount: number)
     const layer = layerRemoval(session.site.topology, step);
     const result = await session.play(step, body.playbook, { check, wipeDisks, layer });
     changed(result.changed);
-    if (result.failure) throw new StepError({ step: step.name, ...result.failure });
+    if (result.failure) throw playbookError(step, body, result.failure);
   }
   if (check) return;
   if (step.kind === 'vms' || step.kind === 'bootstrap') session.kubeconfigs.forget();

@@ -4,7 +4,6 @@ import { withDependents, withNeeds } from '../catalog/graph.ts';
 import type { Step } from '../catalog/step.ts';
 import { CadastreError } from '../errors.ts';
 import { statIfAny } from '../files/disk.ts';
-import { layerInput } from '../layers/input.ts';
 import { lacksVip } from '../rules/network.ts';
 import { listOf, quote, suggest } from '../text.ts';
 import { namesOf } from '../topology/nodes.ts';
@@ -50,7 +49,7 @@ export function planRun(target: Target, request: RunRequest): Step[] {
   }
   for (const step of steps) {
     requireFiles(target, step, ['playbook', 'tofu', ...(request.missing || request.check ? (['read'] as const) : [])]);
-    requireValues(target, step);
+    requireVip(target, step);
   }
   return steps;
 }
@@ -89,8 +88,7 @@ function requireFiles({ root }: Target, step: Step, keys: readonly ('playbook' |
   }
 }
 
-function requireValues({ root, topology }: Target, step: Step): void {
-  layerInput(topology, step, { root, standing: false });
+function requireVip({ root, topology }: Target, step: Step): void {
   if (step.kind === 'bootstrap' && makerOf(step, root).kind === 'built-in' && lacksVip(topology)) {
     throw new CadastreError(
       `The load balancer of ${topology.name} has no VIP.`,

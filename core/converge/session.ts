@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { AnsibleEvent } from '../ansible/events.ts';
@@ -6,9 +7,10 @@ import type { PlaybookResult } from '../ansible/verdict.ts';
 import type { Step } from '../catalog/step.ts';
 import type { Environment } from '../environment.ts';
 import { cadastreHome } from '../home.ts';
-import type { VmContext } from '../lima/vms.ts';
+import { readVms, type VmContext } from '../lima/vms.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { Variables } from '../yaml/value.ts';
+import { makerOf } from './body.ts';
 import type { RunEvent } from './events.ts';
 import { Kubeconfigs } from './kubeconfigs.ts';
 import { ancestorsOf } from './plan.ts';
@@ -56,6 +58,8 @@ export class Session {
     this.kubeconfigs = new Kubeconfigs(target, options.kubeconfig, options.env);
     this.site = { topology: target.topology };
     this.#log = log;
+    // Each process and request in progress listens to it.
+    if (options.signal) setMaxListeners(0, options.signal);
     if (log) mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
   }
 
@@ -96,9 +100,9 @@ export class Session {
     return { home: this.home, root: this.target.root, env, signal, onProgress, timeout: step.timeout };
   }
 
-  play(step: Step, playbook: string, options: PlayOptions = {}): Promise<PlaybookResult> {
+  async play(step: Step, playbook: string, options: PlayOptions = {}): Promise<PlaybookResult> {
     const { root, config } = this.target;
-    const { topology, apiServer } = this.site;
+    const { topology, apiServer } = await this.#placed();
     const work = this.#workFolder();
     const cadastre = {
       topology,
@@ -125,6 +129,14 @@ export class Session {
 
   close(): void {
     if (this.#work) rmSync(this.#work, { recursive: true, force: true });
+  }
+
+  /** On Lima a node is never reached by its bare name, even by a step that does not need `vms`. */
+  async #placed(): Promise<Session['site']> {
+    const { topology, steps, root } = this.target;
+    const vms = steps.find((step) => makerOf(step, root).kind === 'vms');
+    if (vms && this.site.topology === topology) this.site = await readVms(topology, this.limaContext(vms));
+    return this.site;
   }
 
   #relay(step: string, event: AnsibleEvent): void {

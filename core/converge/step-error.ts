@@ -1,5 +1,8 @@
+import type { TaskFailure } from '../ansible/verdict.ts';
+import type { Step } from '../catalog/step.ts';
 import { CadastreError, messageOf } from '../errors.ts';
 import type { Failure } from '../history/record.ts';
+import type { Body } from './body.ts';
 
 /** A step's playbook, OpenTofu or gate said no. */
 export class StepError extends CadastreError {
@@ -10,6 +13,15 @@ export class StepError extends CadastreError {
     super(`${whereOf(failure)}:`, failure.message);
     this.failure = failure;
   }
+}
+
+/** The task with which the built-in playbooks decline, before they have changed anything. */
+const PREFLIGHT = 'Preflight';
+
+export function playbookError(step: Step, body: Body, failure: TaskFailure, diagnosis?: string[]): StepError {
+  const refused = (body.kind === 'built-in' && failure.task === PREFLIGHT) || undefined;
+  // Its problems name their hosts; the one that ran the task is just the first.
+  return new StepError({ step: step.name, ...failure, host: refused ? undefined : failure.host, refused, diagnosis });
 }
 
 export function failureFrom(step: string, error: unknown): Failure {

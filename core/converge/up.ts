@@ -4,17 +4,17 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { claimCluster } from '../cluster/identity.ts';
 import { observeSteps } from '../cluster/observe.ts';
 import { CadastreError } from '../errors.ts';
-import { layerInput } from '../layers/input.ts';
+import { type LayerInput, layerInput } from '../layers/input.ts';
 import { ensureVms } from '../lima/vms.ts';
 import { requireProgram } from '../process/run.ts';
-import { type Body, livesInCluster, makerOf } from './body.ts';
+import { type Body, livesInCluster, makerOf, makesMachines } from './body.ts';
 import { diagnosisOf, passGate } from './gate.ts';
 import { keepOutputs, lackingOutputs, requireOutputs } from './outputs.ts';
 import { ancestorsOf, followsCluster, type UpRequest } from './plan.ts';
 import { actionFor } from './preview.ts';
 import { isReadable, probe, readStep } from './probe.ts';
 import { includes, type Run, type StepTaker } from './run.ts';
-import { StepError } from './step-error.ts';
+import { playbookError } from './step-error.ts';
 import { TOFU, Tofu } from './tofu.ts';
 
 type Up = Run<UpRequest>;
@@ -25,11 +25,10 @@ export async function prepareUp(run: Up): Promise<StepTaker> {
   for (const { kind } of steps.map((step) => makerOf(step, session.target.root))) {
     if (kind !== 'vms') requireProgram(kind === 'tofu' ? TOFU : ANSIBLE, session.options.env);
   }
-  const unmade = new Set<string>();
-  for (const step of steps.filter(makesMachines)) {
-    if ((await readStep(session, step)).state !== 'ready') unmade.add(step.name);
-  }
+  const unmade = await findUnmadeMachines(run);
   await guardCluster(run, unmade.size > 0);
+  // Working out a layer's input refuses what it lacks, such as disks for a Ceph that is not there yet.
+  await Promise.all(steps.map((step) => layerOf(run, step)));
   // Until its machine is made, a node's name may be anyone's.
   const placed = steps.filter((step) => !ancestorsOf(session.target, step).some(({ name }) => unmade.has(name)));
   await run.hosts.screen(placed.map((step) => ({ step, body: makerOf(step, session.target.root) })));
@@ -43,8 +42,15 @@ export async function prepareUp(run: Up): Promise<StepTaker> {
   };
 }
 
-function makesMachines(step: Step): boolean {
-  return isReadable(step) && (step.kind === 'vms' || step.tofu !== undefined);
+/** Learns the addresses of the machines that exist, and returns the steps whose machines may not. */
+async function findUnmadeMachines({ session, steps, request }: Up): Promise<Set<string>> {
+  const unmade = new Set<string>();
+  for (const step of steps.filter(makesMachines)) {
+    const { state } = isReadable(step) ? await readStep(session, step) : { state: 'unknown' };
+    if (state !== 'ready') unmade.add(step.name);
+    if (state === 'absent' && step.kind === 'vms' && !request.check) session.kubeconfigs.forget();
+  }
+  return unmade;
 }
 
 async function guardCluster(run: Up, machinesUnmade: boolean): Promise<void> {
@@ -118,21 +124,23 @@ async function play(
   changed: (amount: number) => void,
 ): Promise<void> {
   const { session, request, cluster } = run;
-  const { topology } = session.site;
   await run.hosts.require(step, body);
-  const [before] =
-    body.kind === 'layer' && cluster.passed ? await observeSteps(cluster.passed, [step], topology.storage) : [];
-  const layer = layerInput(topology, step, { root: session.target.root, standing: before?.state === 'ready' });
+  const layer = await layerOf(run, step);
   const start = () => session.play(step, body.playbook, { check: request.check, layer });
   const result = await (step.kind === 'bootstrap' && !request.check ? session.kubeconfigs.renewing(start) : start());
   changed(result.changed);
-  if (result.failure) {
-    const diagnosis = await diagnosisOf(session, step, cluster.passed);
-    throw new StepError({ step: step.name, ...result.failure, diagnosis });
-  }
+  if (result.failure) throw playbookError(step, body, result.failure, await diagnosisOf(session, step, cluster.passed));
   // What an earlier look found must not stand in for an output that the playbook forgot.
   if (!request.check) session.outputs.delete(step.name);
   keepOutputs(session, step, result.published);
+}
+
+async function layerOf({ session, cluster }: Up, step: Step): Promise<LayerInput | undefined> {
+  const { root } = session.target;
+  const { topology } = session.site;
+  if (makerOf(step, root).kind !== 'layer') return undefined;
+  const [before] = cluster.passed ? await observeSteps(cluster.passed, [step], topology.storage) : [];
+  return layerInput(topology, step, { root, standing: before?.state === 'ready' });
 }
 
 async function clusterToWatch({ session, cluster }: Up, step: Step, body: Body): Promise<Cluster | undefined> {

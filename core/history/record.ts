@@ -13,6 +13,8 @@ const Failure = z.object({
   task: text,
   host: text,
   message: z.string(),
+  /** True where a built-in playbook looked at the hosts and declined to change them. */
+  refused: flag,
   /** What the cluster said of it, ending in a suggestion. */
   diagnosis: z.optional(z.array(z.string())),
 });
