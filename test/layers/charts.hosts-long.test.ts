@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, describe, expect, it } from 'vitest';
+import { afterAll, expect, it } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
+import type { Manifest } from '../../core/cluster/cluster.ts';
 import { describeRef, refTo } from '../../core/cluster/kinds.ts';
-import { layerInput } from '../../core/layers/input.ts';
+import { layerInput, type ReleaseInput } from '../../core/layers/input.ts';
 import { isMapping } from '../../core/yaml/value.ts';
 import { endedJob, KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
-import { layerRole, stack } from '../support/layers.ts';
+import { layerRole, type RoleOptions, stack } from '../support/layers.ts';
 import { describeWith } from '../support/requirements.ts';
 import { Workspace } from '../support/workspace.ts';
 
@@ -22,8 +23,12 @@ nodes:
 `;
 const ON_LOCAL_PATH = `${COMMON}layers: [store, metrics]\nstorage: {backend: local-path}\n`;
 
-/** What the Prometheus operator makes of each resource: a StatefulSet named after its kind and name. */
-const OPERATED = ['Prometheus', 'Alertmanager'];
+/** An object as a signal names it, with the StatefulSet that the Prometheus operator would make of it. */
+function shownBy({ kind, metadata: { name, namespace } }: Manifest) {
+  const own = describeRef({ kind, name, namespace: kind === 'StorageClass' ? undefined : namespace });
+  const operated = kind === 'Prometheus' || kind === 'Alertmanager';
+  return operated ? [own, `StatefulSet ${namespace}/${kind.toLowerCase()}-${name}`] : [own];
+}
 
 /** The keys among `values` that a chart's defaults do not know. An empty or absent default takes anything. */
 function unknownKeys(values: unknown, defaults: unknown, path: string[] = []): string[] {
@@ -36,105 +41,86 @@ function unknownKeys(values: unknown, defaults: unknown, path: string[] = []): s
 /** Passed through as they are, to a subchart or into a resource that the API server checks. */
 const PASSED_ON = /^(?:grafana\.(?:service\.type|persistence|deploymentStrategy)|cephClusterSpec\..*)$/;
 
-describe.skipIf(!CHARTS)("the makers' charts", () => {
-  describeWith(
-    [...KUBERNETES, 'kube-controller-manager', 'kubectl', 'helm', 'ansible-playbook'],
-    'in a real API server',
-    () => {
-      const cluster = useCluster({ reset: false, controllers: ['persistentvolumeclaim-protection-controller'] });
-      const space = new Workspace();
-      afterAll(() => space.remove());
-      const layers = [ON_CEPH, ON_LOCAL_PATH].flatMap((text) => {
-        const layered = stack(text);
-        return CHARTS ? layered.topology.layers.map((name) => [name, layered] as const) : [];
-      });
+function chartsSuite() {
+  const cluster = useCluster({ reset: false, controllers: ['persistentvolumeclaim-protection-controller'] });
+  const space = new Workspace();
+  afterAll(() => space.remove());
+  const layers = [ON_CEPH, ON_LOCAL_PATH].flatMap((text) => {
+    const layered = stack(text);
+    return layered.topology.layers.map((name) => [name, layered] as const);
+  });
 
-      async function run(program: string, args: string[], input?: string) {
-        const env = { KUBECONFIG: cluster.kubeconfig };
-        const { stdout, stderr } = await space.run(program, args, { env, input, reject: true });
-        return { stdout: String(stdout), stderr: String(stderr) };
-      }
+  async function run(program: string, args: string[], input?: string) {
+    const env = { KUBECONFIG: cluster.kubeconfig };
+    const { stdout, stderr } = await space.run(program, args, { env, input, reject: true });
+    return { stdout: String(stdout), stderr: String(stderr) };
+  }
 
-      /** No pod runs here, so the test ends each hook's Job, and takes away each webhook that has been waited for. */
-      async function withoutPods<T>(work: (onEvent: (event: object) => void) => Promise<T>) {
-        let [working, waiting] = [true, false];
-        const result = work((event) => {
-          waiting ||= 'outcome' in event && event.outcome === 'retrying';
-        }).finally(() => {
-          working = false;
-        });
-        for (; working; await sleep(500)) {
-          for (const job of await cluster.api.list({ kind: 'Job' })) {
-            if (!job.status?.succeeded) await cluster.setStatus(refTo('Job', job), endedJob('Complete'));
-          }
-          if (waiting)
-            await cluster.kubectl('delete', 'validatingwebhookconfigurations,mutatingwebhookconfigurations', '--all');
-          waiting = false;
-        }
-        return result;
-      }
+  async function endJobs() {
+    for (const job of await cluster.api.list({ kind: 'Job' })) {
+      if (!job.status?.succeeded) await cluster.setStatus(refTo('Job', job), endedJob('Complete'));
+    }
+  }
 
-      it.each(layers)('%s installs, shows its signals, and replays with no change', async (name, layered) => {
-        const role = layerRole(space, cluster.kubeconfig, layered);
-        expect(await withoutPods((onEvent) => role.install(name, { onEvent }))).toMatchObject({ failure: undefined });
+  /** No pod runs here, so the test ends each hook's Job, and takes away each webhook that has been waited for. */
+  async function withoutPods<T>(work: (options: RoleOptions) => Promise<T>) {
+    let [working, waiting] = [true, false];
+    const onEvent: RoleOptions['onEvent'] = (event) => {
+      waiting ||= event.event === 'result' && event.outcome === 'retrying';
+    };
+    const result = work({ onEvent }).finally(() => {
+      working = false;
+    });
+    for (; working; await sleep(500)) {
+      await endJobs();
+      if (waiting)
+        await cluster.kubectl('delete', 'validatingwebhookconfigurations,mutatingwebhookconfigurations', '--all');
+      waiting = false;
+    }
+    return result;
+  }
 
-        const step = layered.step(name);
-        const made: string[] = [];
-        for (const release of layerInput(layered.topology, step, { root: space.root, standing: false })?.releases ??
-          []) {
-          const defaults = parse((await run('helm', ['show', 'values', ...release.arguments])).stdout, {
-            uniqueKeys: false,
-          });
-          expect(unknownKeys(release.chart_values, defaults).filter((key) => !PASSED_ON.test(key))).toEqual([]);
+  async function objectsOf({ name, namespace }: ReleaseInput) {
+    const { stdout } = await run('helm', ['get', 'manifest', name, '-n', namespace]);
+    const objects = parseAllDocuments(stdout, { uniqueKeys: false }).flatMap((document) => document.toJS() ?? []);
+    return objects.map((object) => ({ ...object, metadata: { namespace, ...object.metadata } }));
+  }
 
-          const { namespace } = release;
-          const manifest = (await run('helm', ['get', 'manifest', release.name, '-n', namespace])).stdout;
-          const objects = parseAllDocuments(manifest, { uniqueKeys: false }).flatMap(
-            (document) => document.toJS() ?? [],
-          );
-          for (const { kind, metadata } of objects) {
-            made.push(
-              describeRef({ kind, name: metadata.name, namespace: kind === 'StorageClass' ? undefined : namespace }),
-            );
-            if (OPERATED.includes(kind)) made.push(`StatefulSet ${namespace}/${kind.toLowerCase()}-${metadata.name}`);
-            metadata.namespace ??= namespace;
-          }
+  /** Helm lets an unknown field pass, and Pod Security only warns of a workload. */
+  async function checkStrictly({ namespace }: ReleaseInput, items: unknown[]) {
+    const labels = (await cluster.api.get({ kind: 'Namespace', name: namespace }))?.metadata.labels;
+    const level = labels?.['pod-security.kubernetes.io/enforce'] ?? 'baseline';
+    await cluster.kubectl('label', '--overwrite', 'namespace', namespace, `pod-security.kubernetes.io/warn=${level}`);
+    const strict = ['apply', '--server-side', '--force-conflicts', '--dry-run=server', '--validate=strict', '-f', '-'];
+    const { stderr } = await run('kubectl', strict, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+    expect(stderr).not.toMatch(/PodSecurity|unknown field/);
+  }
 
-          // Helm lets an unknown field pass, and Pod Security only warns of a workload.
-          const labels = (await cluster.api.get({ kind: 'Namespace', name: namespace }))?.metadata.labels;
-          const level = labels?.['pod-security.kubernetes.io/enforce'] ?? 'baseline';
-          await cluster.kubectl(
-            'label',
-            '--overwrite',
-            'namespace',
-            namespace,
-            `pod-security.kubernetes.io/warn=${level}`,
-          );
-          const strict = [
-            'apply',
-            '--server-side',
-            '--force-conflicts',
-            '--dry-run=server',
-            '--validate=strict',
-            '-f',
-            '-',
-          ];
-          const { stderr } = await run(
-            'kubectl',
-            strict,
-            JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }),
-          );
-          expect(stderr).not.toMatch(/PodSecurity|unknown field/);
-        }
-        expect(made).toEqual(expect.arrayContaining(step.signals.map(describeRef)));
-        expect(await role.install(name, { standing: true })).toMatchObject({ failure: undefined, changed: 0 });
-      });
+  it.each(layers)('%s installs, shows its signals, and replays with no change', async (name, layered) => {
+    const role = layerRole(space, cluster.kubeconfig, layered);
+    expect(await withoutPods((options) => role.install(name, options))).toMatchObject({ failure: undefined });
 
-      it.each(layers.toReversed())('%s is removed', async (name, layered) => {
-        const role = layerRole(space, cluster.kubeconfig, layered);
-        expect(await withoutPods(() => role.remove(name))).toMatchObject({ failure: undefined });
-        for (const signal of layered.step(name).signals) expect(await cluster.api.get(signal)).toBeUndefined();
-      });
-    },
-  );
-});
+    const step = layered.step(name);
+    const made: string[] = [];
+    for (const release of layerInput(layered.topology, step, { root: space.root, standing: false })?.releases ?? []) {
+      const { stdout: defaults } = await run('helm', ['show', 'values', ...release.arguments]);
+      const unknown = unknownKeys(release.chart_values, parse(defaults, { uniqueKeys: false }));
+      expect(unknown.filter((key) => !PASSED_ON.test(key))).toEqual([]);
+      const objects = await objectsOf(release);
+      await checkStrictly(release, objects);
+      made.push(...objects.flatMap(shownBy));
+    }
+    expect(made).toEqual(expect.arrayContaining(step.signals.map(describeRef)));
+    expect(await role.install(name, { standing: true })).toMatchObject({ failure: undefined, changed: 0 });
+  });
+
+  it.each(layers.toReversed())('%s is removed', async (name, layered) => {
+    const role = layerRole(space, cluster.kubeconfig, layered);
+    expect(await withoutPods((options) => role.remove(name, options))).toMatchObject({ failure: undefined });
+    for (const signal of layered.step(name).signals) expect(await cluster.api.get(signal)).toBeUndefined();
+  });
+}
+
+const NEEDS = [...KUBERNETES, 'kube-controller-manager', 'kubectl', 'helm', 'ansible-playbook'];
+if (CHARTS) describeWith(NEEDS, "the makers' charts, in a real API server", chartsSuite);
+else it("the makers' charts", ({ skip }) => skip('needs CADASTRE_TEST_CHARTS'));

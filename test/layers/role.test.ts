@@ -40,6 +40,8 @@ describeWith([...KUBERNETES, 'helm', 'ansible-playbook'], 'the layer role', () =
     const space = workspace(chart('web'));
     space.env.HELM_KUBECONTEXT = 'another-cluster';
     const role = layerRole(space, cluster.kubeconfig, stack(WEB, CONFIG));
+    expect(await role.install('web', { check: true })).toMatchObject({ ...DONE, changed: 1 });
+    expect(await settings()).toBeUndefined();
     expect(await role.install('web')).toMatchObject({ ...DONE, changed: 1 });
     expect(await settings()).toEqual({ text: "{{ 6*7 }} $HOME 'no'", sum: '42' });
     expect(await role.install('web', { standing: true })).toMatchObject({ ...DONE, changed: 0 });
@@ -52,6 +54,7 @@ describeWith([...KUBERNETES, 'helm', 'ansible-playbook'], 'the layer role', () =
     await layerRole(space, cluster.kubeconfig, overridden).install('web', { standing: true });
     expect(await settings()).toEqual({ text: 'mine', sum: '42' });
 
+    expect(await role.remove('web', { check: true })).toMatchObject({ ...DONE, changed: 1 });
     expect(await role.remove('web')).toMatchObject({ ...DONE, changed: 1 });
     expect(await settings()).toBeUndefined();
     expect(await role.remove('web')).toMatchObject({ ...DONE, changed: 0 });
@@ -99,6 +102,7 @@ describeWith([...KUBERNETES, 'helm', 'ansible-playbook'], 'the layer role', () =
         serving = refusals > 0;
       },
     });
+    await defined;
     expect(result).toMatchObject(DONE);
     expect(refusals).toBeGreaterThan(0);
     expect(

@@ -23,6 +23,7 @@ export function stack(text: string, configText = '') {
 
 export interface RoleOptions {
   readonly standing?: boolean;
+  readonly check?: boolean;
   readonly onEvent?: (event: AnsibleEvent) => void;
 }
 
@@ -35,23 +36,15 @@ export function layerRole(
   const { root, env } = space;
   const work = join(space.scratch, 'work');
   mkdirSync(work, { recursive: true });
-  function run(playbook: string, layer: unknown, onEvent: RoleOptions['onEvent'] = () => {}) {
+  function run(name: string, layer: unknown, { check, onEvent = () => {} }: RoleOptions) {
     const vars = { cadastre: { root, work, kubeconfig, layer } };
-    return runPlaybook({
-      playbook: builtInPlaybook(playbook),
-      root,
-      work,
-      topology,
-      config,
-      vars,
-      env,
-      onEvent,
-      onOutput() {},
-    });
+    const common = { root, work, topology, config, env };
+    return runPlaybook({ ...common, playbook: builtInPlaybook(name), vars, check, onEvent, onOutput() {} });
   }
   return {
-    install: (name: string, { standing = false, onEvent }: RoleOptions = {}) =>
-      run('layer', layerInput(topology, step(name), { root, standing }), onEvent),
-    remove: (name: string) => run('layer-remove', layerRemoval(topology, step(name))),
+    install: (name: string, { standing = false, ...options }: RoleOptions = {}) =>
+      run('layer', layerInput(topology, step(name), { root, standing }), options),
+    remove: (name: string, options: RoleOptions = {}) =>
+      run('layer-remove', layerRemoval(topology, step(name)), options),
   };
 }

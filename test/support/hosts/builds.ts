@@ -24,22 +24,23 @@ export function script(name: string) {
 
 /** The folder whose `root` every host boots. */
 export async function baseSystem() {
-  await installPrograms();
-  return cached('base', 'build-root.sh');
+  await installPrograms(DEBIAN_PACKAGES);
+  return cached('base', script('build-root.sh'));
 }
 
 /** A folder with the `binaries` and `images` of one Kubernetes version. */
 export async function release(version: string) {
-  return cached(version, 'build-release.sh', await baseSystem(), version);
+  return cached(version, script('build-release.sh'), await baseSystem(), version);
 }
 
 /** A signed apt repository of one Kubernetes version, laid out as the upstream one is. */
 export async function packageRepository(version: string) {
-  return cached(`packages-${version}`, 'build-packages.sh', await release(version), version);
+  return cached(`packages-${version}`, script('build-packages.sh'), await release(version), version);
 }
 
-async function installPrograms() {
-  const missing = Object.entries(DEBIAN_PACKAGES).flatMap(([program, name]) => (findProgram(program) ? [] : [name]));
+/** Installs the Debian package of each program that is missing. */
+export async function installPrograms(packages: Record<string, string>) {
+  const missing = Object.entries(packages).flatMap(([program, name]) => (findProgram(program) ? [] : [name]));
   if (missing.length === 0) return;
   const apt = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' } });
   await apt`apt-get update`;
@@ -47,8 +48,8 @@ async function installPrograms() {
 }
 
 /** Runs a build script once for each version of it and of its arguments. */
-async function cached(name: string, builder: string, ...args: string[]) {
-  const inputs = [readFileSync(script(builder)), ...args.map((arg) => arg.replace(CACHE, ''))];
+export async function cached(name: string, builder: string, ...args: string[]) {
+  const inputs = [readFileSync(builder), ...args.map((arg) => arg.replace(CACHE, ''))];
   const folder = join(CACHE, `${name}-${createHash('sha256').update(inputs.join('\0')).digest('hex').slice(0, 8)}`);
   if (existsSync(folder)) return folder;
   mkdirSync(CACHE, { recursive: true });
@@ -58,7 +59,7 @@ async function cached(name: string, builder: string, ...args: string[]) {
     const partial = `${folder}.partial`;
     rmSync(partial, { recursive: true, force: true });
     mkdirSync(partial);
-    await execa(script(builder), [partial, ...args]);
+    await execa(builder, [partial, ...args]);
     renameSync(partial, folder);
     return folder;
   } finally {

@@ -6,6 +6,8 @@ import type { Workspace } from '../workspace.ts';
 export interface Faults {
   /** No image can be downloaded. */
   readonly download?: boolean;
+  /** No VM can be listed. */
+  readonly unreadable?: boolean;
   /** VMs whose start times out, and which keep running. */
   readonly slow?: readonly string[];
   /** VMs that run and do not answer. */

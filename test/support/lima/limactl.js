@@ -94,6 +94,7 @@ function lease(mac) {
 
 const commands = {
   list() {
+    if (faults.unreadable) fail('cannot list instances');
     for (const name of namesIn(home)) console.log(JSON.stringify(describe(name)));
   },
   create() {

@@ -24,7 +24,14 @@
   environment: "{{ layer_environment }}"
   when: layer_current.status == 'deployed' and not layer_input.repair
   register: layer_unchanged
+  check_mode: false
   changed_when: false
+
+- name: Would install or upgrade {{ layer_release.name }}
+  ansible.builtin.debug:
+    msg: "{{ layer_release.arguments | join(' ') }}"
+  when: layer_due and ansible_check_mode
+  changed_when: true
 
 # The API server's answer is the one sure sign that a new kind or a webhook serves, so Helm asks until it does.
 - name: Install or upgrade {{ layer_release.name }}
@@ -39,7 +46,7 @@
     chdir: "{{ cadastre.work }}"
     expand_argument_vars: false
   environment: "{{ layer_environment }}"
-  when: layer_unchanged.stdout | default('[]') | from_json | length == 0
+  when: layer_due and not ansible_check_mode
   register: layer_applied
   until: >-
     'failed calling webhook' not in layer_applied.stderr | default('')

@@ -7,6 +7,7 @@
   ansible.builtin.command:
     argv: [helm, version, --short]
   register: layer_helm
+  check_mode: false
   changed_when: false
   failed_when: false
 
@@ -32,4 +33,5 @@
   environment: "{{ layer_environment }}"
   loop: "{{ layer_namespaces | product([layer_label, '!' ~ layer_label]) | list }}"
   register: layer_lookups
+  check_mode: false
   changed_when: false

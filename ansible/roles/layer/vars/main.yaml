@@ -22,6 +22,7 @@ layer_current: "{{ layer_found | selectattr('name', 'eq', layer_release.name) | 
 layer_wanted_values: "{{ layer_release.chart_values | combine(layer_values[layer_release.name] | default({}), recursive=true) }}"
 layer_digest: >-
   sha-{{ ([layer_release.name, layer_release.identity, layer_wanted_values] | to_json(sort_keys=true) | hash('sha256'))[:40] }}
+layer_due: "{{ layer_unchanged.stdout | default('[]') | from_json | length == 0 }}"
 layer_pause: 3
 # A kind is served within seconds of its definition, so one that stays unknown is a mistake. A webhook needs its pod.
 layer_kind_attempts: 10
