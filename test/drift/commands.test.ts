@@ -60,6 +60,7 @@ describeWith([...KUBERNETES, 'kubectl', 'git', 'python3'], 'status and refresh o
     expect(lstatSync(repo.path('topology.yaml')).isSymbolicLink()).toBe(true);
     expect(repo.changes()).toBe(` M generated/prod/inventory.yaml\n M ${FILE}\n?? drifts.yaml`);
     expect((await repo.cadastre('diff')).exitCode).toBe(0);
+    expect(await repo.json('review', '--base', 'HEAD')).toMatchObject({ verdict: 'pass' });
     expect((await repo.json('drifts')).drifts).toMatchObject([
       { id: 'D1', topology: 'prod', kind: 'evolution', diff: expect.stringContaining('+  - name: node2') },
     ]);
@@ -115,6 +116,14 @@ describeWith([...KUBERNETES, 'kubectl', 'git', 'python3'], 'status and refresh o
         stdout: '',
         stderr: expect.stringContaining('marked as "staging"'),
       });
+      expect(repo.changes()).toBe('');
+    });
+
+    it('cannot be done where the server does not answer', async () => {
+      const [repo, proxy] = [await site(), await k8s.faultProxy()];
+      proxy.stop();
+      const result = await repo.cadastre(...command, '--kubeconfig', proxy.kubeconfig);
+      expect(result).toMatchObject({ exitCode: 2, stdout: '', stderr: expect.stringContaining('127.0.0.1') });
       expect(repo.changes()).toBe('');
     });
 

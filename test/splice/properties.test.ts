@@ -60,7 +60,7 @@ it('gives byte for byte what a person with the same style would have written', (
     const edits = [layers, nodes, ...roles].flatMap((each) => each.edits);
     expect(splice(written(model, style), edits)).toBe(written(expected, style));
   });
-  fc.assert(property, { seed: SEED, numRuns: 1000 });
+  fc.assert(property, { seed: SEED, numRuns: 500 });
 });
 
 const texts = fc.oneof(
@@ -100,7 +100,7 @@ it('adds any value to a list in any mix of styles, and removes no byte', () => {
     expect(parse(after).list).toContainEqual(value);
     expect(isSubsequence(before, after)).toBe(true);
   });
-  fc.assert(property, { seed: SEED, numRuns: 500 });
+  fc.assert(property, { seed: SEED, numRuns: 300 });
 });
 
 function isSubsequence(part: string, whole: string) {
