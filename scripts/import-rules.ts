@@ -26,7 +26,10 @@ export const CORE_ORDER: readonly string[] = [
   'converge',
   'scenarios',
   'proof',
+  'scaffold',
   'adopt',
+  'doctor',
+  'assist',
   'github',
 ];
 

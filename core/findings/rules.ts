@@ -45,6 +45,7 @@ export const ERROR_RULES = [
 export const WARNING_RULES = [
   'unknown-section',
   'unknown-shape',
+  'unknown-group',
   'renamed-value',
   'even-etcd',
   'ceph-few-nodes',

@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.ts';
+import { ownGroupsOf } from '../resolve/groups.ts';
 import { activeNodes, dedicatedWorkers, namesOf, nodesWithRole, retiringNodes } from '../topology/nodes.ts';
 import type { Node, Topology } from '../topology/topology.ts';
 import { Tagged, type Value, type Variables } from '../yaml/value.ts';
@@ -91,11 +92,9 @@ function roleGroups(topology: Topology): [string, Node[]][] {
 }
 
 function ownGroups(topology: Topology, { groups }: Pick<Config, 'groups'>): [string, Node[]][] {
-  const byRole = Object.entries(groups);
-  const members = new Map<string, Node[]>(byRole.map(([name]) => [name, []]));
+  const members = new Map<string, Node[]>(Object.keys(groups).map((name) => [name, []]));
   for (const node of activeNodes(topology)) {
-    const implied = byRole.filter(([, roles]) => roles.some((role) => node.roles.includes(role))).map(([name]) => name);
-    for (const name of [...implied, ...node.groups.filter((own) => !implied.includes(own))]) {
+    for (const name of ownGroupsOf(node, { groups })) {
       if (!members.has(name)) members.set(name, []);
       members.get(name)?.push(node);
     }

@@ -98,6 +98,7 @@ function variablePaths(data: Record<string, unknown>, extraKeys: readonly string
   const ofNodes = nodes.flatMap((node, index) => (isMapping(node) && node.vars ? [['nodes', index, 'vars']] : []));
   return [
     ['vars'],
+    ...Object.keys(isMapping(data.group_vars) ? data.group_vars : {}).map((group) => ['group_vars', group]),
     ...extraKeys.map((key) => [key]),
     ...ofNodes,
     ...(isMapping(data.nodes) ? [['nodes', 'vars']] : []),

@@ -13,6 +13,7 @@ import {
   type Topology,
 } from '../topology/topology.ts';
 import type { Variables } from '../yaml/value.ts';
+import { inheritedVariables } from './groups.ts';
 import { defaultShape, resolveNodes } from './nodes.ts';
 
 export const RENAMED_MODES = { gateway: 'lb-ipam', hostport: 'nodeport' } as const;
@@ -23,7 +24,9 @@ export function resolveTopology(name: string, declared: Declaration, config: Con
   const { terrain = 'baremetal' } = catalog;
   const { cpus = 4, memory = '12GiB', disk = '40GiB' } = declared.resources ?? {};
   const resources = { cpus, memory, disk };
-  const nodes = resolveNodes(declared).map((node) => withOwnResources(node, resources));
+  const nodes = resolveNodes(declared).map((node) =>
+    withGroupVariables(withOwnResources(node, resources), declared, config),
+  );
   const storage = resolveStorage(declared, nodes);
   const topology: Topology = {
     name,
@@ -86,6 +89,13 @@ function withOwnResources(node: Node, shared: Resources): Node {
   if (own.length === 0) return node;
   const defaults: Readonly<Record<string, unknown>> = { ...shared };
   return { ...node, resources: Object.fromEntries(own.filter(([key, value]) => value && value !== defaults[key])) };
+}
+
+function withGroupVariables(node: Node, { group_vars }: Declaration, config: Config): Node {
+  if (!group_vars) return node;
+  const inherited = Object.entries(inheritedVariables(node, group_vars, config));
+  const applicable = inherited.filter(([name]) => name !== 'ansible_host' || node.ansible_host === undefined);
+  return { ...node, vars: { ...Object.fromEntries(applicable), ...node.vars } };
 }
 
 function resolveNetwork({ network = {}, nodes, catalog }: Declaration): Network {

@@ -1,17 +1,23 @@
 import type { Problem } from '../findings/finding.ts';
+import { ownGroupsOf } from '../resolve/groups.ts';
 import { SHAPES } from '../resolve/nodes.ts';
 import { count, listOf, quote, suggest } from '../text.ts';
-import { BUILT_IN_GROUPS, isNodeName, tidyName } from '../topology/names.ts';
+import { BUILT_IN_GROUPS, isNodeName, ROLE_GROUPS, tidyName } from '../topology/names.ts';
 import { activeNodes, failuresTolerated, namesOf, nodesWithRole } from '../topology/nodes.ts';
 import type { Node } from '../topology/topology.ts';
 import type { Rule, RuleContext } from './rule.ts';
 
-function* names({ topology, config, pathOf, whereIs }: RuleContext): Iterable<Problem> {
-  const groups = new Set([
-    ...BUILT_IN_GROUPS,
-    ...Object.keys(config.groups),
-    ...topology.nodes.flatMap((node) => node.groups),
-  ]);
+function ownGroupNames({ topology, config }: RuleContext): Set<string> {
+  return new Set([...Object.keys(config.groups), ...topology.nodes.flatMap((node) => node.groups)]);
+}
+
+function* names(context: RuleContext): Iterable<Problem> {
+  const { topology, config, pathOf, whereIs } = context;
+  const groups = ownGroupNames(context);
+  // Where a group holds just the node of its name, a pattern means the same under either reading.
+  const isAmbiguous = (name: string): boolean =>
+    groups.has(name) &&
+    topology.nodes.some((node) => ownGroupsOf(node, config).includes(name) !== (node.name === name));
   const seen = new Map<string, Node>();
   for (const node of topology.nodes) {
     const { name } = node;
@@ -19,7 +25,7 @@ function* names({ topology, config, pathOf, whereIs }: RuleContext): Iterable<Pr
     if (earlier) {
       const message = `The node ${quote(name)} is already declared, at ${whereIs(pathOf(earlier, 'name'))}. Rename or remove one.`;
       yield { rule: 'duplicate-node', path: pathOf(node, 'name'), message };
-    } else if (groups.has(name) || name === 'localhost') {
+    } else if (BUILT_IN_GROUPS.has(name) || name === 'localhost' || isAmbiguous(name)) {
       const message = `The inventory already uses the name ${quote(name)}. Rename the node, to ${quote(`${tidyName(name)}-1`)} for example.`;
       yield { rule: 'reserved-name', path: pathOf(node, 'name'), message };
     } else if (!isNodeName(name)) {
@@ -89,4 +95,14 @@ function* shape({ declared, topology, intact }: RuleContext): Iterable<Problem> 
   };
 }
 
-export const NODE_RULES: readonly Rule[] = [names, controlPlane, roles, shape];
+function* variableGroups(context: RuleContext): Iterable<Problem> {
+  const { declared, intact } = context;
+  if (!declared.group_vars || !intact('nodes.groups')) return;
+  const known = [...ROLE_GROUPS, ...ownGroupNames(context)];
+  for (const group of Object.keys(declared.group_vars).filter((name) => !known.includes(name))) {
+    const message = `There is no group ${quote(group)}, so no node gets these variables. ${suggest(group, known)}`;
+    yield { rule: 'unknown-group', path: ['group_vars', group], message, atKey: true };
+  }
+}
+
+export const NODE_RULES: readonly Rule[] = [names, variableGroups, controlPlane, roles, shape];

@@ -4,7 +4,7 @@ import { expected, field, matching, notText, Refusal, textField } from '../schem
 import { quote } from '../text.ts';
 import { SpeltNumber } from '../yaml/scalars.ts';
 import { formatAddress, parseAddress, parseRange, parseSubnet } from './addresses.ts';
-import { BUILT_IN_GROUPS } from './names.ts';
+import { BUILT_IN_GROUPS, ROLE_GROUPS } from './names.ts';
 import { formatSize, mebibytesOf, parseVersion } from './quantities.ts';
 
 type TextField = z.ZodMiniType<string>;
@@ -83,6 +83,13 @@ export function checkGroupName(text: string): Refusal | undefined {
     return new Refusal(`cannot be ${quote(text)}, a group that Cadastre fills. Use another name.`, 'reserved-name');
   }
   return /^\w[\w.-]*$/.test(text) ? undefined : invalid(text, 'Name a group with letters, digits and underscores.');
+}
+
+/** Variables may also go to the groups that stand for a role. */
+export function checkVariableGroup(text: string): Refusal | undefined {
+  if (ROLE_GROUPS.has(text)) return undefined;
+  if (!BUILT_IN_GROUPS.has(text)) return checkGroupName(text);
+  return new Refusal('takes no variables. Put those of every node under "vars".', 'reserved-name');
 }
 
 function standardAddress(text: string): string | undefined {

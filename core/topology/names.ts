@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 
+/** The built-in groups that stand for a role. */
+export const ROLE_GROUPS: ReadonlySet<string> = new Set(['control', 'workers', 'storage']);
+
 /** The groups of every generated inventory, and Ansible's own. */
 export const BUILT_IN_GROUPS: ReadonlySet<string> = new Set([
   'all',
   'ungrouped',
-  'control',
-  'workers',
-  'storage',
+  ...ROLE_GROUPS,
   'cloud',
   'control_host',
   'retiring',

@@ -1,8 +1,20 @@
 import type * as z from 'zod/mini';
 import { choice, flag, integer, matching, text } from '../schema/fields.ts';
-import { list, optional, section, sparseList } from '../schema/structures.ts';
+import { list, named, optional, section, sparseList } from '../schema/structures.ts';
 import { variables } from '../schema/variables.ts';
-import { address, device, groupName, host, name, networkInterface, range, size, subnet, version } from './fields.ts';
+import {
+  address,
+  checkVariableGroup,
+  device,
+  groupName,
+  host,
+  name,
+  networkInterface,
+  range,
+  size,
+  subnet,
+  version,
+} from './fields.ts';
 import { BACKENDS, BALANCER_MODES, EXPOSITION_MODES, PROFILES, ROLES, TERRAINS } from './topology.ts';
 
 const ARCH_SPELLINGS = {
@@ -153,6 +165,7 @@ const sections = {
   target_kind: optional(choice(['prod', 'lima'], { bench: 'lima' }), 'Default lima on terrain local, else prod.'),
   kubeconfig: optional(text(), "The path of the cluster's kubeconfig."),
   vars: optional(variables(), 'Ansible variables for all hosts.'),
+  group_vars: optional(named(checkVariableGroup, variables(), {}), 'Ansible variables for the nodes of each group.'),
   waive: optional(list(text()), 'Rule ids of warnings to silence.'),
 };
 

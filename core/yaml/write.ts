@@ -3,15 +3,18 @@ import { isMapping, Tagged } from './value.ts';
 /**
  * `ansible` output is read by Ansible, which evaluates any string that is not marked `!unsafe`.
  * `cadastre` output is read by Cadastre, which evaluates nothing and keeps `!jinja` as a tag.
+ * `person` output is Cadastre's too, laid out for editing: short lists on one line, and long texts as blocks.
  */
-export type Reader = 'ansible' | 'cadastre';
+export type Reader = 'ansible' | 'cadastre' | 'person';
 
 // What YAML 1.1 and 1.2 both read back as the same string, in block and flow style alike.
 const PLAIN = /^(?:[A-Za-z_/][\w./@+-]*(?::[\w./@+-]+)*|\d+(?:\.\d+){3}(?:\/\d+)?|\d+[KMGT]iB)$/;
 const KEYWORD = /^(?:y|n|yes|no|on|off|true|false|null)$/i;
 const JINJA = /\{[{%#]|^#jinja2:/;
 const NEEDS_ESCAPE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+const BLOCK_TEXT = /^[!-~][ -~]*\n(?:[ -~\n]*[!-~]\n?)?$/;
 const LONGEST_SIMPLE_KEY = 1000;
+const LONGEST_FLOW_LIST = 80;
 
 /**
  * Block-style YAML that means the same in YAML 1.1 and 1.2. Keys whose value is undefined are left out, and a `Map`
@@ -32,6 +35,11 @@ export function yamlString(text: string): string {
     NEEDS_ESCAPE,
     (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+}
+
+/** Whether Ansible would evaluate a string. */
+export function holdsJinja(text: string): boolean {
+  return JINJA.test(text);
 }
 
 /** `lead` replaces the indentation of the first line, which a list item shares with its dash. */
@@ -66,13 +74,24 @@ function entriesOf(value: unknown): Iterable<readonly [string | number, unknown]
 /** The text of a scalar or an empty collection. */
 function inline(value: unknown, indent: string, reader: Reader): string | undefined {
   if (typeof value === 'string')
-    return (reader === 'ansible' && JINJA.test(value) ? '!unsafe ' : '') + yamlString(value);
+    return (reader !== 'cadastre' && holdsJinja(value) ? '!unsafe ' : '') + stringText(value, indent, reader);
   if (typeof value === 'number') return numberText(value);
   if (typeof value !== 'object' || value === null) return String(value ?? null);
   if (value instanceof Tagged) return taggedText(value, indent, reader);
-  if (Array.isArray(value)) return value.length === 0 ? '[]' : undefined;
+  if (Array.isArray(value)) return value.length === 0 || reader === 'person' ? flowList(value) : undefined;
   const empty = value instanceof Map ? value.size === 0 : Object.values(value).every((item) => item === undefined);
   return empty ? '{}' : undefined;
+}
+
+function stringText(text: string, indent: string, reader: Reader): string {
+  if (reader !== 'person' || !BLOCK_TEXT.test(text) || !text.trimEnd().includes('\n')) return yamlString(text);
+  return `${text.endsWith('\n') ? '|' : '|-'}\n${text.trimEnd().replace(/^(?=.)/gm, indent || '  ')}`;
+}
+
+function flowList(items: readonly unknown[]): string | undefined {
+  const words = items.filter((item) => typeof item === 'string').filter((item) => !holdsJinja(item));
+  const text = `[${words.map(yamlString).join(', ')}]`;
+  return words.length === items.length && text.length <= LONGEST_FLOW_LIST ? text : undefined;
 }
 
 /** YAML 1.1 takes an exponent for a number only after a decimal point. */
@@ -82,6 +101,6 @@ function numberText(value: number): string {
 
 function taggedText({ tag, text }: Tagged, indent: string, reader: Reader): string {
   if (tag === '!jinja' && reader === 'ansible') return yamlString(text);
-  if (tag === '!jinja' || !/^(?:[\w$;.-]+\n)+$/.test(text)) return `${tag} ${yamlString(text)}`;
+  if (tag === '!jinja' || !/^(?:[\w$;.-]+\n)+$/.test(text)) return `${tag} ${stringText(text, indent, reader)}`;
   return `${tag} |\n${text.trimEnd().replace(/^/gm, indent || '  ')}`;
 }

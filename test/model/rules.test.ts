@@ -25,6 +25,9 @@ const MISTAKES: [string, string, number, string][] = [
   ['reserved-name', swap('name: w1', 'name: localhost'), 7, 'Rename'],
   ['reserved-name', onW2('groups: [w1]'), 7, 'Rename'],
   ['reserved-name', onW2('groups: [workers]'), 13, 'Cadastre fills'],
+  ['reserved-name', plus('group_vars: {all: {a: 1}}'), 17, 'under "vars"'],
+  ['unknown-group', plus('group_vars: {worker: {a: 1}}'), 17, 'Did you mean "workers"?'],
+  ['plain-secret', plus('group_vars: {control: {db_password: hunter22}}'), 17, 'ansible-vault'],
   ['ambiguous-value', swap('name: w1', 'name: 010'), 7, 'Write "010" in quotes'],
   ['ambiguous-value', swap('name: w1', 'name: 1e3'), 7, 'the number 1000'],
   ['ambiguous-value', plus('kubernetes:\n  version: 1.30'), 18, 'the number 1.3'],
@@ -99,6 +102,7 @@ describe('rules', () => {
   it.each([
     CLEAN,
     withVip('192.0.2.9'),
+    onW2('groups: [w2]'),
     plus('x-shared: &shared {a: 1}'),
     plus('vars: {token_ttl: 24h, secret_name: tls, use_token: true, answer: "yes", text: !unsafe "{{ a }}"}'),
     plus('vars:\n  db_password: !vault |\n    $ANSIBLE_VAULT;1.1;AES256\n    3131'),

@@ -1,0 +1,32 @@
+import type { Config } from '../config/config.ts';
+import type { Node } from '../topology/topology.ts';
+import type { Variables } from '../yaml/value.ts';
+
+type Member = Pick<Node, 'roles' | 'groups'>;
+
+/** The groups that a node is in beside Cadastre's: those that cadastre.yaml gives its roles, and those that it lists. */
+export function ownGroupsOf({ roles, groups }: Member, config: Pick<Config, 'groups'>): string[] {
+  const byRole = Object.entries(config.groups).filter(([, filling]) => filling.some((role) => roles.includes(role)));
+  return [...new Set([...byRole.map(([name]) => name), ...groups])];
+}
+
+/** The groups whose `group_vars` a node gets. A retiring node keeps them, since it must still be reached. */
+export function variableGroupsOf(node: Member, config: Pick<Config, 'groups'>): Set<string> {
+  return new Set([
+    node.roles.includes('control') ? 'control' : 'workers',
+    ...(node.roles.includes('storage') ? ['storage'] : []),
+    ...ownGroupsOf(node, config),
+  ]);
+}
+
+/** What a node inherits from its groups. The group that is written later wins. */
+export function inheritedVariables(
+  node: Member,
+  groupVars: Readonly<Record<string, Variables>>,
+  config: Pick<Config, 'groups'>,
+): Variables {
+  const groups = variableGroupsOf(node, config);
+  return Object.fromEntries(
+    Object.entries(groupVars).flatMap(([group, vars]) => (groups.has(group) ? Object.entries(vars) : [])),
+  );
+}
