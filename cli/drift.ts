@@ -7,10 +7,9 @@ import { findDrift } from '../core/drift/find.ts';
 import { gitHistory } from '../core/drift/history.ts';
 import type { DriftItem } from '../core/drift/item.ts';
 import type { Checkout, ValidTopologyFile } from '../core/repository/select.ts';
-import { printable } from '../core/text.ts';
+import { sectionLines } from './format.ts';
 import type { Shell } from './shell.ts';
 
-const MOST_LISTED = 50;
 const SHALLOW = 'This clone is shallow, so a pending change may show as drift. Run "git fetch --unshallow".';
 
 export interface Inspection extends Drift {
@@ -36,11 +35,7 @@ export async function inspect(
 export function driftLines({ items, unknown }: Drift, palette: Colors, { prune = false } = {}): string[] {
   const messages = (action: DriftItem['action']): string[] =>
     items.filter((item) => item.action === action).map(({ message }) => message);
-  const section = (heading: string, lines: readonly string[]): string[] => {
-    if (lines.length === 0) return [];
-    const rest = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more, which --json lists`] : [];
-    return [palette.bold(heading), ...[...lines.slice(0, MOST_LISTED), ...rest].map((line) => `  ${printable(line)}`)];
-  };
+  const section = (heading: string, lines: readonly string[]): string[] => sectionLines(heading, lines, palette);
   return [
     ...section('A refresh brings in:', messages('propose')),
     ...section(prune ? 'A refresh removes:' : 'A refresh removes, only with --prune:', messages('prune')),

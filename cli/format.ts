@@ -4,6 +4,8 @@ import { type Finding, formatFinding, isError } from '../core/findings/finding.t
 import { count, printable } from '../core/text.ts';
 import type { Shell } from './shell.ts';
 
+const MOST_LISTED = 50;
+
 export function paletteOf(shell: Shell): Colors {
   return colors.createColors(shell.color);
 }
@@ -26,6 +28,13 @@ export function tally(findings: readonly Finding[]): string {
 export function coloredDiff(patch: string, palette: Colors): string {
   const paints: Record<string, (line: string) => string> = { '+': palette.green, '-': palette.red, '@': palette.cyan };
   return printable(patch).replace(/^[-+@].*/gm, (line) => paints[line.charAt(0)]?.(line) ?? line);
+}
+
+/** Lines under a heading, or nothing where there are none. */
+export function sectionLines(heading: string, lines: readonly string[], palette: Colors): string[] {
+  if (lines.length === 0) return [];
+  const rest = lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more, which --json lists`] : [];
+  return [palette.bold(heading), ...[...lines.slice(0, MOST_LISTED), ...rest].map((line) => `  ${printable(line)}`)];
 }
 
 /** Rows with their columns lined up. Each cell is kept to one line. */

@@ -9,9 +9,11 @@ import { defineConvergeCommands } from './definitions/converge.ts';
 import type { Define, Run } from './definitions/define.ts';
 import { defineDriftCommands } from './definitions/drift.ts';
 import { defineReviewCommands } from './definitions/review.ts';
+import { defineSetupCommands } from './definitions/setup.ts';
 import { type ExitCode, processShell } from './shell.ts';
 
 const GROUPS: readonly Define[] = [
+  defineSetupCommands,
   defineReviewCommands,
   defineClusterCommands,
   defineDriftCommands,

@@ -1,3 +1,5 @@
+import { lstatSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { CadastreError } from '../core/errors.ts';
 import { printable } from '../core/text.ts';
 import type { Shell } from './shell.ts';
@@ -20,6 +22,18 @@ export async function confirmChange(shell: Shell, question: string, yes: boolean
   if (yes) return true;
   const { confirm } = await prompts(shell, question, 'Pass --yes to go ahead.');
   return (await confirm({ ...asked(question), initialValue: false })) === true;
+}
+
+/** Whether a command may write its output file. One that exists takes `--yes`, or a person's word. */
+export async function mayReplace(
+  shell: Shell,
+  file: string,
+  yes: boolean | undefined,
+  remedy: string,
+): Promise<boolean> {
+  if (yes || !lstatSync(resolve(shell.cwd, file), { throwIfNoEntry: false })) return true;
+  if (shell.interactive) return confirmChange(shell, `${file} exists. Replace it?`, false);
+  throw new CadastreError(`${file} exists, and is left as it is.`, remedy);
 }
 
 /** `flag` is the option that answers the question where nobody can be asked. */

@@ -1,4 +1,3 @@
-import { lstatSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { connect } from '../../core/cluster/cluster.ts';
 import { type Discovery, discoverTopology } from '../../core/cluster/discover.ts';
@@ -12,7 +11,7 @@ import { type Checkout, openCheckout } from '../../core/repository/select.ts';
 import { count, printable } from '../../core/text.ts';
 import { namesOf } from '../../core/topology/nodes.ts';
 import { findingLines, paletteOf } from '../format.ts';
-import { confirmChange } from '../prompt.ts';
+import { mayReplace } from '../prompt.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
 interface Options {
@@ -21,6 +20,8 @@ interface Options {
   readonly yes?: boolean;
   readonly json?: boolean;
 }
+
+const OTHERWISE = 'Name another file, pass --yes to replace it, or run "cadastre refresh" to bring it up to date.';
 
 export async function discover(shell: Shell, { output = '-', kubeconfig, yes, json }: Options): Promise<ExitCode> {
   const checkout = await openCheckout(shell.cwd);
@@ -34,7 +35,7 @@ export async function discover(shell: Shell, { output = '-', kubeconfig, yes, js
   const text = Buffer.from(found.bytes).toString();
 
   if (path) {
-    if (!(await mayWrite(shell, path, output, yes))) return 1;
+    if (!(await mayReplace(shell, output, yes, OTHERWISE))) return 1;
     writeFileAtomically(path, found.bytes);
   }
   const { name, findings, topology } = found;
@@ -48,15 +49,6 @@ export async function discover(shell: Shell, { output = '-', kubeconfig, yes, js
   shell.print(path ? printable(`Wrote ${output} from ${cluster.server}: ${summary}.`) : text.trimEnd());
   for (const line of [...notes.map(printable), ...findingLines(findings, paletteOf(shell))]) shell.note(line);
   return 0;
-}
-
-async function mayWrite(shell: Shell, path: string, shown: string, yes: boolean | undefined): Promise<boolean> {
-  if (yes || !lstatSync(path, { throwIfNoEntry: false })) return true;
-  if (shell.interactive) return confirmChange(shell, `${shown} exists. Replace it?`, false);
-  throw new CadastreError(
-    `${shown} exists, and is left as it is.`,
-    'Name another file, pass --yes to replace it, or run "cadastre refresh" to bring it up to date.',
-  );
 }
 
 function nameClash({ topologies }: Checkout, { name, file }: Discovery): string[] {

@@ -1,0 +1,102 @@
+import { CONFIG_FILE } from '../config/config.ts';
+import { CadastreError } from '../errors.ts';
+import type { FileEdit } from '../files/tree.ts';
+import { type Finding, formatFinding, isError } from '../findings/finding.ts';
+import { builtInFiles } from '../generate/built-in.ts';
+import type { Repository } from '../repository/repository.ts';
+import { readTopologyFile } from '../repository/topology-file.ts';
+import { schemaCopy, schemaLine } from '../scaffold/editor-schema.ts';
+import { isTopologyName, nameFromFile, tidyName } from '../topology/names.ts';
+import type { Topology } from '../topology/topology.ts';
+import { configWithGroups } from './config-edit.ts';
+import { draftTopology } from './draft.ts';
+import { groupsByRole, type RoleGroups } from './groups.ts';
+import { type Member, membersOf } from './members.ts';
+import { caveatsOf, type Omission, omissionsOf } from './omissions.ts';
+import { type Difference, differencesBetween, reorderedGroups } from './proof.ts';
+import { type ReaderOptions, readGenerated, readInventory } from './reader.ts';
+import { findRoleSources, type RoleSources } from './roles.ts';
+
+export interface AdoptRequest {
+  /** Files or folders, as Ansible takes them after `-i`. */
+  readonly sources: readonly string[];
+  readonly roles: Partial<RoleSources>;
+  readonly file: string;
+  /** Whether `file` is in the repository. One that is not stands alone: its nodes list all their groups. */
+  readonly inRepository: boolean;
+}
+
+export interface Adoption {
+  readonly text: string;
+  readonly topology: Topology;
+  readonly findings: readonly Finding[];
+  /** What the repository needs beside the topology: cadastre.yaml, and the schemas for an editor. */
+  readonly edits: readonly FileEdit[];
+  readonly roles: RoleSources;
+  /** The groups that cadastre.yaml gains. */
+  readonly groups: RoleGroups;
+  readonly differences: readonly Difference[];
+  readonly omitted: readonly Omission[];
+  readonly notes: readonly string[];
+}
+
+/** Turns an inventory into a topology, and proves it under Ansible. It writes nothing to the repository. */
+export async function adopt(repository: Repository, request: AdoptRequest, options: ReaderOptions): Promise<Adoption> {
+  const { file, inRepository } = request;
+  const reading = await readInventory(request.sources, options);
+  const { inventory } = reading;
+  const roles = findRoleSources(inventory, request.roles);
+  const members = membersOf(inventory, roles);
+
+  const byRole = inRepository ? Object.entries(groupsByRole(inventory, roles, members)) : [];
+  const groups = Object.fromEntries(byRole.filter(([name]) => !Object.hasOwn(repository.config.groups, name)));
+  const config = { ...repository.config, groups: { ...repository.config.groups, ...groups } };
+  const draft = draftTopology({ name: chooseName(repository, file, members), file, inventory, members, config });
+  const text = (inRepository ? schemaLine('topology', file) : '') + draft;
+  const { topology, findings } = readTopologyFile(file, Buffer.from(text), config);
+  if (!topology) {
+    const errors = findings.filter(isError).slice(0, 10).map(formatFinding);
+    throw new CadastreError('The inventory does not make a valid topology.', ['It would have:', ...errors].join('\n'));
+  }
+
+  const generated = await readGenerated(builtInFiles(topology, config), options);
+  return {
+    text,
+    topology,
+    findings,
+    edits: inRepository ? await repositoryEdits(repository, groups) : [],
+    roles,
+    groups,
+    differences: differencesBetween(inventory, generated, members),
+    omitted: omissionsOf(reading, members),
+    notes: [
+      ...caveatsOf(members, reorderedGroups(inventory, generated, members)),
+      ...reading.warnings.map((warning) => `Ansible warns: ${warning}`),
+    ],
+  };
+}
+
+/** The `stack_id` that the playbooks already know, else the file's name. */
+function chooseName({ topologies }: Repository, file: string, [first]: readonly Member[]): string {
+  const ownerOf = (name: string): string | undefined => {
+    const owner = topologies.get(name);
+    return owner && !owner.example && owner.file !== file ? owner.file : undefined;
+  };
+  const known = first?.vars.stack_id;
+  if (typeof known === 'string' && isTopologyName(known) && !ownerOf(known)) return known;
+  const name = isTopologyName(nameFromFile(file)) ? nameFromFile(file) : tidyName(nameFromFile(file));
+  if (!ownerOf(name)) return name;
+  throw new CadastreError(`The name ${name} already belongs to ${ownerOf(name)}.`, 'Give -o a file of another name.');
+}
+
+async function repositoryEdits({ files, configBytes }: Repository, groups: RoleGroups): Promise<FileEdit[]> {
+  const addsGroups = Object.keys(groups).length > 0;
+  const edits: FileEdit[] = addsGroups ? [{ path: CONFIG_FILE, content: configWithGroups(configBytes, groups) }] : [];
+  for (const { path, text } of [
+    schemaCopy('topology'),
+    ...(addsGroups && !configBytes ? [schemaCopy('cadastre')] : []),
+  ]) {
+    if (!(await files.read(path))) edits.push({ path, content: Buffer.from(text) });
+  }
+  return edits;
+}

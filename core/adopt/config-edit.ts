@@ -1,0 +1,19 @@
+import { CONFIG_FILE } from '../config/config.ts';
+import { newConfigText } from '../scaffold/config-file.ts';
+import { spliceYaml } from '../splice/splice.ts';
+import { parseYaml } from '../yaml/parse.ts';
+import { writeYaml } from '../yaml/write.ts';
+import type { RoleGroups } from './groups.ts';
+
+const COMMENT = '# Inventory groups that each node joins by its roles.\n';
+
+/** cadastre.yaml with more groups, and every other byte as it was. */
+export function configWithGroups(bytes: Uint8Array | undefined, added: RoleGroups): Uint8Array {
+  const groups = Object.entries(added).map(([name, roles]) => [name, roles.length === 1 ? roles[0] : roles] as const);
+  if (bytes && parseYaml(bytes).value !== null) {
+    const edits = groups.map(([name, value]) => ({ op: 'set', path: ['groups', name], value }) as const);
+    return spliceYaml(CONFIG_FILE, bytes, edits);
+  }
+  const section = `\n${COMMENT}${writeYaml({ groups: new Map(groups) }, 'person')}`;
+  return Buffer.concat([bytes ?? Buffer.from(newConfigText()), Buffer.from(section)]);
+}

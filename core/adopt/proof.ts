@@ -1,0 +1,74 @@
+import { listOf, quote } from '../text.ts';
+import { BUILT_IN_GROUPS } from '../topology/names.ts';
+import type { Inventory } from './inventory.ts';
+import type { Member } from './members.ts';
+import { unlike } from './variables.ts';
+
+/** Something that a node had under the old inventory, and has not under the generated one. It shows no value. */
+export interface Difference {
+  readonly kind: 'name' | 'group' | 'variable';
+  /** The old name, the group or the variable. */
+  readonly subject: string;
+  readonly hosts: readonly string[];
+  readonly message: string;
+}
+
+/** Compares what Ansible makes of the two inventories, node by node. */
+export function differencesBetween(before: Inventory, after: Inventory, members: readonly Member[]): Difference[] {
+  return [...renames(members), ...groupDifferences(before, after, members), ...variableDifferences(after, members)];
+}
+
+/** The groups that hold the same nodes in another order, since a topology has one order for all. */
+export function reorderedGroups(before: Inventory, after: Inventory, members: readonly Member[]): string[] {
+  const names = new Map(members.map(({ host, name }) => [host, name]));
+  return [...before.groups].flatMap(([group, { hosts }]) => {
+    const now = after.groups.get(group)?.hosts ?? [];
+    const was = hosts.flatMap((host) => names.get(host) ?? []);
+    return was.length === now.length && was.some((name, index) => name !== now[index]) ? [group] : [];
+  });
+}
+
+function renames(members: readonly Member[]): Difference[] {
+  return members
+    .filter(({ host, name }) => host !== name)
+    .map(({ host, name }) => ({
+      kind: 'name',
+      subject: host,
+      hosts: [host],
+      message: `${quote(host)} is now ${name}: a node has a lower-case DNS name that the inventory uses for nothing else.`,
+    }));
+}
+
+function groupDifferences(before: Inventory, after: Inventory, members: readonly Member[]): Difference[] {
+  return [...before.groups.keys()].flatMap((group) => {
+    const now = new Set(after.groups.get(group)?.hosts);
+    const changed = members.filter(({ name, groups }) => groups.has(group) !== now.has(name));
+    const reason = whyChanged(group, after);
+    return (['left', 'joined'] as const).flatMap((verb): Difference[] => {
+      const hosts = changed.filter(({ name }) => now.has(name) === (verb === 'joined')).map(({ host }) => host);
+      const message = `${listOf(hosts, 'and', 6)} ${verb} the group ${quote(group)}, since ${reason}.`;
+      return hosts.length > 0 ? [{ kind: 'group', subject: group, hosts, message }] : [];
+    });
+  });
+}
+
+function whyChanged(group: string, after: Inventory): string {
+  if (BUILT_IN_GROUPS.has(group)) return 'Cadastre fills a group of that name: rename yours';
+  return after.groups.has(group) ? 'cadastre.yaml fills it by role' : 'a topology cannot hold that name: rename it';
+}
+
+function variableDifferences(after: Inventory, members: readonly Member[]): Difference[] {
+  const affected = new Map<string, string[]>();
+  for (const { host, name, vars } of members) {
+    for (const variable of Object.keys(unlike(vars, after.hosts.get(name) ?? {}))) {
+      if (!affected.has(variable)) affected.set(variable, []);
+      affected.get(variable)?.push(host);
+    }
+  }
+  return [...affected].map(([subject, hosts]) => ({
+    kind: 'variable',
+    subject,
+    hosts,
+    message: `The variable ${quote(subject)} has another value, or none, on ${listOf(hosts, 'and', 6)}.`,
+  }));
+}
