@@ -38,8 +38,8 @@ export class Limactl {
 
   constructor(home: string, env: Environment, signal?: AbortSignal) {
     this.home = home;
-    // Lima's own two minutes for a guest's DHCP lease are too few under emulation.
-    this.#env = { LIMA_USERNET_RESOLVE_IP_ADDRESS_TIMEOUT: '10', ...env, LIMA_HOME: home };
+    // Lima's own two minutes for a guest's DHCP lease are too few under emulation. A start has its own time-out.
+    this.#env = { LIMA_USERNET_RESOLVE_IP_ADDRESS_TIMEOUT: '60', ...env, LIMA_HOME: home };
     this.#signal = signal;
   }
 

@@ -38,8 +38,8 @@ function unknownKeys(values: unknown, defaults: unknown, path: string[] = []): s
   );
 }
 
-/** Passed through as they are, to a subchart or into a resource that the API server checks. */
-const PASSED_ON = /^(?:grafana\.(?:service\.type|persistence|deploymentStrategy)|cephClusterSpec\..*)$/;
+/** Not among the defaults: for a subchart, or checked in the objects that result. */
+const PASSED_ON = /^(?:fullnameOverride|grafana\.(?:service\.type|persistence|deploymentStrategy)|cephClusterSpec\..*)$/;
 
 function chartsSuite() {
   const cluster = useCluster({ reset: false, controllers: ['persistentvolumeclaim-protection-controller'] });
