@@ -12,7 +12,7 @@ import { FORMAT, SCENARIO_TYPES } from './config.ts';
 
 const DAY = 86_400;
 
-function repositoryPath(): z.ZodMiniType<string> {
+export function repositoryPath(): z.ZodMiniType<string> {
   return textField({}, (typed) => {
     const path = posix.normalize(typed).replace(/(?<=.)\/$/, '');
     const confined = !/^\/|^\.\.(?:\/|$)|(?:^|\/)\.git(?:\/|$)|\p{Cc}|\\/iu.test(path);

@@ -7,6 +7,8 @@ export interface Connection {
   readonly token: string;
   /** `GITHUB_API_URL` in a workflow. */
   readonly apiUrl: string;
+  /** Clients with the same one pace their writes together, as those of one installation must. */
+  readonly pace?: string;
   /** Told of each pause for a rate limit. */
   readonly onWait?: (seconds: number) => void;
 }
@@ -18,7 +20,7 @@ const FINAL_STATUSES = [400, 401, 403, 404, 405, 409, 410, 422, 451];
 const REPEATABLE_POST = /\/graphql$|\/git\/(blobs|trees|commits)$/;
 
 /** A client that waits out rate limits, and repeats a failed request where that cannot make a duplicate. */
-export function connectGitHub({ token, apiUrl, onWait }: Connection): GitHub {
+export function connectGitHub({ token, apiUrl, pace = crypto.randomUUID(), onWait }: Connection): GitHub {
   function waitOut(seconds: number, _request: unknown, _client: unknown, waits: number): boolean {
     if (waits >= MOST_WAITS) return false;
     onWait?.(seconds);
@@ -29,7 +31,7 @@ export function connectGitHub({ token, apiUrl, onWait }: Connection): GitHub {
     baseUrl: apiUrl.replace(/\/+$/, ''),
     userAgent: 'cadastre',
     // With no id of its own, a client would pace its writes with those of every other token in the process.
-    throttle: { id: crypto.randomUUID(), onRateLimit: waitOut, onSecondaryRateLimit: waitOut },
+    throttle: { id: pace, onRateLimit: waitOut, onSecondaryRateLimit: waitOut },
     retry: { doNotRetry: FINAL_STATUSES },
   };
   const client = getOctokit(token, options, throttling, retry);

@@ -1,0 +1,100 @@
+import { type Remote, unlessMissing } from './api.ts';
+import { Memo } from './memo.ts';
+
+export interface GitEntry {
+  readonly mode: string;
+  readonly sha: string;
+  readonly size: number;
+}
+
+export interface BranchCommit {
+  readonly message: string;
+  /** Logins. Undefined for an address that belongs to no account. */
+  readonly author: string | undefined;
+  readonly committer: string | undefined;
+}
+
+/** What is known of one repository's Git objects. A long-running process keeps it from pass to pass. */
+export class ObjectCache {
+  readonly trees = new Memo<ReadonlyMap<string, GitEntry>>();
+  readonly files = new Memo<Uint8Array | undefined>();
+  readonly logs = new Memo<readonly string[]>();
+  readonly renames = new Memo<string | undefined>();
+  readonly ranges = new Memo<readonly BranchCommit[] | undefined>();
+
+  sweep(): void {
+    for (const memo of [this.trees, this.files, this.logs, this.renames, this.ranges]) memo.sweep();
+  }
+}
+
+/** A repository whose objects are read through a cache. Every `commit` and `sha` below is a full object id. */
+export interface CachedRemote extends Remote {
+  readonly cache: ObjectCache;
+}
+
+export const PAGE = 100;
+
+/** One level of a tree, by name. Unlike a recursive listing, it costs the same in a repository of any size. */
+export function treeEntries(remote: CachedRemote, sha: string): Promise<ReadonlyMap<string, GitEntry>> {
+  return remote.cache.trees.get(sha, async () => {
+    const { data } = await remote.github.rest.git.getTree({ ...remote.repository, tree_sha: sha });
+    return new Map(data.tree.map(({ path, mode, sha, size = 0 }) => [path, { mode, sha, size }]));
+  });
+}
+
+export async function blobBytes(remote: CachedRemote, sha: string): Promise<Uint8Array> {
+  const bytes = await remote.cache.files.get(sha, async () => {
+    const { data } = await remote.github.rest.git.getBlob({ ...remote.repository, file_sha: sha });
+    return Buffer.from(data.content, 'base64');
+  });
+  return bytes ?? new Uint8Array();
+}
+
+/** Undefined where the commit has no such file. */
+export function fileAt(remote: CachedRemote, commit: string, path: string): Promise<Uint8Array | undefined> {
+  return remote.cache.files.get(`${commit}:${path}`, async () => {
+    const request = remote.github.rest.repos.getContent({ ...remote.repository, ref: commit, path });
+    const data = (await unlessMissing(request))?.data;
+    if (!data || Array.isArray(data) || data.type !== 'file') return undefined;
+    // Past a megabyte, the answer only names the blob.
+    return data.encoding === 'base64' ? Buffer.from(data.content, 'base64') : blobBytes(remote, data.sha);
+  });
+}
+
+/** One page of the commits that changed a path, newest first. */
+export function commitsTouching(
+  remote: CachedRemote,
+  commit: string,
+  path: string,
+  page: number,
+): Promise<readonly string[]> {
+  return remote.cache.logs.get(`${commit}:${page}:${path}`, async () => {
+    const query = { ...remote.repository, sha: commit, path, per_page: PAGE, page };
+    return (await remote.github.rest.repos.listCommits(query)).data.map(({ sha }) => sha);
+  });
+}
+
+/** The path that a file had before a commit, if that commit renamed it. */
+export function renamedFrom(remote: CachedRemote, commit: string, path: string): Promise<string | undefined> {
+  return remote.cache.renames.get(`${commit}:${path}`, async () => {
+    const { data } = await remote.github.rest.repos.getCommit({ ...remote.repository, ref: commit });
+    return data.files?.find(({ filename, status }) => filename === path && status === 'renamed')?.previous_filename;
+  });
+}
+
+/** The commits in `base..head`, oldest first. Undefined where the two share no history. */
+export function commitsAhead(
+  remote: CachedRemote,
+  base: string,
+  head: string,
+): Promise<readonly BranchCommit[] | undefined> {
+  return remote.cache.ranges.get(`${base}...${head}`, async () => {
+    const query = { ...remote.repository, basehead: `${base}...${head}` };
+    const comparison = await unlessMissing(remote.github.rest.repos.compareCommitsWithBasehead(query));
+    return comparison?.data.commits.map(({ commit, author, committer }) => ({
+      message: commit.message,
+      author: author?.login,
+      committer: committer?.login,
+    }));
+  });
+}

@@ -1,0 +1,26 @@
+import { isDrift } from '../../drift/item.ts';
+import { markdownCode } from '../../review/escape.ts';
+import { count } from '../../text.ts';
+import type { Marker } from './marker.ts';
+import type { Outcome } from './pass.ts';
+
+const THREADS: Readonly<Record<Marker['kind'], string>> = {
+  refresh: 'proposes the additions',
+  prune: 'proposes the removals',
+  record: 'records an accident',
+  report: 'lists what needs a person',
+  accident: 'tracks an accident',
+  unreadable: 'says what cannot be read',
+};
+
+/** A Markdown list item on one topology, for people who may not see the log. It quotes no error. */
+export function outcomeLine(outcome: Outcome): string {
+  const name = `- ${markdownCode(outcome.topology)}:`;
+  if ('error' in outcome) return `${name} the refresh failed. The log says why.`;
+  const threads = outcome.open.map(({ number, marker }) => `#${number} ${THREADS[marker.kind]}.`);
+  const { survey } = outcome;
+  if (survey.state === 'unread') return [name, 'the cluster cannot be read.', ...threads].join(' ');
+  const differences = survey.items.filter(isDrift).length;
+  const found = differences > 0 ? count(differences, 'difference') : 'no drift';
+  return [name, survey.unknown.length > 0 ? `${found} in what could be read.` : `${found}.`, ...threads].join(' ');
+}
