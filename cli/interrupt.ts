@@ -9,7 +9,8 @@ export async function interruptible<T>(shell: Shell, work: (signal: AbortSignal)
     for (const name of SIGNALS) process.off(name, interrupt);
   };
   const interrupt = (): void => {
-    release();
+    // Not at once: a library's handler that runs after this one ends the process if it finds itself alone.
+    setImmediate(release);
     shell.note('Interrupted: cleaning up. Interrupt again to stop at once.');
     interruption.abort();
   };

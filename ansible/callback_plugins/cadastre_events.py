@@ -48,6 +48,19 @@ def plain(value: Any) -> Any:
     return list(value) if isinstance(value, (set, frozenset)) else str(value)
 
 
+def hide_censored_errors() -> None:
+    """ansible-core 2.20 prints a failed task's message even under no_log, and Cadastre keeps what it prints."""
+    show = getattr(CallbackBase, "_handle_exception", None)
+
+    def show_unless_censored(self: CallbackBase, result: Any, *args: Any, **kwargs: Any) -> None:
+        if "censored" in result:
+            result.pop("exception", None)
+        show(self, result, *args, **kwargs)
+
+    if show:
+        CallbackBase._handle_exception = show_unless_censored
+
+
 class CallbackModule(CallbackBase):
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "notification"
@@ -63,6 +76,7 @@ class CallbackModule(CallbackBase):
             return
         self._channel = int(descriptor)
         self._play: Any = None
+        hide_censored_errors()
         os.set_blocking(self._channel, True)
         os.set_inheritable(self._channel, False)
         threading.Thread(target=self._stop_with_cadastre, daemon=True).start()

@@ -53,7 +53,7 @@ export class ClusterGuard {
   async require(): Promise<Cluster> {
     const reading = await this.reach();
     if (reading.state === 'known') return reading.value;
-    throw new CadastreError(reading.reason, 'Nothing is changed in a cluster that cannot be read.');
+    throw new CadastreError(reading.reason, 'Check that the cluster answers, or pass --kubeconfig.');
   }
 
   /** Sets aside an exported `KUBECONFIG` that leads to another cluster, for a run that makes or unmakes its own. */

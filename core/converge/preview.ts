@@ -1,7 +1,7 @@
 import type { Step } from '../catalog/step.ts';
 import { ClusterGuard } from './cluster-guard.ts';
 import { chooseSteps, type UpRequest } from './plan.ts';
-import { isObservable, type Presence } from './probe.ts';
+import { isObservable, isReadable, type Presence } from './probe.ts';
 import { Session, type SessionOptions } from './session.ts';
 import { survey } from './survey.ts';
 import type { Target } from './target.ts';
@@ -11,8 +11,8 @@ export interface PreviewedStep extends Presence {
   readonly needs: readonly string[];
   /** False where the step has no signal and no read playbook, and so is always unknown. */
   readonly observable: boolean;
-  /** What `up` would do. It `refuses` to decide on a failed probe, which only `--missing` relies on. */
-  readonly action: 'run' | 'replay' | 'skip' | 'refuse';
+  /** What `up` would do. It stops at a probe that failed, since `--missing` cannot decide without it. */
+  readonly action: 'run' | 'replay' | 'skip' | 'stop';
 }
 
 export interface Preview {
@@ -50,7 +50,8 @@ export function firstMissing({ steps }: Preview): PreviewedStep | undefined {
 
 /** The one rule for what `up` does with a step, so that `preview` cannot disagree with it. */
 export function actionFor(step: Step, { state }: Presence, missing = false): PreviewedStep['action'] {
-  if (state === 'ready') return missing ? 'skip' : 'replay';
+  // With no read playbook, only running a step again gives its outputs.
+  if (state === 'ready') return missing && (step.outputs.length === 0 || isReadable(step)) ? 'skip' : 'replay';
   // The bootstrap playbook looks at the hosts for itself, so it is safe where the API cannot be read.
-  return missing && state === 'unknown' && isObservable(step) && step.kind !== 'bootstrap' ? 'refuse' : 'run';
+  return missing && state === 'unknown' && isObservable(step) && step.kind !== 'bootstrap' ? 'stop' : 'run';
 }

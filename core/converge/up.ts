@@ -6,7 +6,7 @@ import { observeSteps } from '../cluster/observe.ts';
 import { CadastreError } from '../errors.ts';
 import { type LayerInput, layerInput } from '../layers/input.ts';
 import { ensureVms } from '../lima/vms.ts';
-import { requireProgram } from '../process/run.ts';
+import { type Program, requireProgram } from '../process/run.ts';
 import { type Body, livesInCluster, makerOf, makesMachines } from './body.ts';
 import { diagnosisOf, passGate } from './gate.ts';
 import { keepOutputs, lackingOutputs, requireOutputs } from './outputs.ts';
@@ -19,12 +19,12 @@ import { TOFU, Tofu } from './tofu.ts';
 
 type Up = Run<UpRequest>;
 
+const HELM: Program = { name: 'helm', remedy: 'Install Helm 3, with which layers are installed.' };
+
 /** Passes the guards, on both paths, for all that the run touches. Then returns what takes each step. */
 export async function prepareUp(run: Up): Promise<StepTaker> {
   const { session, steps } = run;
-  for (const { kind } of steps.map((step) => makerOf(step, session.target.root))) {
-    if (kind !== 'vms') requireProgram(kind === 'tofu' ? TOFU : ANSIBLE, session.options.env);
-  }
+  requirePrograms(run);
   const unmade = await findUnmadeMachines(run);
   await guardCluster(run, unmade.size > 0);
   // Working out a layer's input refuses what it lacks, such as disks for a Ceph that is not there yet.
@@ -40,6 +40,14 @@ export async function prepareUp(run: Up): Promise<StepTaker> {
     if (!excuse) await make(run, step, changed);
     return excuse;
   };
+}
+
+function requirePrograms({ session, steps, request }: Up): void {
+  // Under `--missing` every layer may turn out to be there.
+  const layer = request.missing ? [ANSIBLE] : [ANSIBLE, HELM];
+  const programs = { vms: [], tofu: [TOFU], own: [ANSIBLE], 'built-in': [ANSIBLE], layer };
+  const needed = new Set(steps.flatMap((step) => programs[makerOf(step, session.target.root).kind]));
+  for (const program of needed) requireProgram(program, session.options.env);
 }
 
 /** Learns the addresses of the machines that exist, and returns the steps whose machines may not. */
@@ -73,11 +81,10 @@ async function alreadyThere({ session, request, cluster }: Up, step: Step): Prom
   if (!request.missing) return undefined;
   const presence = await probe(session, step, () => cluster.reach());
   const action = actionFor(step, presence, true);
-  if (action === 'refuse') {
+  if (action === 'stop') {
     throw new CadastreError(`Whether it is there is unknown. ${presence.reason}`, 'Fix that, or leave out --missing.');
   }
-  // With no read playbook, only running the step again gives its outputs.
-  return action === 'skip' && lackingOutputs(session, step).length === 0 ? 'It is there.' : undefined;
+  return action === 'skip' ? 'It is there.' : undefined;
 }
 
 /** A check makes nothing, so it cannot go on to a step whose ground is not there yet. */

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { BACKENDS } from '../topology/topology.ts';
 import { parseYaml } from '../yaml/parse.ts';
+import { SpeltNumber } from '../yaml/scalars.ts';
 import { valueAt } from '../yaml/value.ts';
 import { Figures, RECORD_FORMAT, type RunRecord } from './record.ts';
 
@@ -14,7 +15,7 @@ export interface History {
 // A commit of digits alone is read as a number, which keeps its spelling.
 const word = z.pipe(
   z.custom((value) => value !== undefined && value !== null),
-  z.transform(String),
+  z.transform((value) => (value instanceof SpeltNumber ? value.source : String(value))),
 );
 const Metrics = z.extend(Figures, { par_noeud: z.catch(z.record(z.string(), Figures), {}) });
 
