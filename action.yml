@@ -28,6 +28,9 @@ inputs:
     default: 'false'
   kubeconfig:
     description: The path of the cluster's kubeconfig on the runner.
+  prune:
+    description: Let a refresh also propose removing what is declared and not in the cluster.
+    default: 'false'
 
 outputs:
   verdict:

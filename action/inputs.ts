@@ -12,6 +12,7 @@ export interface Inputs {
   readonly confirm: string | undefined;
   readonly allowDestructive: boolean;
   readonly kubeconfig: string | undefined;
+  readonly prune: boolean;
 }
 
 export function readInputs(): Inputs {
@@ -24,6 +25,7 @@ export function readInputs(): Inputs {
     confirm: text('confirm'),
     allowDestructive: flag('allow-destructive'),
     kubeconfig: text('kubeconfig'),
+    prune: flag('prune'),
   };
 }
 

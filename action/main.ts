@@ -6,6 +6,7 @@ import { type Command, openJob } from './job.ts';
 import { adviceFor, writeFailure } from './report.ts';
 
 const COMMANDS = new Map<string, () => Promise<Command>>([
+  ['refresh', async () => (await import('./refresh/command.ts')).refresh],
   ['review', async () => (await import('./review/command.ts')).review],
 ]);
 

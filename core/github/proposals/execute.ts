@@ -2,8 +2,8 @@ import { statusOf } from '../api.ts';
 import { ensureComment } from '../sticky-comment.ts';
 import type { Tip } from '../tree.ts';
 import type { Action } from './action.ts';
-import { type Marker, readMarker, withMarker } from './marker.ts';
 import { deleteBranch, Overtaken, push } from './branches.ts';
+import { type Marker, readMarker, withMarker } from './marker.ts';
 import type { Site, Thread } from './state.ts';
 
 /** Carries out one action, and returns the thread that it opened or changed. Every write of a pass goes through here. */

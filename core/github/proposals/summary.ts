@@ -3,6 +3,7 @@ import { markdownCode } from '../../review/escape.ts';
 import { count } from '../../text.ts';
 import type { Marker } from './marker.ts';
 import type { Outcome } from './pass.ts';
+import type { Survey } from './survey.ts';
 
 const THREADS: Readonly<Record<Marker['kind'], string>> = {
   refresh: 'proposes the additions',
@@ -23,4 +24,10 @@ export function outcomeLine(outcome: Outcome): string {
   const differences = survey.items.filter(isDrift).length;
   const found = differences > 0 ? count(differences, 'difference') : 'no drift';
   return [name, survey.unknown.length > 0 ? `${found} in what could be read.` : `${found}.`, ...threads].join(' ');
+}
+
+/** What could not be read, and why. For a log alone. */
+export function problemsOf(survey: Survey): string[] {
+  if (survey.state === 'unread') return [survey.problem];
+  return survey.unknown.map(({ subject, reason }) => `${subject}: ${reason}`);
 }

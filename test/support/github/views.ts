@@ -129,13 +129,14 @@ export function commitView(commit: Commit) {
   };
 }
 
-const FILE_STATUS: Record<string, string> = { A: 'added', D: 'removed' };
+const FILE_STATUS: Record<string, string> = { A: 'added', D: 'removed', R: 'renamed' };
 
 export function changedFilesView(repository: FakeRepository, base: string | undefined, head: string) {
   const sides = base ? [base, head] : ['--root', '--no-commit-id', head];
-  const listing = repository.git.run(['diff-tree', '-r', '-z', '--name-status', ...sides]);
-  return [...listing.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, letter = '', filename]) => ({
+  const listing = repository.git.run(['diff-tree', '-r', '-z', '-M', '--name-status', ...sides]);
+  return [...listing.matchAll(/(?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0/g)].map(([, former, letter = 'R', filename]) => ({
     filename,
+    previous_filename: former,
     status: FILE_STATUS[letter] ?? 'modified',
   }));
 }

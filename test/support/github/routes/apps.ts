@@ -21,6 +21,11 @@ export const apps: Routes = {
     return [200, { id, slug, name: slug, owner: userView('example') }];
   },
 
+  'apps/create-from-manifest'({ github: { app, url, webhooks } }) {
+    const credentials = { pem: app.privateKey, webhook_secret: webhooks.secret };
+    return [201, { id: app.id, owner: userView('example'), html_url: `${url}/apps/${app.slug}`, ...credentials }];
+  },
+
   'apps/list-installations'(call) {
     const app = authenticatedApp(call);
     return [200, call.page(app.installations).map((installation) => installationView(app, installation))];

@@ -43,6 +43,16 @@ export const commits: Routes = {
     return [200, call.page(log).map(commitView)];
   },
 
+  'repos/list-activities'(call) {
+    const pushes = call.repository('contents').events.filter(({ name, payload }) => {
+      return name === 'push' && payload.ref === (call.query('ref') ?? payload.ref);
+    });
+    const activities = pushes.map(({ at, payload: { ref, before, after } }) => {
+      return { ref, before, after, timestamp: at, activity_type: 'push' };
+    });
+    return [200, call.page(call.query('direction') === 'asc' ? activities : activities.toReversed())];
+  },
+
   'repos/compare-commits-with-basehead'(call) {
     const repository = call.repository('contents');
     const { git } = repository;

@@ -1,0 +1,62 @@
+import * as core from '@actions/core';
+import { requireKubeconfig } from '../../core/cluster/kubeconfig.ts';
+import { isDrift } from '../../core/drift/item.ts';
+import { ownLogin } from '../../core/github/api.ts';
+import { ObjectCache } from '../../core/github/objects.ts';
+import { describeAction } from '../../core/github/proposals/action.ts';
+import { runPass } from '../../core/github/proposals/pass.ts';
+import { outcomeLine, problemsOf } from '../../core/github/proposals/summary.ts';
+import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import { markdownText } from '../../core/review/escape.ts';
+import { printable } from '../../core/text.ts';
+import type { Job, Verdict } from '../job.ts';
+import { writeSummary } from '../report.ts';
+
+const WORKFLOW_LOGIN = 'github-actions[bot]';
+
+/**
+ * The `refresh` command: one pass of the bot, for one topology. The checkout only says which topology and which
+ * kubeconfig; what is compared is the default branch's head. Drift passes, and a cluster that cannot be read fails.
+ */
+export async function refresh({ inputs, env, root, folder, remote }: Job): Promise<Verdict> {
+  const checkout = await openCheckout(root);
+  const { name, topology } = requireValid(checkout, chooseTopology(checkout, inputs.topology));
+  const kubeconfig = requireKubeconfig(topology, { option: inputs.kubeconfig, cwd: root, env });
+  const login = await ownLogin(remote.github);
+  if (login === WORKFLOW_LOGIN && !inputs.dryRun) {
+    core.warning("A pull request made with the workflow's own token does not start the review. Give an App's token.");
+  }
+
+  const actions: string[] = [];
+  const outcomes = await runPass(
+    { ...remote, login, folder, cache: new ObjectCache() },
+    [{ topology: name, kubeconfig }],
+    {
+      dryRun: inputs.dryRun,
+      prune: new Set(inputs.prune ? [name] : []),
+      onAction: (_topology, action) => {
+        actions.push(describeAction(action));
+        core.info(printable(`${inputs.dryRun ? 'Would' : 'Done:'} ${describeAction(action)}`));
+      },
+    },
+  );
+  const surveys = outcomes.map((outcome) => {
+    if ('error' in outcome) throw outcome.error;
+    return outcome.survey;
+  });
+
+  const problems = surveys.flatMap(problemsOf);
+  for (const problem of problems) core.error(printable(problem));
+  const drifted = surveys.some((survey) => survey.state === 'seen' && survey.items.some(isDrift));
+  core.setOutput('topologies', JSON.stringify(drifted ? [name] : []));
+  await writeSummary(
+    `## Cadastre refresh\n\n${outcomes.map(outcomeLine).join('\n')}\n\n${writes(actions, inputs.dryRun)}\n`,
+  );
+  return problems.length === 0 ? 'pass' : 'fail';
+}
+
+function writes(actions: readonly string[], dryRun: boolean): string {
+  if (actions.length === 0) return 'There was nothing to write.';
+  const heading = dryRun ? 'This was a dry run. A real one would:' : 'What was done:';
+  return [heading, '', ...actions.map((action) => `- ${markdownText(action)}`)].join('\n');
+}

@@ -1,0 +1,15 @@
+# The manifest of the bot's GitHub App. "cadastre-bot register" adds the name and the addresses.
+description: Turns a Kubernetes cluster's drift into pull requests that only a person merges.
+public: false
+
+default_events:
+  - issue_comment # Commands.
+  - pull_request # A proposal is closed or reopened.
+  - push # The default branch moves, or a person commits to a proposal.
+
+default_permissions:
+  actions: write # Starts the workflow for "/cadastre prove". Nothing else needs it.
+  contents: write # Reads topologies, and pushes the branches of proposals.
+  issues: write # Keeps the tracking issues, and answers commands.
+  metadata: read # Tells who has write access.
+  pull_requests: write # Keeps the proposals.

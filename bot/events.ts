@@ -1,0 +1,42 @@
+import type { Probot } from 'probot';
+import { BRANCH_PREFIX } from '../core/github/proposals/state.ts';
+import { parseCommand } from './command.ts';
+import type { BotConfig, Served } from './config.ts';
+import type { Passes } from './passes.ts';
+import type { Requests } from './requests.ts';
+
+/** An event only says where to look. Each handler returns at once, and the work is done from GitHub's own state. */
+export function listen(probot: Probot, { repositories }: BotConfig, passes: Passes, requests: Requests): void {
+  function servedOf({ full_name }: { full_name: string }): Served | undefined {
+    return repositories.get(full_name.toLowerCase());
+  }
+
+  function wake(repository: { full_name: string }): void {
+    const served = servedOf(repository);
+    if (served) void passes.request(served);
+  }
+
+  probot.on('push', ({ payload: { ref, repository, sender } }) => {
+    const onProposal = ref.startsWith(`refs/heads/${BRANCH_PREFIX}`) && sender?.type !== 'Bot';
+    if (onProposal || ref === `refs/heads/${repository.default_branch}`) wake(repository);
+  });
+
+  probot.on(['pull_request.closed', 'pull_request.reopened'], ({ payload: { pull_request: pull, repository } }) => {
+    if (pull.head.ref.startsWith(BRANCH_PREFIX) && pull.user?.type === 'Bot') wake(repository);
+  });
+
+  probot.on('issue_comment.created', ({ payload: { comment, issue, repository } }) => {
+    const [served, command] = [servedOf(repository), parseCommand(comment.body)];
+    if (!served || !command || comment.user?.type !== 'User') return;
+    requests.accept({
+      served,
+      command,
+      author: comment.user.login,
+      comment: comment.id,
+      askedAt: comment.created_at,
+      issue: issue.number,
+      onPull: Boolean(issue.pull_request),
+      defaultBranch: repository.default_branch,
+    });
+  });
+}

@@ -1,0 +1,90 @@
+import type { Logger } from 'probot';
+import { describeAction } from '../core/github/proposals/action.ts';
+import { type Outcome, runPass } from '../core/github/proposals/pass.ts';
+import { problemsOf } from '../core/github/proposals/summary.ts';
+import type { Served } from './config.ts';
+import { failureFields } from './failure.ts';
+import type { Installations } from './installations.ts';
+import { PassQueue } from './queue.ts';
+
+const REPOSITORIES_AT_ONCE = 8;
+const RETRY_AFTER_MS = 60_000;
+
+/** Runs and logs the passes of every repository. A pass never rejects: its failures are among its outcomes. */
+export class Passes {
+  readonly #installations: Installations;
+  readonly #log: Logger;
+  readonly #stopping = new AbortController();
+  readonly #queue = new PassQueue(REPOSITORIES_AT_ONCE, (served: Served, prune) => this.#run(served, prune));
+  /** What was last logged of each repository's clusters, so that a lasting problem is logged once. */
+  readonly #logged = new Map<Served, ReadonlySet<string>>();
+  readonly #failing = new Set<Served>();
+
+  constructor(installations: Installations, log: Logger) {
+    this.#installations = installations;
+    this.#log = log;
+  }
+
+  /** How many repositories' last pass failed. */
+  get failing(): number {
+    return this.#failing.size;
+  }
+
+  request(served: Served, prune: readonly string[] = []): Promise<Outcome[]> {
+    return this.#queue.request(served, prune);
+  }
+
+  /** Lets each pass end the write that it is at. The next start finishes their work. */
+  stop(): Promise<void> {
+    this.#stopping.abort();
+    return this.#queue.drained();
+  }
+
+  async #run(served: Served, prune: ReadonlySet<string>): Promise<Outcome[]> {
+    if (served.watched.length === 0) return [];
+    const log = this.#log.child({ repository: served.fullName });
+    const start = performance.now();
+    const outcomes = await this.#attempt(served, prune, log).catch((error: unknown) =>
+      served.watched.map(({ topology }) => ({ topology, error })),
+    );
+    if (this.#stopping.signal.aborted) return outcomes;
+
+    this.#logProblems(served, outcomes, log);
+    const failed = outcomes.some((outcome) => 'error' in outcome);
+    if (failed) this.#recover(served, prune);
+    else this.#failing.delete(served);
+    log.info({ failed, milliseconds: Math.round(performance.now() - start) }, 'Pass ended');
+    return outcomes;
+  }
+
+  async #attempt(served: Served, prune: ReadonlySet<string>, log: Logger): Promise<Outcome[]> {
+    const { signal } = this.#stopping;
+    signal.throwIfAborted();
+    return runPass(await this.#installations.siteOf(served, log), served.watched, {
+      prune,
+      signal,
+      onAction: (topology, action) => log.info({ topology, action: describeAction(action) }, 'Wrote to GitHub'),
+    });
+  }
+
+  /** A first failure is often a passing one, and need not wait for the schedule. */
+  #recover(served: Served, prune: ReadonlySet<string>): void {
+    this.#installations.signOut(served);
+    if (!this.#failing.has(served)) setTimeout(() => this.request(served, [...prune]), RETRY_AFTER_MS).unref();
+    this.#failing.add(served);
+  }
+
+  #logProblems(served: Served, outcomes: readonly Outcome[], log: Logger): void {
+    const problems = new Set<string>();
+    for (const outcome of outcomes) {
+      const { topology } = outcome;
+      if ('error' in outcome) log.error({ topology, ...failureFields(outcome.error) }, 'The pass failed');
+      for (const problem of 'survey' in outcome ? problemsOf(outcome.survey) : []) {
+        const key = `${topology} ${problem}`;
+        if (!this.#logged.get(served)?.has(key)) log.warn({ topology, problem }, 'The cluster cannot be read');
+        problems.add(key);
+      }
+    }
+    this.#logged.set(served, problems);
+  }
+}

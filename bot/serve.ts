@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Probot } from 'probot';
+import { cadastreVersion } from '../core/package-files.ts';
+import type { BotConfig } from './config.ts';
+import { listen } from './events.ts';
+import { failureFields } from './failure.ts';
+import { type Route, serveRoutes } from './http.ts';
+import { Installations } from './installations.ts';
+import { Passes } from './passes.ts';
+import { Requests } from './requests.ts';
+import { type Settings, WEBHOOK_PATH } from './settings.ts';
+
+/** Under Docker's ten seconds. Any write can be cut short safely, so this is only good manners. */
+const GRACE_MS = 8_000;
+
+/** Runs the bot until `stopRequested` resolves. */
+export async function serve(settings: Settings, config: BotConfig, stopRequested: Promise<unknown>): Promise<void> {
+  const { appId, privateKey, webhookSecret: secret, apiUrl: baseUrl, logLevel } = settings;
+  const logging = { logLevel, logFormat: 'json', logLevelInString: true } as const;
+  const probot = await new Probot({ appId, privateKey, secret, baseUrl, ...logging }).ready();
+  const { log } = probot;
+  const installations = new Installations(probot, baseUrl);
+  const passes = new Passes(installations, log);
+  const requests = new Requests(installations, passes, log);
+  listen(probot, config, passes, requests);
+
+  const version = cadastreVersion();
+  const repositories = config.repositories.size;
+  // A failing repository is no reason to restart the process, so the status stays 200.
+  const health: Route = (_request, response) =>
+    response
+      .writeHead(200, { 'content-type': 'application/json' })
+      .end(JSON.stringify({ status: 'ok', version, repositories, failing: passes.failing }));
+  const webhooks = await probot.getNodeMiddleware({ path: WEBHOOK_PATH });
+  const routes = new Map<string, Route>([
+    ['/healthz', health],
+    [WEBHOOK_PATH, (request, response) => webhooks(request, response)],
+  ]);
+  const { server, url } = await serveRoutes(settings, routes, (error) =>
+    log.error(failureFields(error), 'Bad request'),
+  );
+  log.info({ url, version, repositories }, 'Listening');
+
+  const requestAll = (): void => {
+    for (const served of config.repositories.values()) void passes.request(served);
+  };
+  requestAll();
+  const schedule = setInterval(requestAll, config.intervalSeconds * 1000);
+
+  await stopRequested;
+  log.info('Stopping');
+  clearInterval(schedule);
+  server.close();
+  await Promise.race([Promise.all([passes.stop(), requests.drained()]), sleep(GRACE_MS)]);
+  log.info('Stopped');
+}
