@@ -41,7 +41,7 @@
         msg: "{{ problems | join(newline) }}{{ newline }}Nothing was changed."
       vars:
         newline: "\n"
-        problems: "{{ plan | cadastre_problems(cadastre, purpose) }}"
+        problems: "{{ plan | cadastre_problems(cadastre, purpose) + cadastre | cadastre_control_machine_problems(purpose) }}"
       when: problems | length > 0
       run_once: true
 

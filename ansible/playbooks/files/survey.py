@@ -120,9 +120,10 @@ def installation() -> Facts:
 
 
 def describe_node(node: Facts) -> Facts:
-    status = node.get("status", {})
+    # A node states its own addresses, and they end up in commands: only a well-formed one is believed.
+    stated = [entry["address"] for entry in node["status"].get("addresses", []) if entry["type"] == "InternalIP"]
     return {
-        "address": next((a["address"] for a in status.get("addresses", []) if a["type"] == "InternalIP"), None),
+        "address": next((address for address in stated if re.fullmatch(r"[0-9.]+", address)), None),
         "labels": list(node["metadata"].get("labels", {})),
         "taints": [taint["key"] for taint in node["spec"].get("taints", [])],
     }

@@ -6,7 +6,7 @@
   delegate_to: "{{ groups.control[0] }}"
   run_once: true
   register: bridge_nodes
-  until: bridge_nodes is succeeded and '<none>' not in bridge_nodes.stdout
+  until: (bridge_table | map('first') | list) is superset(plan.active)
   retries: 120
   delay: 1
   changed_when: false

@@ -1,5 +1,6 @@
-# Rows of name, pod range and address.
-bridge_table: "{{ bridge_nodes.stdout_lines | map('split') | list }}"
+# Name, pod range and address of each Node that has both.
+bridge_row: '^(\S+) +([0-9./]+) +([0-9.]+)'
+bridge_table: "{{ bridge_nodes.stdout | regex_findall(bridge_row, multiline=true) }}"
 bridge_network:
   cniVersion: 1.0.0
   name: cadastre

@@ -11,11 +11,6 @@
   vars:
     ansible_become: false
 
-- name: Check that there are some
-  ansible.builtin.fail:
-    msg: "{{ node_air_gap.images }} holds no .tar archive. Correct kubernetes.air_gap.images."
-  when: node_archives.matched == 0
-
 - name: Import those that this host lacks
   vars:
     node_control_only: "{{ '^$' if 'control' in host.roles else '/(kube-(apiserver|controller|scheduler|vip)|etcd)[^/]*$' }}"
