@@ -187,7 +187,7 @@ def wipe_problems(plan: Data, topology: Data) -> Problems:
 
 
 def fetch_problems(plan: Data) -> Problems:
-    yield from ownership_problems(plan)
+    yield from ownership_problems(plan) if plan["cluster"] else access_problems(plan)
     if not plan["cluster"]:
         yield "No control node of this topology has an API server that answers. Run up first."
 

@@ -1,0 +1,34 @@
+import { BUSYBOX, type Operator } from '../support/hosts/index.ts';
+
+const CEPH = `#!/bin/sh
+echo "$*" >>/tmp/commands
+case "$*" in *safe-to-destroy*) [ -e /tmp/safe ] || { echo 'Error EBUSY: 12 pgs are mapped to them' >&2; exit 16; } ;; esac
+`;
+
+function deployment(name: string, labels: Record<string, string>, replicas: number, pod: object) {
+  const template = { metadata: { labels }, spec: pod };
+  const spec = { replicas, selector: { matchLabels: labels }, template };
+  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name, namespace: 'rook-ceph', labels }, spec };
+}
+
+/** Rook's objects, with a script in place of `ceph`. It calls nothing safe until it is told to. */
+export async function cephStandIn(operator: Operator, site: { operatorOn: string; osds: Record<string, number[]> }) {
+  const command = ['sh', '-c', 'echo "$0" >/bin/ceph && chmod +x /bin/ceph && sleep 1d', CEPH];
+  const containers = [{ name: 'main', image: BUSYBOX, command }];
+  const pod = { containers, nodeName: site.operatorOn, terminationGracePeriodSeconds: 0 };
+  const osds = Object.entries(site.osds).flatMap(([node, ids]) =>
+    ids.map((id) => {
+      const labels = { app: 'rook-ceph-osd', 'ceph-osd-id': String(id), 'topology-location-host': node };
+      return deployment(`rook-ceph-osd-${id}`, labels, 0, pod);
+    }),
+  );
+  const items = [deployment('rook-ceph-operator', { app: 'rook-ceph-operator' }, 1, pod), ...osds];
+  operator.write({ 'rook.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
+  await operator.kubectl('create', 'namespace', 'rook-ceph');
+  await operator.kubectl('create', '--filename=rook.json');
+  await operator.kubectl('rollout', 'status', '-n=rook-ceph', 'deployment/rook-ceph-operator');
+
+  const inOperator = (...args: string[]) =>
+    operator.kubectl('exec', '-n=rook-ceph', 'deployment/rook-ceph-operator', '--', ...args);
+  return { commands: () => inOperator('cat', '/tmp/commands'), callSafe: () => inOperator('touch', '/tmp/safe') };
+}

@@ -1,0 +1,89 @@
+import { expect, it, onTestFinished } from 'vitest';
+import { SITE_NEEDS, useSite, VIP } from '../support/hosts/index.ts';
+import { describeWith } from '../support/requirements.ts';
+
+describeWith(SITE_NEEDS, 'what the built-in playbooks refuse', () => {
+  const operator = useSite('cp1', 'w1');
+  const host = (name: string) => operator.site.host(name);
+
+  async function giveForeignKubernetes(name: string) {
+    await host(name).sh('mkdir /etc/kubernetes; echo theirs >/etc/kubernetes/kubelet.conf');
+    onTestFinished(async () => void (await host(name).sh('rm -r /etc/kubernetes')));
+  }
+
+  it('names every problem at once, and touches no host', async () => {
+    operator.site.add('cp2');
+    await giveForeignKubernetes('w1');
+    await operator.declare(
+      { cp1: ['control'], cp2: ['control'], w1: ['worker'] },
+      {
+        network: { control_plane_lb: { mode: 'keepalived', ip: VIP, interface: 'bond7' } },
+        kubernetes: { air_gap: { binaries: 'offline' } },
+      },
+    );
+
+    const said = await operator.refusal();
+    expect(said).toContain('cp2 does not answer');
+    expect(said).toContain('w1 has a Kubernetes that Cadastre did not install');
+    expect(said).toContain('offline lacks kubeadm, kubelet, kubectl');
+    expect(said).toContain('cp1 has no interface bond7');
+    expect(await host('cp1').sh('find /etc -name "*cadastre*"')).toBe('');
+  });
+
+  it("does not reset someone else's Kubernetes", async () => {
+    await giveForeignKubernetes('w1');
+    await operator.declare({ cp1: ['control'], w1: ['worker'] });
+
+    const { exitCode, stdout, stderr } = await operator.down();
+    expect(exitCode).not.toBe(0);
+    expect(`${stdout}${stderr}`).toContain('w1 has a Kubernetes that Cadastre did not install');
+    expect(await host('w1').sh('cat /etc/kubernetes/kubelet.conf')).toBe('theirs');
+  });
+
+  it("refuses another topology's host", async () => {
+    await host('w1').sh(
+      `mkdir /etc/cadastre; echo '{"name": "staging", "target_kind": "prod"}' >/etc/cadastre/marker.json`,
+    );
+    onTestFinished(async () => void (await host('w1').sh('rm -r /etc/cadastre')));
+    await operator.declare({ cp1: ['control'], w1: ['worker'] });
+
+    const { exitCode, stderr } = await operator.cadastre('up', '--yes');
+    expect(exitCode).toBe(2);
+    expect(stderr).toMatch(/w1 .*staging/);
+  });
+
+  it('changes nothing under --check', async () => {
+    await operator.declare({ cp1: ['control'], w1: ['worker'] }, { hardening: { enabled: true } });
+
+    const { steps } = await operator.up('--check');
+    expect(steps[0]).toMatchObject({ name: 'bootstrap', status: 'passed', changed: 1 });
+    expect(await host('cp1').sh('find /etc -name "*cadastre*"')).toBe('');
+  });
+
+  it('wipes a data disk only when asked, declared by id and not mounted', async () => {
+    const store = operator.site.add('store');
+    const [data, metadata, undeclared] = ['data', 'metadata', 'other'].map((id) => store.addDisk(id, 32 * 2 ** 20));
+    await store.powerOn();
+    await store.sh(`for disk in ${data} ${metadata} ${undeclared}; do busybox mke2fs $disk; done`);
+    const formatted = async () =>
+      (await store.sh(`for disk in /dev/disk/by-id/*; do blkid -p -o device $disk || true; done`)).split('\n');
+    const declare = (...disks: unknown[]) => operator.declare({ store: { roles: ['control', 'worker'], disks } });
+    const wipe = async () => {
+      const { stdout, stderr } = await operator.down('--wipe-disks');
+      return `${stdout}${stderr}`;
+    };
+
+    await declare('sdb');
+    expect(await wipe()).toContain('Declare it by /dev/disk/by-id');
+
+    await declare(data, { name: metadata, role: 'metadata' });
+    expect(await operator.down()).toMatchObject({ exitCode: 0 });
+    await store.sh(`mount ${data} /mnt`);
+    expect(await wipe()).toContain('is mounted on /mnt');
+    await store.sh('umount /mnt');
+    expect(await formatted()).toEqual([data, metadata, undeclared]);
+
+    await wipe();
+    expect(await formatted()).toEqual([metadata, undeclared]);
+  });
+});

@@ -1,0 +1,132 @@
+import { expect, it } from 'vitest';
+import {
+  airGap,
+  BUSYBOX,
+  changes,
+  KUBERNETES_VERSION,
+  PATIENTLY,
+  PREVIOUS_VERSION,
+  SITE_NEEDS,
+  useSite,
+  VIP,
+} from '../support/hosts/index.ts';
+import { describeWith } from '../support/requirements.ts';
+import { cephStandIn } from './ceph-stand-in.ts';
+
+const BOTH = ['control', 'worker'];
+const RETIRING = { roles: BOTH, retire: true };
+
+// One cluster's life: each test goes on from where the last one left it.
+describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual address, from packages', () => {
+  const operator = useSite('cp1', 'cp2', 'cp3', 'w1');
+  const host = (name: string) => operator.site.host(name);
+  const nodes: Record<string, string[] | typeof RETIRING> = { cp1: BOTH, cp2: BOTH, cp3: BOTH, w1: ['worker'] };
+  const versions = async () => new Set(Object.values(await operator.nodes('.status.nodeInfo.kubeletVersion')));
+  let repository: string;
+
+  async function declare(version: string, more = {}) {
+    const { images, image_repository } = await airGap(version);
+    await operator.declare(nodes, {
+      network: { control_plane_port: 8443, control_plane_lb: { mode: 'keepalived', ip: VIP } },
+      kubernetes: { version: version.replace(/\.\d+$/, ''), air_gap: { images, image_repository } },
+      vars: { node_package_repository: repository, retire_ceph_timeout: 1 },
+      ...more,
+    });
+  }
+
+  async function etcdMembers() {
+    const keys = ['cacert=ca.crt', 'cert=server.crt', 'key=server.key'];
+    const options = keys.map((key) => `--${key.replace('=', '=/etc/kubernetes/pki/etcd/')}`);
+    const list = await operator.kubectl(
+      'exec',
+      '-n=kube-system',
+      'etcd-cp2',
+      '--',
+      'etcdctl',
+      ...options,
+      'member',
+      'list',
+    );
+    return list
+      .split('\n')
+      .map((line) => line.split(', ')[2])
+      .sort();
+  }
+
+  it('is installed, and then left as it is', async () => {
+    repository = await operator.site.servePackages(PREVIOUS_VERSION, KUBERNETES_VERSION);
+    await declare(PREVIOUS_VERSION);
+    await operator.up();
+
+    expect(await operator.nodes()).toEqual({ cp1: 'True', cp2: 'True', cp3: 'True', w1: 'True' });
+    expect(await versions()).toEqual(new Set([`v${PREVIOUS_VERSION}`]));
+    expect(await operator.kubectl('config', 'view', '-o=jsonpath={..server}')).toBe(`https://${VIP}:8443`);
+    expect(changes(await operator.up())).toBe(0);
+  });
+
+  it('survives the loss of the node that holds the address', async () => {
+    await operator.kubectl('create', 'secret', 'generic', 'before', '--from-literal=value=kept');
+    const controls = ['cp1', 'cp2', 'cp3'].map(host);
+    const addresses = await Promise.all(controls.map((control) => control.sh('ip -brief address')));
+    const [holder, ...others] = controls.filter((_, index) => addresses[index]?.includes(`${VIP}/`));
+    expect(others).toEqual([]);
+    await holder?.powerOff();
+
+    const write = () =>
+      operator.kubectl('label', 'secret/before', 'written=after', '--overwrite', '--request-timeout=5s');
+    await expect.poll(write, PATIENTLY).toContain('labeled');
+    expect(await operator.kubectl('get', 'secret/before', '-o=jsonpath={.data.value}')).toBe(btoa('kept'));
+    await holder?.powerOn();
+    await expect.poll(() => holder?.sh('curl -ks https://localhost:8443/readyz'), PATIENTLY).toBe('ok');
+  });
+
+  it('has a rebuilt first node join, and founds no second cluster', async () => {
+    await host('cp1').rebuild();
+    await operator.up();
+
+    expect(await operator.nodes()).toEqual({ cp1: 'True', cp2: 'True', cp3: 'True', w1: 'True' });
+    expect(await etcdMembers()).toEqual(['cp1', 'cp2', 'cp3']);
+    const read = `kubectl --kubeconfig /etc/kubernetes/admin.conf -s https://127.0.0.1:8443 get secret before -o name`;
+    expect(await host('cp1').sh(read)).toBe('secret/before');
+  });
+
+  it('upgrades by one minor version', async () => {
+    await declare(KUBERNETES_VERSION);
+    await operator.up();
+
+    expect(await versions()).toEqual(new Set([`v${KUBERNETES_VERSION}`]));
+    expect(await operator.kubectl('version')).toContain(`Server Version: v${KUBERNETES_VERSION}`);
+    expect(new Set(Object.values(await operator.nodes('.spec.unschedulable')))).toEqual(new Set(['']));
+    expect(changes(await operator.up())).toBe(0);
+  });
+
+  it('keeps a storage node until Ceph calls it safe, and removes a dead host without a reset', async () => {
+    const ceph = await cephStandIn(operator, { operatorOn: 'cp2', osds: { w1: [3, 4] } });
+    await host('w1').powerOff();
+    nodes.w1 = { roles: ['worker'], retire: true };
+    await declare(KUBERNETES_VERSION);
+
+    expect(await operator.refusal()).toContain('w1 stays, since Ceph does not call its OSDs safe to destroy');
+    expect(await operator.nodes()).toHaveProperty('w1');
+    expect(await ceph.commands()).not.toContain('purge');
+
+    await ceph.callSafe();
+    await operator.up();
+    expect(await operator.nodes()).not.toHaveProperty('w1');
+    expect(await ceph.commands()).toMatch(/osd out 3 4.*osd purge 3.*osd purge 4/s);
+  });
+
+  it('retires the first control node, and hardens those that stay', async () => {
+    nodes.cp1 = RETIRING;
+    await declare(KUBERNETES_VERSION, { hardening: { enabled: true, tags: ['pod-security'] } });
+    await operator.up();
+
+    expect(await operator.nodes()).toEqual({ cp2: 'True', cp3: 'True' });
+    expect(await etcdMembers()).toEqual(['cp2', 'cp3']);
+    expect(await host('cp1').sh('ls -A /etc/kubernetes /var/lib/etcd; ip -brief address')).not.toMatch(
+      /conf|member|\.100/,
+    );
+    await expect(operator.kubectl('run', 'probe', `--image=${BUSYBOX}`, '--privileged')).rejects.toThrow(/PodSecurity/);
+    expect(changes(await operator.up())).toBe(0);
+  });
+});

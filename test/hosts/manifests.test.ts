@@ -1,0 +1,123 @@
+import { copyFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { stringify } from 'yaml';
+import { packageFile } from '../../core/package-files.ts';
+import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
+import { describeWith } from '../support/requirements.ts';
+import { type Workspace, workspace } from '../support/workspace.ts';
+import { decide } from './survey.ts';
+
+const ROLES = packageFile('ansible/roles');
+
+/** A folder that holds Cilium's own chart, as `helm pull` leaves it. Without one, a chart that shows its values stands in. */
+const REAL_CHARTS = process.env.CADASTRE_TEST_CHARTS;
+const STAND_IN = {
+  'charts/cilium/Chart.yaml': 'apiVersion: v2\nname: cilium\nversion: 1.18.12\n',
+  'charts/cilium/templates/config.yaml': `apiVersion: v1
+kind: ConfigMap
+metadata: {name: cilium-config}
+data:
+  cluster-name: {{ .Values.cluster.name }}
+  kube-proxy-replacement: {{ .Values.kubeProxyReplacement | quote }}
+  enable-lb-ipam: {{ .Values.enableLBIPAM | quote }}
+`,
+};
+
+const text = { type: 'string' };
+const object = (properties: object) => ({ type: 'object', properties });
+
+/** One of the kinds that Cilium's operator registers, cut down to the fields that Cadastre may set. */
+function ciliumKind(kind: string, plural: string, version: string, spec: object) {
+  const schema = { openAPIV3Schema: object({ spec: object(spec) }) };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.cilium.io` },
+    spec: {
+      group: 'cilium.io',
+      scope: 'Cluster',
+      names: { kind, plural },
+      versions: [{ name: version, served: true, storage: true, schema }],
+    },
+  };
+}
+
+describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs images out of reach', () => {
+  const k8s = useCluster();
+  const json = async (...args: string[]) => JSON.parse(await k8s.kubectl('get', '-n=kube-system', '-o=json', ...args));
+
+  /** Plays on this machine as if it were cp1, and returns how many tasks changed something. */
+  async function play(repository: Workspace, sections: object, body: object) {
+    const { topology, plan } = decide({ cp1: {} }, sections);
+    const cadastre = { topology, root: repository.root, work: repository.root };
+    const vars = { cadastre, plan, host: plan.hosts.cp1, kubectl: `kubectl --kubeconfig=${k8s.kubeconfig}` };
+    repository.write({ 'play.yaml': stringify([{ hosts: 'localhost', gather_facts: false, vars, ...body }]) });
+    copyFileSync(k8s.kubeconfig, repository.path('admin.kubeconfig'));
+    const result = await repository.run('ansible-playbook', ['play.yaml'], { env: { ANSIBLE_ROLES_PATH: ROLES } });
+    expect(result).toMatchObject({ exitCode: 0 });
+    return Number(/changed=(\d+)/.exec(String(result.stdout))?.[1]);
+  }
+
+  it.each([
+    ['kube-vip-arp', 'false'],
+    ['kube-vip-lb', 'true'],
+  ])('the API server accepts the static pod of %s', async (mode, balances) => {
+    const repository = workspace();
+    const template = { src: `${ROLES}/balancer/templates/kube-vip.yaml.j2`, dest: repository.path('pod.yaml') };
+    await play(
+      repository,
+      { network: { control_plane_port: 8443, control_plane_lb: { mode, ip: '192.0.2.100' } } },
+      { vars_files: [`${ROLES}/balancer/defaults/main.yaml`], tasks: [{ template }] },
+    );
+    await k8s.kubectl('create', '--validate=strict', '--filename', template.dest);
+
+    const { env } = (await json('pod/kube-vip')).spec.containers[0];
+    expect(Object.fromEntries(env.map(({ name, value }) => [name, value]))).toMatchObject({
+      address: '192.0.2.100',
+      port: '8443',
+      vip_interface: 'eth0',
+      lb_enable: balances,
+    });
+  });
+
+  it('Cilium is installed once, and follows the exposition mode', async () => {
+    const repository = workspace(STAND_IN);
+    const blocks = { type: 'array', items: object({ cidr: text, start: text, stop: text }) };
+    await k8s.put(ciliumKind('CiliumLoadBalancerIPPool', 'ciliumloadbalancerippools', 'v2', { blocks }));
+    await k8s.put(
+      ciliumKind('CiliumL2AnnouncementPolicy', 'ciliuml2announcementpolicies', 'v2alpha1', {
+        loadBalancerIPs: { type: 'boolean' },
+        interfaces: { type: 'array', items: text },
+      }),
+    );
+    const site = {
+      network: { cluster: { name: 'east', id: 7 } },
+      kubernetes: { air_gap: { charts: REAL_CHARTS ?? 'charts' } },
+    };
+    const expose = (exposition: object) => play(repository, { ...site, exposition }, { roles: ['cilium'] });
+    const specs = async (kind: string) => (await json(kind)).items.map(({ spec }) => spec);
+    const settings = async () => (await json('configmap/cilium-config')).data;
+
+    const range = { mode: 'lb-ipam', range: '192.0.2.200-192.0.2.220', interface: 'eth0.7' };
+    expect(await expose(range)).toBe(2);
+    expect(await settings()).toMatchObject({
+      'cluster-name': 'east',
+      'kube-proxy-replacement': 'true',
+      'enable-lb-ipam': 'true',
+    });
+    expect(await specs('ciliumloadbalancerippools')).toEqual([
+      { blocks: [{ start: '192.0.2.200', stop: '192.0.2.220' }] },
+    ]);
+    expect(await specs('ciliuml2announcementpolicies')).toEqual([
+      { loadBalancerIPs: true, interfaces: ['^eth0\\.7$'] },
+    ]);
+    expect(await expose(range)).toBe(0);
+
+    expect(await expose({ mode: 'lb-ipam', range: '192.0.2.224/28' })).toBe(1);
+    expect(await specs('ciliumloadbalancerippools')).toEqual([{ blocks: [{ cidr: '192.0.2.224/28' }] }]);
+
+    expect(await expose({ mode: 'nodeport' })).toBe(2);
+    expect(await settings()).toMatchObject({ 'enable-lb-ipam': 'false' });
+    expect(await specs('ciliumloadbalancerippools')).toEqual([]);
+  });
+});

@@ -1,0 +1,102 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import { execaSync } from 'execa';
+import { stringify } from 'yaml';
+import { packageFile } from '../../core/package-files.ts';
+import { findProgram } from '../../scripts/tools.ts';
+import { resolved } from '../support/model.ts';
+
+type Facts = Record<string, unknown>;
+
+export const MARKER = JSON.stringify({ name: 'prod', target_kind: 'prod' });
+export const SILENT = undefined;
+
+const ADDRESSES: Record<string, string> = { cp1: '192.0.2.1', cp2: '192.0.2.2', cp3: '192.0.2.3', w1: '192.0.2.11' };
+
+/** What survey.py prints on a new Debian machine. */
+function freshHost(address: string) {
+  return {
+    systemd: true,
+    container: false,
+    cpus: 4,
+    memory_mib: 8192,
+    swap: false,
+    cgroup_v2: true,
+    features: [],
+    modules: ['overlay', 'br_netfilter'],
+    programs: ['apt-get'],
+    addresses: [{ address, prefix: 24, interface: 'eth0' }],
+    interfaces: ['lo', 'eth0'],
+    default_interface: 'eth0',
+    resolved: {},
+    marker: null,
+    unfinished: null,
+    trace: null,
+    other_distribution: null,
+    joined: false,
+    holds_etcd: false,
+    authority: null,
+    kubelet_version: null,
+    node_ip: null,
+    cluster: null,
+    disks: {},
+  };
+}
+
+export function worker(more: Facts = {}) {
+  const trace = '/etc/kubernetes/kubelet.conf';
+  return { marker: MARKER, trace, joined: true, authority: 'ours', kubelet_version: '1.33.4', ...more };
+}
+
+/** A control node whose API server shows these Nodes. */
+export function control(nodes: string[], more: Facts = {}, version = '1.33.4') {
+  const configuration = stringify({
+    kubernetesVersion: `v${version}`,
+    controlPlaneEndpoint: 'cadastre-api:6443',
+    networking: { podSubnet: '10.244.0.0/16', serviceSubnet: '10.96.0.0/12' },
+    proxy: { disabled: true },
+  });
+  const cluster = {
+    marker: JSON.parse(MARKER),
+    configuration,
+    initialised: true,
+    nodes: Object.fromEntries(nodes.map((name) => [name, { address: ADDRESSES[name], labels: [], taints: [] }])),
+  };
+  return worker({ holds_etcd: true, cluster, ...more });
+}
+
+const DECIDE = `
+import json, sys
+from cadastre_plan import cluster_plan
+from cadastre_preflight import problems
+cadastre, results, purpose = json.load(sys.stdin)
+plan = cluster_plan(cadastre["topology"], results)
+print(json.dumps({"plan": plan, "problems": problems(plan, cadastre, purpose)}))
+`;
+
+/**
+ * Runs the playbooks' filters, in Ansible's own Python. Each host is given by how it differs from a fresh one, and is
+ * a control node if its name starts with `cp`.
+ */
+export function decide(
+  hosts: Record<string, Facts | undefined>,
+  { retire = [] as string[], purpose = 'bootstrap', ...more } = {},
+) {
+  const names = Object.keys(hosts);
+  const nodes = names.map((name) => ({
+    name,
+    roles: name.startsWith('cp') ? ['control', 'worker'] : ['worker'],
+    retire: retire.includes(name),
+  }));
+  const several = nodes.filter((node) => node.roles.includes('control') && !node.retire).length > 1;
+  const network = several ? { control_plane_lb: { mode: 'keepalived', ip: '192.0.2.100' } } : {};
+  const topology = resolved(stringify({ catalog: { terrain: 'baremetal' }, nodes, network, ...more }));
+  const results = Object.entries(hosts).map(([name, facts]) =>
+    facts ? { rc: 0, stdout: JSON.stringify({ ...freshHost(ADDRESSES[name] ?? ''), ...facts }) } : { msg: 'No route' },
+  );
+  const python = /^#!(\S+)/.exec(readFileSync(realpathSync(findProgram('ansible-playbook') ?? ''), 'utf8'))?.[1];
+  const { stdout } = execaSync(python ?? 'python3', ['-B', '-c', DECIDE], {
+    cwd: packageFile('ansible/playbooks/filter_plugins'),
+    input: JSON.stringify([{ topology }, results, purpose]),
+  });
+  return { topology, ...JSON.parse(stdout) };
+}
