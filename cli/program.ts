@@ -36,7 +36,7 @@ export async function runProgram(args: readonly string[]): Promise<ExitCode> {
   for (const define of GROUPS) define(program, run);
 
   try {
-    await program.parseAsync([...args], { from: 'user' });
+    await program.parseAsync(opensAssistant(args) ? [...args, 'assist'] : [...args], { from: 'user' });
     return exitCode;
   } catch (error) {
     // Commander has already printed its help or its complaint.
@@ -44,6 +44,11 @@ export async function runProgram(args: readonly string[]): Promise<ExitCode> {
     process.stderr.write(`error: ${describeFailure(error)}\n`);
     return 2;
   }
+}
+
+/** With no command, a person gets the assistant, and a script the help. */
+function opensAssistant(args: readonly string[]): boolean {
+  return args.length === (args[0] === '-C' ? 2 : 0) && processShell('.', true).interactive;
 }
 
 function existingFolder(folder: string): string {

@@ -17,6 +17,13 @@ export interface TextOptions {
   readonly check?: (answer: string) => string | undefined;
 }
 
+/** The person pressed Ctrl-C or Escape at a question. */
+export class Cancelled extends CadastreError {
+  constructor() {
+    super('Cancelled.', 'The question was not answered.');
+  }
+}
+
 /** Asks before a change. The default is no, and so is Ctrl-C. `yes` is the command's `--yes`. */
 export async function confirmChange(shell: Shell, question: string, yes: boolean | undefined): Promise<boolean> {
   if (yes) return true;
@@ -50,7 +57,7 @@ export async function askText(
     defaultValue: fallback,
     validate: (typed) => check?.(typed || (fallback ?? '')),
   });
-  if (typeof answer !== 'string') throw cancelled();
+  if (typeof answer !== 'string') throw new Cancelled();
   return answer;
 }
 
@@ -69,7 +76,7 @@ export async function askChoice<const C extends Choice>(
   }));
   const answer = await select({ ...asked(question), options });
   const chosen = choices.find(({ value }) => value === answer);
-  if (!chosen) throw cancelled();
+  if (!chosen) throw new Cancelled();
   return chosen.value;
 }
 
@@ -81,8 +88,4 @@ async function prompts(shell: Shell, question: string, remedy: string): Promise<
 /** Questions go to stderr, since stdout holds the result alone. */
 function asked(question: string): { message: string; output: NodeJS.WriteStream } {
   return { message: printable(question), output: process.stderr };
-}
-
-function cancelled(): CadastreError {
-  return new CadastreError('Cancelled.', 'The question was not answered.');
 }

@@ -12,6 +12,8 @@ export interface Shell {
   readonly interactive: boolean;
   /** Whether results may be coloured. */
   readonly color: boolean;
+  /** The terminal's width. Anything else takes lines of any length. */
+  readonly columns: number;
   /** Writes a line of the result to stdout. */
   print(text: string): void;
   /** Writes the result to stdout as JSON. */
@@ -32,6 +34,9 @@ export function processShell(cwd: string, inputAllowed: boolean): Shell {
     get color(): boolean {
       if (env.NO_COLOR) return false;
       return env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : process.stdout.isTTY === true && env.TERM !== 'dumb';
+    },
+    get columns(): number {
+      return process.stdout.columns || Number.POSITIVE_INFINITY;
     },
     print: (text) => process.stdout.write(`${text}\n`),
     printJson: (value) => process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`),

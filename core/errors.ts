@@ -1,9 +1,13 @@
 /** The job could not be done. The message names the place and the remedy, and is shown with no stack trace. */
 export class CadastreError extends Error {
   override readonly name: string = 'CadastreError';
+  readonly problem: string;
+  readonly remedy: string;
 
   constructor(problem: string, remedy: string, options?: ErrorOptions) {
     super(`${problem} ${remedy}`, options);
+    this.problem = problem;
+    this.remedy = remedy;
   }
 }
 

@@ -9,14 +9,15 @@ export type RoleSources = Readonly<Record<Role, readonly string[]>>;
 const PRODUCT = '(?:kube|kubernetes|k8s|k3s|rke2?|k0s|microk8s|kubeadm)_?';
 const HOSTS = '(?:_?(?:node|host|server)s?)?';
 const CONTROL = `(?:masters?|control(?:_?planes?)?|controllers?|cps?)${HOSTS}`;
+const SERVERS = 'servers?(?:_?nodes?)?';
 const WORKER = `(?:workers?|agents?|minions?|slaves?)${HOSTS}`;
 
 /**
- * The usual names of groups, surest first: the first pattern that any group fits decides. `servers` and `nodes` are a
- * role in k3s, and elsewhere often mean every host.
+ * The usual names of groups, surest first: the first pattern that any group fits decides. `control` may be where
+ * Ansible runs. `servers` and `nodes` are a role in k3s, and elsewhere often mean every host.
  */
 const USUAL_GROUPS = {
-  control: [`(?:${PRODUCT})?${CONTROL}`, `${PRODUCT}servers?(?:_?nodes?)?`, 'servers?(?:_?nodes?)?'],
+  control: [`${PRODUCT}${CONTROL}`, `(?:masters?|control_?planes?)${HOSTS}|${PRODUCT}${SERVERS}`, CONTROL, SERVERS],
   worker: [`(?:${PRODUCT})?${WORKER}|kube_node`, `(?:${PRODUCT})?nodes?`],
 } as const;
 /** `prod_masters` and `gpu_workers`, but also `staging_masters` and `celery_workers`. */

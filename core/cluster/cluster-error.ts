@@ -14,14 +14,10 @@ export interface ClusterFailure {
 /** A request that the cluster refused, or did not answer. */
 export class ClusterError extends CadastreError {
   override readonly name: string = 'ClusterError';
-  readonly problem: string;
-  readonly remedy: string;
   readonly failure: ClusterFailure;
 
   constructor(problem: string, remedy: string, failure: ClusterFailure = {}) {
     super(problem, remedy);
-    this.problem = problem;
-    this.remedy = remedy;
     this.failure = failure;
   }
 }

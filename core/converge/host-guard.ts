@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { builtInPlaybook } from '../ansible/playbook.ts';
 import { type Reach, reachOf } from '../ansible/reach.ts';
+import type { PlaybookResult } from '../ansible/verdict.ts';
 import type { Step } from '../catalog/step.ts';
 import { parseJson } from '../cluster/transport.ts';
 import { CadastreError } from '../errors.ts';
@@ -16,7 +17,7 @@ import type { Target } from './target.ts';
 const Answers = z.array(z.object({ host: z.string(), read: z.boolean(), output: z.string(), error: z.string() }));
 const Marker = z.object({ name: z.string(), target_kind: z.string() });
 
-type Answer = z.output<typeof Answers>[number];
+export type MarkerAnswer = z.output<typeof Answers>[number];
 
 /** The nodes that a step's playbook may configure. */
 export function reachOfBody({ topology, config }: Target, body: Body | undefined): Reach {
@@ -49,7 +50,7 @@ export class HostGuard {
   }
 
   /** Returns the answers of the hosts whose marker could not be read. */
-  async #ask(step: Step, body: Body | undefined, asked: Set<string>): Promise<Answer[]> {
+  async #ask(step: Step, body: Body | undefined, asked: Set<string>): Promise<MarkerAnswer[]> {
     const session = this.#session;
     const { remote, user } = reachOfBody(session.target, body);
     const hosts = remote.filter((host) => !this.#cleared.has(keyOf(session, host)) && !asked.has(host));
@@ -61,12 +62,10 @@ export class HostGuard {
       configuredLike: body?.kind === 'own' ? body.playbook : undefined,
     });
     if (failure) throw new StepError({ step: step.name, ...failure });
-    const answers = new Map(Answers.parse(published.markers ?? []).map((answer) => [answer.host, answer]));
-    return hosts.flatMap((host) => {
-      const answer = answers.get(host) ?? { host, read: false, output: '', error: 'It gave no answer.' };
+    return markerAnswers(published, hosts).flatMap((answer) => {
       if (!answer.read) return [answer];
       refuseStranger(session.target.topology, answer);
-      this.#cleared.add(keyOf(session, host));
+      this.#cleared.add(keyOf(session, answer.host));
       return [];
     });
   }
@@ -77,7 +76,13 @@ function keyOf({ site }: Session, host: string): string {
   return `${host} ${site.topology.nodes.find(({ name }) => name === host)?.ansible_host}`;
 }
 
-function refuseStranger({ name, target_kind }: Topology, { host, output }: Answer): void {
+/** What the playbook `read-markers` published, as one answer for each host. */
+export function markerAnswers(published: PlaybookResult['published'], hosts: readonly string[]): MarkerAnswer[] {
+  const answers = new Map(Answers.parse(published.markers ?? []).map((answer) => [answer.host, answer]));
+  return hosts.map((host) => answers.get(host) ?? { host, read: false, output: '', error: 'It gave no answer.' });
+}
+
+export function refuseStranger({ name, target_kind }: Topology, { host, output }: MarkerAnswer): void {
   const text = /cadastre-marker:(.*)/s.exec(output)?.[1];
   if (text === undefined) return;
   const marker = Marker.safeParse(parseJson(text)).data;

@@ -5,17 +5,17 @@ import { CLI, type Workspace } from './workspace.ts';
 
 export const KEYS = { enter: '\r', up: '\u001b[A', down: '\u001b[B', interrupt: '\u0003' };
 
-// Runs its arguments on a wide pseudo-terminal, and relays the keys and the screen.
+// Runs its arguments on a pseudo-terminal, and relays the keys and the screen.
 const RELAY = `
 import os, pty, sys
-command = ['sh', '-c', 'stty cols 200 rows 50 && exec "$@"', 'sh', *sys.argv[1:]]
+command = ['sh', '-c', 'stty cols "$1" rows 50 && shift && exec "$@"', 'sh', *sys.argv[1:]]
 code = os.waitstatus_to_exitcode(pty.spawn(command))
 sys.exit(code if code >= 0 else 128 - code)
 `;
 
 /** Runs `cadastre` on a real pseudo-terminal, as a person would. The suite needs `python3`. */
-export function onTerminal(repo: Workspace, args: string[], env: Record<string, string> = {}) {
-  const child = execa('python3', ['-c', RELAY, process.execPath, CLI, ...args], {
+export function onTerminal(repo: Workspace, args: string[], env: Record<string, string> = {}, columns = 200) {
+  const child = execa('python3', ['-c', RELAY, String(columns), process.execPath, CLI, ...args], {
     cwd: repo.root,
     env: { ...repo.env, TERM: 'xterm-256color', ...env },
     extendEnv: false,

@@ -1,0 +1,72 @@
+import type { Situation } from '../../core/assist/suggestions.ts';
+import { connect } from '../../core/cluster/cluster.ts';
+import { guardRead } from '../../core/cluster/identity.ts';
+import { chooseKubeconfig, requireKubeconfig } from '../../core/cluster/kubeconfig.ts';
+import { targetOf } from '../../core/converge/target.ts';
+import { type NodeRow, sideBySide } from '../../core/drift/side-by-side.ts';
+import { CadastreError } from '../../core/errors.ts';
+import type { Checkout, ValidTopologyFile } from '../../core/repository/select.ts';
+import { scenarioCatalogue, whyNot } from '../../core/scenarios/catalogue.ts';
+import { readPlan } from '../commands/preview.ts';
+import { inspect } from '../drift.ts';
+import { surveyGenerated } from '../generated.ts';
+import type { Shell } from '../shell.ts';
+
+export interface View extends Situation {
+  readonly entry: ValidTopologyFile;
+  /** Undefined where no cluster could be read. */
+  readonly nodes?: readonly NodeRow[];
+  /** Why a cluster that a kubeconfig names could not be read, or a part of it. */
+  readonly unread: readonly string[];
+}
+
+type ClusterView = Pick<View, 'cluster' | 'drift' | 'nodes' | 'unread'>;
+
+/** Reads the files, the steps and the cluster afresh. It changes nothing. */
+export async function look(
+  shell: Shell,
+  checkout: Checkout,
+  entry: ValidTopologyFile,
+  kubeconfig?: string,
+): Promise<View> {
+  const { topology } = entry;
+  const [plan, { results }, cluster] = await Promise.all([
+    readPlan(shell, targetOf(checkout, topology), { missing: true, kubeconfig }),
+    surveyGenerated(shell, checkout, [entry.file], 'if-present'),
+    lookAtCluster(shell, checkout, entry, kubeconfig),
+  ]);
+  const mismatches = results.flatMap(({ identity }) => identity.mismatches);
+  return {
+    entry,
+    plan,
+    staleFiles: mismatches.filter(({ kind }) => kind !== 'foreign').length,
+    scenarios: scenarioCatalogue(checkout.config).flatMap((scenario) =>
+      whyNot(scenario, topology) ? [] : scenario.id,
+    ),
+    ...cluster,
+  };
+}
+
+async function lookAtCluster(
+  shell: Shell,
+  checkout: Checkout,
+  entry: ValidTopologyFile,
+  option: string | undefined,
+): Promise<ClusterView> {
+  const { topology } = entry;
+  const sources = { option, cwd: shell.cwd, env: shell.env };
+  if (!chooseKubeconfig(topology, sources)) return { cluster: 'none', drift: [], unread: [] };
+  try {
+    const { state } = await guardRead(await connect(requireKubeconfig(topology, sources)), topology);
+    const { observation, items, unknown } = await inspect(shell, checkout, entry, option);
+    return {
+      cluster: state === 'own' ? 'own' : 'unmarked',
+      drift: items,
+      nodes: sideBySide(topology, observation).nodes,
+      unread: unknown.map(({ subject, reason }) => `${subject}: ${reason}`),
+    };
+  } catch (error) {
+    if (!(error instanceof CadastreError)) throw error;
+    return { cluster: 'none', drift: [], unread: [error.message] };
+  }
+}

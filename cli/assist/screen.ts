@@ -1,0 +1,54 @@
+import { isConverged } from '../../core/assist/suggestions.ts';
+import type { NodeRow } from '../../core/drift/side-by-side.ts';
+import { printable } from '../../core/text.ts';
+import { activeNodes } from '../../core/topology/nodes.ts';
+import { paletteOf, tableLines, wrapped } from '../format.ts';
+import type { Shell } from '../shell.ts';
+import type { View } from './look.ts';
+
+const MOST_REMARKS = 8;
+const STATES = { ready: 'ready', present: 'not ready', partial: 'partly there', absent: 'absent', unknown: 'unknown' };
+
+/** Wanted beside real, then what explains the differences. */
+export function viewLines(shell: Shell, view: View): string[] {
+  const { entry, plan, nodes, drift, unread } = view;
+  const palette = paletteOf(shell);
+  const [header = '', ...rows] = tableLines([
+    ['', 'WANTED', 'REAL'],
+    ['nodes', String(activeNodes(entry.topology).length), nodes ? nodeSummary(nodes) : 'unknown'],
+    ...plan.steps.map(({ name, state, observable }) => [name, 'yes', observable ? STATES[state] : 'cannot be seen']),
+  ]);
+  const stepReasons = plan.steps.flatMap(({ state, observable, reason }) =>
+    observable && state !== 'ready' && state !== 'absent' && reason ? [reason] : [],
+  );
+  const remarks = [...new Set([...unread, ...drift.map(({ message }) => message), ...stepReasons])];
+  const more = remarks.length - MOST_REMARKS;
+  const shown = [
+    ...remarks.slice(0, MOST_REMARKS),
+    ...(more > 0 ? [`${more} more, which "cadastre status" lists.`] : []),
+  ];
+  const title = `${entry.name} (${entry.file})${plan.server ? ` at ${plan.server}` : ''}`;
+  return [
+    '',
+    ...paragraph(shell, title).map(palette.bold),
+    palette.dim(header),
+    ...rows,
+    ...shown.flatMap((remark) => paragraph(shell, remark, '- ')),
+    ...(unread.length === 0 && isConverged(view)
+      ? [palette.green('All that can be seen is as the topology says.')]
+      : []),
+  ];
+}
+
+/** Someone's text, made to fit the terminal. Later lines hang under the first. */
+export function paragraph({ columns }: Shell, text: string, lead = ''): string[] {
+  return wrapped(printable(text), columns - lead.length).map(
+    (line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + line,
+  );
+}
+
+function nodeSummary(nodes: readonly NodeRow[]): string {
+  if (nodes.some(({ state }) => state === 'unknown')) return 'unknown';
+  const real = nodes.filter((node) => node.real);
+  return `${real.length} joined, ${real.filter(({ state }) => state === 'ready').length} Ready`;
+}

@@ -1,0 +1,93 @@
+import { suggestionsFor } from '../../core/assist/suggestions.ts';
+import { CadastreError } from '../../core/errors.ts';
+import { formatFinding } from '../../core/findings/finding.ts';
+import { errorsOf } from '../../core/repository/repository.ts';
+import { type Checkout, chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import type { TopologyFile } from '../../core/repository/topology-file.ts';
+import { look } from '../assist/look.ts';
+import { firstTopology, makeMove } from '../assist/moves.ts';
+import { paragraph, viewLines } from '../assist/screen.ts';
+import { tally } from '../format.ts';
+import { askChoice, Cancelled } from '../prompt.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+import { askForTopology } from './use.ts';
+
+interface Options {
+  readonly kubeconfig?: string;
+}
+
+/** One thing that the person may choose. Without `run`, it only looks again. */
+interface Offer {
+  readonly label: string;
+  readonly run?: () => Promise<ExitCode>;
+}
+
+const MOST_FINDINGS = 10;
+const QUIT = { value: 'quit', label: 'Quit' };
+
+/** The loop of describe, diff, converge, verify. It exits as the last thing that it ran did. */
+export async function assist(shell: Shell, name: string | undefined, { kubeconfig }: Options): Promise<ExitCode> {
+  if (!shell.interactive) {
+    throw new CadastreError('The assistant needs a terminal.', 'In a script, use "cadastre status", "next" and "up".');
+  }
+  const file = await chooseFile(shell, name, kubeconfig);
+  let exitCode: ExitCode = 0;
+  for (;;) {
+    const checkout = await openCheckout(shell.cwd);
+    const offers = await reporting(shell, () => present(shell, checkout, chooseTopology(checkout, file), kubeconfig));
+    const offer = await choose(shell, [...(offers ?? []), { label: 'Look again' }]);
+    if (!offer) return exitCode;
+    if (offer.run) exitCode = (await reporting(shell, offer.run)) ?? 2;
+  }
+}
+
+async function chooseFile(shell: Shell, name: string | undefined, kubeconfig: string | undefined): Promise<string> {
+  let checkout = await openCheckout(shell.cwd);
+  if (name === undefined && checkout.topologyFiles.length === 0) {
+    await firstTopology(shell, kubeconfig);
+    checkout = await openCheckout(shell.cwd);
+  }
+  const isOpen = name === undefined && !checkout.active && checkout.topologies.size > 1;
+  return isOpen ? askForTopology(shell, checkout) : chooseTopology(checkout, name).file;
+}
+
+/** Shows how things stand, and returns what can be done about it. */
+async function present(shell: Shell, checkout: Checkout, entry: TopologyFile, kubeconfig?: string): Promise<Offer[]> {
+  const errors = errorsOf(checkout, entry);
+  const findings = errors.length > 0 ? errors : entry.findings;
+  const shown = findings.slice(0, MOST_FINDINGS).flatMap((found) => paragraph(shell, formatFinding(found), '- '));
+  if (errors.length > 0) {
+    shell.print(['', ...shown, ...paragraph(shell, `Next: mend the ${tally(errors)}, then look again.`)].join('\n'));
+    return [];
+  }
+  shell.note(paragraph(shell, `Looking at ${entry.name}...`).join('\n'));
+  const view = await look(shell, checkout, requireValid(checkout, entry), kubeconfig);
+  const suggestions = suggestionsFor(view);
+  const advice = suggestions
+    .slice(0, 1)
+    .flatMap(({ label, reason }) => paragraph(shell, `${label}. ${reason}`, 'Next: '));
+  shell.print([...viewLines(shell, view), ...shown, '', ...advice].join('\n'));
+  return suggestions.map(({ label, move }) => ({ label, run: () => makeMove(shell, move, view, kubeconfig) }));
+}
+
+/** Undefined for quitting, which Ctrl-C is too. */
+async function choose(shell: Shell, offers: readonly Offer[]): Promise<Offer | undefined> {
+  const choices = offers.map(({ label }, index) => ({ value: String(index), label }));
+  try {
+    return offers[Number(await askChoice(shell, 'What now?', 'a command', [...choices, QUIT]))];
+  } catch (error) {
+    if (error instanceof Cancelled) return undefined;
+    throw error;
+  }
+}
+
+/** A refusal ends one move, and not the conversation. */
+async function reporting<T>(shell: Shell, work: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof CadastreError)) throw error;
+    shell.note(paragraph(shell, error.message).join('\n'));
+    return undefined;
+  }
+}

@@ -1,0 +1,43 @@
+import type { Check } from '../../core/doctor/check.ts';
+import { examine } from '../../core/doctor/doctor.ts';
+import { chooseTopology, openCheckout } from '../../core/repository/select.ts';
+import { count, printable } from '../../core/text.ts';
+import { paletteOf, wrapped } from '../format.ts';
+import { interruptible } from '../interrupt.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+
+interface Options {
+  readonly kubeconfig?: string;
+  readonly offline?: boolean;
+  readonly json?: boolean;
+}
+
+const STATUS_WIDTH = 'warning'.length;
+
+export async function doctor(shell: Shell, name: string | undefined, { json, ...options }: Options): Promise<ExitCode> {
+  const checkout = await openCheckout(shell.cwd);
+  const isChosen = name !== undefined || checkout.active !== undefined || checkout.topologies.size === 1;
+  const entry = isChosen ? chooseTopology(checkout, name) : undefined;
+  if (!isChosen && checkout.topologies.size > 1) shell.note('Name a topology to check its nodes and its cluster too.');
+  const { cwd, env } = shell;
+  const checks = await interruptible(shell, (signal) => examine(checkout, entry, { ...options, cwd, env, signal }));
+
+  const failures = checks.filter(({ status }) => status === 'failed').length;
+  const conclusion = failures > 0 ? `${count(failures, 'check')} failed.` : 'No check failed.';
+  if (json) shell.printJson({ topology: entry?.name ?? null, verdict: failures > 0 ? 'fail' : 'pass', checks });
+  else shell.print([...checkLines(shell, checks), conclusion].join('\n'));
+  return failures > 0 ? 1 : 0;
+}
+
+function checkLines(shell: Shell, checks: readonly Check[]): string[] {
+  const { green, dim, yellow, red } = paletteOf(shell);
+  const paints = { ok: green, skipped: dim, warning: yellow, failed: red };
+  const nameWidth = Math.max(...checks.map(({ name }) => name.length));
+  const indent = ' '.repeat(STATUS_WIDTH + nameWidth + 4);
+  return checks.flatMap(({ name, status, detail, fix }) => {
+    const texts = fix ? [detail, `Fix: ${fix}`] : [detail];
+    const [first, ...rest] = texts.flatMap((text) => wrapped(printable(text), shell.columns - indent.length));
+    const head = `${paints[status](status.padEnd(STATUS_WIDTH))}  ${name.padEnd(nameWidth)}  ${first}`;
+    return [head, ...rest.map((line) => indent + line)];
+  });
+}

@@ -1,0 +1,90 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { CONFIG_FILE, type Config } from '../config/config.ts';
+import { CadastreError } from '../errors.ts';
+import type { FileEdit } from '../files/tree.ts';
+import { type Finding, isError } from '../findings/finding.ts';
+import type { GeneratedFile } from '../generate/built-in.ts';
+import { ACTIVE_FILE } from '../repository/repository.ts';
+import type { Checkout } from '../repository/select.ts';
+import { readTopologyFile } from '../repository/topology-file.ts';
+import { quote } from '../text.ts';
+import { isTopologyName, tidyName } from '../topology/names.ts';
+import { namesOf } from '../topology/nodes.ts';
+import { newConfigText } from './config-file.ts';
+import { schemaCopy } from './editor-schema.ts';
+import { IGNORE_FILE, missingIgnoreRules } from './ignore-rules.ts';
+import { type Answers, newTopologyText } from './new-topology.ts';
+import { type WorkflowSettings, workflowFile } from './workflows.ts';
+
+export interface ScaffoldRequest extends Omit<WorkflowSettings, 'targets'> {
+  /** Left out where the repository has its topologies already. */
+  readonly topology?: Answers & { readonly name: string };
+  readonly workflows: readonly string[];
+}
+
+export interface Scaffold {
+  readonly edits: readonly FileEdit[];
+  /** The files that are there already, and so are left as they are. */
+  readonly kept: readonly string[];
+  /** The new topology's warnings. */
+  readonly findings: readonly Finding[];
+}
+
+/** What a repository lacks to use Cadastre. No edit replaces a file; .gitignore is only added to. */
+export async function planScaffold(checkout: Checkout, request: ScaffoldRequest): Promise<Scaffold> {
+  const topology = request.topology && newTopology(checkout, request.topology.name, request.topology);
+  const targets = targetNames(checkout, request);
+  const files = [
+    ...(topology ? [topology] : []),
+    { path: CONFIG_FILE, text: newConfigText() },
+    schemaCopy('topology'),
+    schemaCopy('cadastre'),
+    ...request.workflows.map((name) => workflowFile(name, { ...request, targets })),
+  ];
+  const isThere = ({ path }: GeneratedFile): boolean =>
+    lstatSync(join(checkout.root, path), { throwIfNoEntry: false }) !== undefined;
+  const added = files.filter((file) => !isThere(file)).map(({ path, text }) => ({ path, content: Buffer.from(text) }));
+  return {
+    edits: [...added, ...(await ignoreEdits(checkout))],
+    kept: files.filter(isThere).map(({ path }) => path),
+    findings: topology && !isThere(topology) ? topology.findings : [],
+  };
+}
+
+/** What is wrong with the name of a new topology. */
+export function nameProblem(name: string): string | undefined {
+  return isTopologyName(name) ? undefined : `${quote(name)} cannot name a topology. Try ${tidyName(name)}.`;
+}
+
+function newTopology(checkout: Checkout, name: string, answers: Answers): GeneratedFile & Pick<Scaffold, 'findings'> {
+  const problem = nameProblem(name);
+  if (problem) throw new CadastreError(problem, 'Nothing was written.');
+  const owner = checkout.topologies.get(name);
+  const path = owner && !owner.example ? owner.file : placeFor(name, checkout.config);
+  const text = newTopologyText(path, answers);
+  const { findings } = readTopologyFile(path, Buffer.from(text), checkout.config);
+  const errors = findings.filter(isError).map(({ message }) => message);
+  if (errors.length === 0) return { path, text, findings };
+  throw new CadastreError('That would not be a valid topology.', ['Nothing was written.', ...errors].join('\n  '));
+}
+
+function targetNames({ topologies }: Checkout, { topology }: ScaffoldRequest): string[] {
+  const existing = [...topologies.values()].filter((entry) => !entry.example && entry.topology?.target_kind === 'prod');
+  return [...new Set([...namesOf(existing), ...(topology && topology.terrain !== 'local' ? [topology.name] : [])])];
+}
+
+/** A path that the repository's globs match. */
+function placeFor(name: string, { topologies }: Config): string {
+  const globs = topologies.map((glob) => glob.replace('**/', '').replace(/\.\{[^}]*\}$/, '.yaml'));
+  const simple = globs.find((glob) => /^[^*?[{!]*\*\.ya?ml$/.test(glob));
+  if (simple) return simple.replace('*', name);
+  const remedy = 'Add a glob such as topologies/*.yaml to it.';
+  throw new CadastreError(`"topologies" in ${CONFIG_FILE} leaves no plain place for a new file.`, remedy);
+}
+
+async function ignoreEdits({ files, active }: Checkout): Promise<FileEdit[]> {
+  const existing = Buffer.from((await files.read(IGNORE_FILE)) ?? []);
+  const more = missingIgnoreRules(existing.toString(), { activeIsLink: active?.file !== ACTIVE_FILE });
+  return more ? [{ path: IGNORE_FILE, content: Buffer.concat([existing, Buffer.from(more)]) }] : [];
+}

@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { CadastreError } from '../errors.ts';
+import type { GeneratedFile } from '../generate/built-in.ts';
+import { packageFile } from '../package-files.ts';
+import { quote, suggest } from '../text.ts';
+import { yamlString } from '../yaml/write.ts';
+
+export const WORKFLOW_FOLDER = '.github/workflows';
+/** What the templates have in place of the Action's address, which only the user knows. */
+export const UNSET_ACTION = `OWNER/cadastre@${'0'.repeat(40)}`;
+
+export interface WorkflowSettings {
+  /** `OWNER/REPOSITORY@REF`. */
+  readonly action?: string;
+  /** The repository's default branch. */
+  readonly branch: string;
+  /** The topologies on real machines. The templates name one, `prod`. */
+  readonly targets: readonly string[];
+}
+
+const TEMPLATES = 'templates/workflows';
+
+export function workflowNames(): string[] {
+  return readdirSync(packageFile(TEMPLATES))
+    .filter((file) => file.endsWith('.yaml'))
+    .map((file) => file.replace(/\.yaml$/, ''))
+    .sort();
+}
+
+/** One of the workflows that ship with Cadastre, made to fit a repository. */
+export function workflowFile(name: string, { action, branch, targets }: WorkflowSettings): GeneratedFile {
+  const names = workflowNames();
+  if (!names.includes(name)) throw new CadastreError(`There is no workflow ${quote(name)}.`, suggest(name, names));
+  const template = readFileSync(packageFile(`${TEMPLATES}/${name}.yaml`), 'utf8');
+  const topologies = (targets.length > 0 ? targets : ['prod']).map(yamlString);
+  const text = template
+    .replaceAll('branches: [main]', () => `branches: [${yamlString(branch)}]`)
+    .replace(/(?<=^ *topology: )\[prod\]/gm, `[${topologies.join(', ')}]`)
+    .replace(/(?<=^ *(?:topology|default): )prod$/gm, topologies[0] ?? '');
+  return { path: `${WORKFLOW_FOLDER}/cadastre-${name}.yaml`, text: action ? withAction(text, action) : text };
+}
+
+function withAction(text: string, action: string): string {
+  if (!/^[\w.-]+\/[\w./-]+@[\w./-]+$/.test(action)) {
+    const remedy = 'Give OWNER/REPOSITORY@REF: where you take Cadastre from, and the commit or tag of a release.';
+    throw new CadastreError(`${quote(action)} does not name an Action.`, remedy);
+  }
+  return text.replace(/^ *# Replace OWNER.*\n/gm, '').replaceAll(UNSET_ACTION, action);
+}
