@@ -6,8 +6,11 @@ import { type Drift, watchedSteps } from '../core/drift/compare.ts';
 import { findDrift } from '../core/drift/find.ts';
 import { gitHistory } from '../core/drift/history.ts';
 import type { DriftItem } from '../core/drift/item.ts';
+import { lastConverged } from '../core/history/convergence.ts';
+import type { RunRecord } from '../core/history/record.ts';
 import type { Checkout, ValidTopologyFile } from '../core/repository/select.ts';
 import { sectionLines } from './format.ts';
+import { readRuns } from './history.ts';
 import type { Shell } from './shell.ts';
 
 const SHALLOW = 'This clone is shallow, so a pending change may show as drift. Run "git fetch --unshallow".';
@@ -15,6 +18,7 @@ const SHALLOW = 'This clone is shallow, so a pending change may show as drift. R
 export interface Inspection extends Drift {
   readonly server: string;
   readonly observation: Observation;
+  readonly runs: readonly RunRecord[];
 }
 
 /** Reads a topology's own cluster and compares the two: what `status` and `refresh` share. */
@@ -28,7 +32,9 @@ export async function inspect(
   const cluster = await openCluster(topology, { option: kubeconfig, cwd: shell.cwd, env: shell.env });
   const observation = await observe(cluster, watchedSteps(checkout.config.catalog), topology.storage);
   const history = gitHistory(checkout.root, shell.env, () => shell.note(SHALLOW));
-  return { server: cluster.server, observation, ...(await findDrift(checkout, entry, observation, history)) };
+  const runs = await readRuns(shell, checkout);
+  const drift = await findDrift(checkout, entry, observation, history, lastConverged(runs, entry.name));
+  return { server: cluster.server, observation, runs, ...drift };
 }
 
 /** Each difference and each unknown, under headings that say what is done about them. */

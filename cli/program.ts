@@ -8,6 +8,7 @@ import { defineClusterCommands } from './definitions/cluster.ts';
 import { defineConvergeCommands } from './definitions/converge.ts';
 import type { Define, Run } from './definitions/define.ts';
 import { defineDriftCommands } from './definitions/drift.ts';
+import { defineProofCommands } from './definitions/proof.ts';
 import { defineReviewCommands } from './definitions/review.ts';
 import { defineSetupCommands } from './definitions/setup.ts';
 import { type ExitCode, processShell } from './shell.ts';
@@ -18,6 +19,7 @@ const GROUPS: readonly Define[] = [
   defineClusterCommands,
   defineDriftCommands,
   defineConvergeCommands,
+  defineProofCommands,
 ];
 
 export async function runProgram(args: readonly string[]): Promise<ExitCode> {

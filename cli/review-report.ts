@@ -1,20 +1,22 @@
 import type { Colors, Formatter } from 'picocolors/types.js';
+import { describeFreshness, type Freshness } from '../core/proof/freshness.ts';
+import type { ProvenReview } from '../core/proof/review.ts';
 import type { Risk } from '../core/review/change.ts';
 import { foldChanges } from '../core/review/fold.ts';
-import type { Review } from '../core/review/review.ts';
 import type { TopologyReview } from '../core/review/topology-review.ts';
 import { headline, identitySentence, quietReason } from '../core/review/wording.ts';
 import { printable } from '../core/text.ts';
 import { coloredDiff, findingLines } from './format.ts';
 
-export function reviewReport(review: Review, palette: Colors): string {
+export function reviewReport(review: ProvenReview, palette: Colors): string {
   const verdict = palette.bold((review.verdict === 'pass' ? palette.green : palette.red)(headline(review)));
   const advice = review.destructive?.allowed === false ? ['If it is intended, pass --allow-destructive.'] : [];
   const diffs = review.topologies.flatMap((topology) => topology.diffs);
+  const proofs = new Map(review.proofs.map((proof) => [proof.topology, proof]));
   const paragraphs = [
     [verdict, ...advice],
     findingLines(review.findings, palette),
-    ...review.topologies.map((topology) => topologyLines(topology, palette)),
+    ...review.topologies.map((topology) => topologyLines(topology, proofs.get(topology.name), palette)),
     ...diffs.map(({ path, patch }) => [palette.bold(printable(path)), coloredDiff(patch, palette)]),
   ];
   return paragraphs
@@ -23,7 +25,7 @@ export function reviewReport(review: Review, palette: Colors): string {
     .join('\n\n');
 }
 
-function topologyLines(topology: TopologyReview, palette: Colors): string[] {
+function topologyLines(topology: TopologyReview, proof: Freshness | undefined, palette: Colors): string[] {
   const paints: Record<Risk, Formatter> = {
     none: palette.dim,
     safe: palette.green,
@@ -40,6 +42,7 @@ function topologyLines(topology: TopologyReview, palette: Colors): string[] {
     ...foldChanges(changes).map((change) => row(change.risk, change.message, paints[change.risk])),
     ...(changes.length === 0 ? [`  ${quietReason(topology)}`] : []),
     ...(steps.length > 0 && risk !== 'none' ? [row('steps', stepNames.join(' → '))] : []),
+    ...(proof ? [row('proof', describeFreshness(proof))] : []),
     ...(identity ? [row('generated', identity)] : []),
   ];
 }

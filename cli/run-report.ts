@@ -1,13 +1,21 @@
 import { describeRequest, describeStep, duration, failureLines } from '../core/converge/narration.ts';
-import type { RunRecord } from '../core/history/record.ts';
+import type { RunRecord, StepRecord } from '../core/history/record.ts';
 import { tableLines } from './format.ts';
 
 /** One run in full: its steps, its failure, and the verdict last. */
 export function runLines(record: RunRecord): string[] {
-  const { id, topology, status, seconds, steps, failure } = record;
+  const { id, topology, status, seconds, steps, phases = [], scenarios = [], failure } = record;
   const time = seconds === undefined ? '' : ` (${duration(seconds)})`;
+  const parts: Record<string, string[][]> = {
+    up: steps.map((step) => [`· ${step.name}`, describeStep(step)]),
+    scenarios: scenarios.map((scenario) => [`· ${scenario.id}`, `${scenario.status}: ${scenario.detail}`]),
+  };
+  const withParts = (phase: StepRecord): string[][] => [
+    [phase.name, describeStep(phase)],
+    ...(parts[phase.name] ?? []),
+  ];
   return [
-    ...tableLines(steps.map((step) => [step.name, describeStep(step)])),
+    ...tableLines(phases.length > 0 ? phases.flatMap(withParts) : steps.map((step) => [step.name, describeStep(step)])),
     ...(failure ? ['', ...failureLines(failure), ''] : []),
     `${topology}: ${describeRequest(record)} ${status}${time}. Run ${id}`,
   ];

@@ -4,10 +4,12 @@ import type { Finding } from './findings/finding.ts';
 import type { GeneratedFile } from './generate/built-in.ts';
 import { compareRefs } from './git/compare.ts';
 import { Git } from './git/git.ts';
+import { knownHistory } from './history/branch.ts';
+import { reviewWithProofs } from './proof/review-change.ts';
 import { requireOutputs } from './repository/regenerate.ts';
 import { chooseTopology, findTopologies, openCheckout, requireValid } from './repository/select.ts';
 import { validateTopologies } from './repository/validate.ts';
-import { type Review, reviewChange } from './review/review.ts';
+import type { Review } from './review/review.ts';
 import { fingerprint } from './topology/fingerprint.ts';
 import type { Topology } from './topology/topology.ts';
 
@@ -52,6 +54,7 @@ export async function review(
   folder: string,
   { base, head, allowDestructive, env = {} }: ReviewOptions,
 ): Promise<Review> {
-  const trees = await compareRefs(new Git(resolve(folder), env), base, head);
-  return reviewChange({ ...trees, allowDestructive });
+  const git = new Git(resolve(folder), env);
+  const trees = await compareRefs(git, base, head);
+  return reviewWithProofs({ ...trees, allowDestructive }, async (before) => (await knownHistory(before, git)).runs);
 }

@@ -1,7 +1,10 @@
 import { firstMissing, type Preview } from '../../core/converge/preview.ts';
 import type { Target } from '../../core/converge/target.ts';
+import { describeFreshness, type Freshness } from '../../core/proof/freshness.ts';
+import { findTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
 import { listOf, printable } from '../../core/text.ts';
 import { namesOf } from '../../core/topology/nodes.ts';
+import { readFreshness, readRuns } from '../history.ts';
 import { type PerformOptions, perform } from '../perform.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 import { openTarget, targetArguments } from '../target.ts';
@@ -21,9 +24,23 @@ export async function next(shell: Shell, name: string | undefined, options: Opti
     return perform(shell, target, { command: 'up', to: step.name, missing: true }, options);
   }
   const unknown = step?.state === 'unknown';
-  if (options.json) shell.printJson({ name: target.topology.name, next: (!unknown && step?.name) || null, step });
-  else shell.print(printable(adviceOn(target, plan).join('\n')));
+  const proof = await proofOf(shell, name ?? target.benchOf ?? target.topology.name);
+  if (options.json)
+    shell.printJson({ name: target.topology.name, next: (!unknown && step?.name) || null, step, proof });
+  else shell.print(printable([...adviceOn(target, plan), ...(proof ? reminderOf(proof) : [])].join('\n')));
   return unknown ? 2 : 0;
+}
+
+async function proofOf(shell: Shell, name: string): Promise<Freshness | undefined> {
+  const checkout = await openCheckout(shell.cwd);
+  const { topology } = requireValid(checkout, findTopology(checkout, name));
+  return (await readFreshness(shell, checkout, [topology], await readRuns(shell, checkout)))[0];
+}
+
+/** A topology that no bench has ever run is not nagged about. */
+function reminderOf(proof: Freshness): string[] {
+  if (proof.state === 'proven' || (proof.state === 'never' && !proof.earlier)) return [];
+  return [`Bench proof: ${describeFreshness(proof)}. Renew it with "cadastre prove ${proof.topology}".`];
 }
 
 function adviceOn(target: Target, plan: Preview): string[] {

@@ -1,7 +1,8 @@
 import { compareRefs } from '../../core/git/compare.ts';
 import { Git } from '../../core/git/git.ts';
-import { reviewChange } from '../../core/review/review.ts';
+import { reviewWithProofs } from '../../core/proof/review-change.ts';
 import { paletteOf } from '../format.ts';
+import { readRuns } from '../history.ts';
 import { reviewReport } from '../review-report.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
@@ -15,12 +16,15 @@ interface Options {
 
 export async function review(shell: Shell, options: Options): Promise<ExitCode> {
   const trees = await compareRefs(new Git(shell.cwd, shell.env), options.base, options.head);
-  const result = await reviewChange({ ...trees, allowDestructive: options.allowDestructive });
+  const result = await reviewWithProofs({ ...trees, allowDestructive: options.allowDestructive }, (base) =>
+    readRuns(shell, base),
+  );
   if (options.json) {
     shell.printJson(result);
   } else if (options.markdown) {
+    const { proofNotes } = await import('../../core/proof/notes.ts');
     const { reviewMarkdown } = await import('../../core/review/markdown.ts');
-    shell.print(reviewMarkdown(result).trimEnd());
+    shell.print(reviewMarkdown(result, { topologyNotes: proofNotes(result.proofs) }).trimEnd());
   } else {
     shell.print(reviewReport(result, paletteOf(shell)));
   }

@@ -1,50 +1,93 @@
 import { isLocked } from '../../core/converge/lock.ts';
 import { describeRequest, duration } from '../../core/converge/narration.ts';
 import { CadastreError } from '../../core/errors.ts';
+import { Git } from '../../core/git/git.ts';
+import { convergenceOf, describeConvergence } from '../../core/history/convergence.ts';
 import type { RunRecord } from '../../core/history/record.ts';
-import { readHistory } from '../../core/history/store.ts';
 import { cadastreHome } from '../../core/home.ts';
-import { type Checkout, findTopology, openCheckout } from '../../core/repository/select.ts';
+import { describeFreshness, type Freshness, failsCheck, watchedTopologies } from '../../core/proof/freshness.ts';
+import { proofLock } from '../../core/proof/lock.ts';
+import {
+  type Checkout,
+  findTopologies,
+  findTopology,
+  openCheckout,
+  requireValid,
+} from '../../core/repository/select.ts';
 import { printable, quote } from '../../core/text.ts';
+import { namesOf } from '../../core/topology/nodes.ts';
+import type { Topology } from '../../core/topology/topology.ts';
 import { tableLines } from '../format.ts';
+import { readFreshness, readRuns, runsOfTopology } from '../history.ts';
 import { runLines } from '../run-report.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
 interface Options {
   readonly last?: number;
   readonly id?: string;
+  readonly check?: boolean;
   readonly json?: boolean;
 }
 
 type Listed = RunRecord & { readonly running?: true };
 
-export async function runs(shell: Shell, name: string | undefined, { last, id, json }: Options): Promise<ExitCode> {
+export async function runs(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
+  const { last, id, check, json } = options;
   const checkout = await openCheckout(shell.cwd);
-  const history = await readHistory(checkout.files, checkout.config);
-  for (const problem of history.problems) shell.note(printable(`warning: ${problem}`));
-  const chosen = markRunning(shell, ofTopology(checkout, history.runs, name))
+  const all = await readRuns(shell, checkout);
+  const chosen = markRunning(shell, runsOfTopology(checkout, all, name))
     .filter((run) => id === undefined || run.id === id)
     .slice(last ? -last : 0);
-  if (id !== undefined && chosen.length === 0) {
-    throw new CadastreError(`There is no run ${quote(id)}.`, 'Run "cadastre runs" to list them.');
+  if (id !== undefined) return showOne(shell, id, chosen, options);
+
+  const topologies = check ? checkedTopologies(checkout, name) : shownTopologies(checkout, name, chosen);
+  const [freshness, convergence] = await Promise.all([
+    readFreshness(shell, checkout, topologies, all),
+    convergenceOf(checkout, new Git(shell.cwd, shell.env), all, namesOf(topologies)),
+  ]);
+  if (json) {
+    shell.printJson({ runs: chosen, freshness, convergence });
+  } else {
+    // Where no bench has ever run, nobody asked to be told that nothing is proven.
+    const proofs = check || all.some(({ target_kind }) => target_kind === 'lima') ? freshness.map(freshnessLine) : [];
+    const blocks = check ? [proofs] : [table(chosen), proofs, convergence.map(describeConvergence)];
+    shell.print(printable(blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')));
   }
-  if (json) shell.printJson({ runs: chosen });
-  else shell.print(printable((id === undefined ? table(chosen) : chosen.flatMap(runLines)).join('\n')));
+  return check && freshness.some(failsCheck) ? 1 : 0;
+}
+
+function showOne(shell: Shell, id: string, found: readonly Listed[], { json }: Options): ExitCode {
+  if (found.length === 0) throw new CadastreError(`There is no run ${quote(id)}.`, 'Run "cadastre runs" to list them.');
+  if (json) shell.printJson({ runs: found });
+  else shell.print(printable(found.flatMap(runLines).join('\n')));
   return 0;
 }
 
-/** A history outlives its topologies, so a name in it is enough. */
-function ofTopology(checkout: Checkout, all: readonly RunRecord[], asked: string | undefined): readonly RunRecord[] {
-  if (asked === undefined) return all;
-  const named = (name: string): RunRecord[] => all.filter((run) => run.topology === name || run.bench_of === name);
-  return named(asked).length > 0 ? named(asked) : named(findTopology(checkout, asked).name);
+/** A check that passed over a broken topology, or over none at all, would say that everything is proven. */
+function checkedTopologies(checkout: Checkout, name: string | undefined): Topology[] {
+  const entries = name === undefined ? watchedTopologies(checkout) : [];
+  const chosen = entries.length > 0 ? entries : findTopologies(checkout, name === undefined ? [] : [name]);
+  return chosen.map((entry) => requireValid(checkout, entry).topology);
+}
+
+function shownTopologies(checkout: Checkout, name: string | undefined, found: readonly RunRecord[]): Topology[] {
+  if (name === undefined) return watchedTopologies(checkout).flatMap(({ topology }) => topology ?? []);
+  const last = found.at(-1);
+  const entry = last ? checkout.topologies.get(last.bench_of ?? last.topology) : findTopology(checkout, name);
+  return entry?.topology ? [entry.topology] : [];
+}
+
+function freshnessLine(freshness: Freshness): string {
+  const leniency = freshness.blocking || freshness.state === 'proven' ? '' : ' (not blocking)';
+  return `${freshness.topology}: ${describeFreshness(freshness)}${leniency}.`;
 }
 
 /** A record looks the same while its run lasts and after it was killed. The lock tells which. */
 function markRunning(shell: Shell, all: readonly RunRecord[]): Listed[] {
   const latest = new Map(all.map((run) => [run.topology, run]));
+  const lockOf = ({ command, topology }: RunRecord): string => (command === 'prove' ? proofLock(topology) : topology);
   const isRunning = (run: RunRecord): boolean =>
-    !run.finished && latest.get(run.topology) === run && isLocked(cadastreHome(shell.env), run.topology);
+    !run.finished && latest.get(run.topology) === run && isLocked(cadastreHome(shell.env), lockOf(run));
   return all.map((run) => (isRunning(run) ? { ...run, running: true } : run));
 }
 

@@ -1,6 +1,8 @@
 import type { Drift } from '../../core/drift/compare.ts';
 import { isDrift } from '../../core/drift/item.ts';
 import { type LayerRow, type NodeRow, type SideBySide, sideBySide } from '../../core/drift/side-by-side.ts';
+import { Git } from '../../core/git/git.ts';
+import { convergenceOf, describeConvergence } from '../../core/history/convergence.ts';
 import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
 import { count, printable } from '../../core/text.ts';
 import { driftLines, inspect } from '../drift.ts';
@@ -19,11 +21,12 @@ const LAYER_STATES: Partial<Record<LayerRow['state'], string>> = { present: 'not
 export async function status(shell: Shell, name: string | undefined, { kubeconfig, json }: Options): Promise<ExitCode> {
   const checkout = await openCheckout(shell.cwd);
   const entry = requireValid(checkout, chooseTopology(checkout, name, shell.note));
-  const { server, observation, ...drift } = await inspect(shell, checkout, entry, kubeconfig);
+  const { server, observation, runs, ...drift } = await inspect(shell, checkout, entry, kubeconfig);
   const rows = sideBySide(entry.topology, observation);
   const verdict = verdictOf(drift);
+  const [convergence] = await convergenceOf(checkout, new Git(shell.cwd, shell.env), runs, [entry.name]);
   if (json) {
-    shell.printJson({ name: entry.name, file: entry.file, server, verdict, ...drift, ...rows });
+    shell.printJson({ name: entry.name, file: entry.file, server, verdict, convergence, ...drift, ...rows });
     return EXIT_CODES[verdict];
   }
   const palette = paletteOf(shell);
@@ -33,7 +36,8 @@ export async function status(shell: Shell, name: string | undefined, { kubeconfi
     unknown: palette.red('Part of the cluster could not be read, so drift is unknown.'),
   };
   const title = palette.bold(printable(`${entry.name} (${entry.file}) at ${server}`));
-  const blocks = [[title], table(rows), driftLines(drift, palette), [conclusions[verdict]]];
+  const converged = convergence ? [printable(describeConvergence(convergence))] : [];
+  const blocks = [[title], table(rows), driftLines(drift, palette), [...converged, conclusions[verdict]]];
   shell.print(blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n'));
   return EXIT_CODES[verdict];
 }

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from '@commander-js/extra-typings';
+import { addWords } from './arguments.ts';
 import { type Define, examples } from './define.ts';
 
 const TOPOLOGY = 'a name or a path (default: the active one)';
@@ -52,12 +53,6 @@ export const defineClusterCommands: Define = (program, run) => {
       run(async (shell) => (await import('../commands/scenarios.ts')).smoke(shell, name, options)),
     );
 };
-
-function addWords(list: string, earlier: string[] = []): string[] {
-  const words = list.split(/[\s,]+/).filter(Boolean);
-  if (words.length === 0) throw new InvalidArgumentError('Name a scenario, a type, or "all".');
-  return [...earlier, ...words];
-}
 
 function seconds(text: string): number {
   const value = Number(text);

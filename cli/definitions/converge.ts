@@ -1,4 +1,5 @@
-import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { Option } from '@commander-js/extra-typings';
+import { wholeNumber } from './arguments.ts';
 import { type Define, examples } from './define.ts';
 
 const TOPOLOGY = 'a name or a path (default: the active one)';
@@ -76,16 +77,12 @@ export const defineConvergeCommands: Define = (program, run) => {
 
   program
     .command('runs')
-    .description('list the recorded runs, oldest first')
+    .description('list the recorded runs, oldest first, and say what is proven and converged')
     .argument('[topology]', 'a name or a path (default: all)')
     .option('-n, --last <number>', 'only the latest ones', wholeNumber)
     .option('--id <id>', "show one run's steps and failure")
+    .addOption(new Option('--check', 'exit 1 if a bench proof is stale or missing').conflicts('id'))
     .option('--json', JSON_OUTPUT)
-    .addHelpText('after', examples('runs', 'runs prod --last 5 --json'))
+    .addHelpText('after', examples('runs', 'runs prod --last 5 --json', 'runs --check'))
     .action((name, options) => run(async (shell) => (await import('../commands/runs.ts')).runs(shell, name, options)));
 };
-
-function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.');
-  return Number(text);
-}

@@ -58,4 +58,8 @@ export interface ProofPolicy {
   /** Whether a change needs a bench proof of its fingerprint. */
   readonly required: boolean;
   readonly maxAgeDays: number;
+  /** The ids or types of the scenarios that every proof plays. */
+  readonly scenarios: readonly string[];
+  /** What differs for some topologies, by name. */
+  readonly limits: ReadonlyMap<string, { readonly max_age_days?: number; readonly blocking?: boolean }>;
 }

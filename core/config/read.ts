@@ -66,7 +66,12 @@ function withDefaults(declared: ConfigDeclaration): Config {
     catalog: stepCatalog(declared.steps, declared.aliases),
     vars: (declared.vars ?? []).flatMap((rule) => (rule ? [{ when: rule.when ?? {}, set: rule.set }] : [])),
     scenarios: (declared.scenarios ?? []).filter((scenario) => scenario !== undefined),
-    proof: { required: declared.proof?.required ?? false, maxAgeDays: declared.proof?.max_age_days ?? 30 },
+    proof: {
+      required: declared.proof?.required ?? false,
+      maxAgeDays: declared.proof?.max_age_days ?? 30,
+      scenarios: declared.proof?.scenarios ?? [],
+      limits: new Map(Object.entries(declared.proof?.limits ?? {})),
+    },
   };
 }
 

@@ -124,10 +124,23 @@ const scenario = section({
   ),
 });
 
+const proofLimit = section(
+  {
+    max_age_days: optional(integer(1, 3650), 'When its proof goes stale.'),
+    blocking: optional(flag(), 'With false, a stale or missing proof of it only warns.'),
+  },
+  'max_age_days',
+);
+
 const proof = section(
   {
     required: optional(flag(), 'With true, a change needs a bench proof. Default false.'),
     max_age_days: optional(integer(1, 3650), 'When a proof goes stale. Default 30.'),
+    scenarios: optional(list(text()), 'The ids or types of the scenarios that every proof plays, or all.'),
+    limits: optional(
+      named(() => undefined, proofLimit, {}),
+      'What differs for some topologies, by name.',
+    ),
   },
   'required',
 );

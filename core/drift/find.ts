@@ -1,21 +1,32 @@
 import type { Observation } from '../cluster/observation.ts';
+import type { RunRecord } from '../history/record.ts';
 import type { Repository } from '../repository/repository.ts';
 import type { ValidTopologyFile } from '../repository/select.ts';
 import { compareWithCluster, type Drift } from './compare.ts';
+import { baselineOf, markAwaited } from './converged.ts';
 import type { FileHistory } from './history.ts';
 import { markPending } from './pending.ts';
 import { openRegistry } from './registry/read.ts';
 
-/** How a cluster differs from its topology, with the differences that the file's history explains marked pending. */
+/**
+ * How a cluster differs from its topology, with the differences that the file's history explains marked pending.
+ * With the last run that `converged` it, only what was committed since explains any.
+ */
 export async function findDrift(
   repository: Repository,
   entry: ValidTopologyFile,
   observation: Observation,
   history: FileHistory,
+  converged?: RunRecord,
 ): Promise<Drift> {
   const { config } = repository;
   const drift = compareWithCluster(entry.topology, config.catalog, observation);
   if (drift.items.length === 0) return drift;
   const { entries: registry } = await openRegistry(repository);
-  return { ...drift, items: await markPending(entry, drift.items, { history, config, registry }) };
+  const baseline = converged && (await baselineOf(entry, config, history, converged));
+  const items = baseline ? markAwaited(drift.items, baseline) : drift.items;
+  return {
+    ...drift,
+    items: await markPending(entry, items, { history: baseline?.history ?? history, config, registry }),
+  };
 }

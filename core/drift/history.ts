@@ -9,8 +9,11 @@ export interface FileVersion {
   readonly bytes: Uint8Array;
 }
 
-/** The committed versions of a repository's file, newest first. It is read lazily, and only when there is drift. */
-export type FileHistory = (file: string) => AsyncIterable<FileVersion>;
+/**
+ * The committed versions of a repository's file, newest first. It is read lazily, and only when there is drift.
+ * With `from` they start at that commit, and there are none if it is unknown.
+ */
+export type FileHistory = (file: string, from?: string) => AsyncIterable<FileVersion>;
 
 /** How far back a history is read. */
 export const MOST_VERSIONS = 200;
@@ -20,20 +23,33 @@ const LOG_ENTRY = /^([0-9a-f]+)\n+:\d+ \d+ [0-9a-f]+ ([0-9a-f]+) ([A-Z])/gm;
 
 /** The history that local git has, through renames. A file that no repository tracks has none. */
 export function gitHistory(root: string, env: Environment, onShallow?: () => void): FileHistory {
-  return async function* versions(file) {
+  return async function* versions(file, from) {
     const path = resolve(root, file);
     const git = new Git(dirname(path), { ...env, GIT_LITERAL_PATHSPECS: '1' });
-    const clone = await cloneKind(git);
-    if (clone === 'none') return;
-    if (clone === 'shallow') onShallow?.();
+    const start = await (from === undefined ? headOf(git, onShallow) : git.commitOf(from));
+    if (!start) return;
     const format = ['--format=%H', '--raw', '--root', '--no-abbrev', '--no-show-signature', '--no-color'];
-    const log = await git.text(['log', '--follow', `--max-count=${MOST_VERSIONS}`, ...format, '--', basename(path)]);
+    const log = await git.text([
+      'log',
+      '--follow',
+      `--max-count=${MOST_VERSIONS}`,
+      ...format,
+      start,
+      '--',
+      basename(path),
+    ]);
     for (const [, commit = '', blob = '', status] of log.matchAll(LOG_ENTRY)) {
       if (status !== 'D') yield { commit, bytes: await git.bytes(['cat-file', 'blob', blob]) };
       // Git would follow a copy into the file that it was made from, which is another cluster's.
       if (status === 'A' || status === 'C') return;
     }
   };
+}
+
+async function headOf(git: Git, onShallow?: () => void): Promise<string | undefined> {
+  const clone = await cloneKind(git);
+  if (clone === 'shallow') onShallow?.();
+  return clone === 'none' ? undefined : 'HEAD';
 }
 
 async function cloneKind(git: Git): Promise<'none' | 'shallow' | 'whole'> {

@@ -38,6 +38,7 @@ export const ERROR_RULES = [
   'invalid-artifact',
   'template',
   'generated-differs',
+  'proof-required',
   'open-without-issue',
   'duplicate-drift',
 ] as const;

@@ -68,6 +68,11 @@ export class Git {
     return exitCode === 0 ? stdout.toString().trim() : undefined;
   }
 
+  /** Whether `later` is `earlier` or comes from it. False where either is not here. */
+  async isAncestor(earlier: string, later: string): Promise<boolean> {
+    return (await this.attempt(['merge-base', '--is-ancestor', '--end-of-options', earlier, later])).exitCode === 0;
+  }
+
   /** Those of the paths that git ignores; none outside a repository. */
   async ignored(paths: readonly string[]): Promise<Set<string>> {
     const input = paths.map((path) => `${path}\0`).join('');

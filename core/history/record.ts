@@ -29,6 +29,14 @@ const StepRecord = z.object({
   reason: text,
 });
 
+const ScenarioRecord = z.object({
+  id: z.string(),
+  type: z.string(),
+  status: z.enum(['passed', 'failed', 'skipped']),
+  detail: z.string(),
+  seconds: z.number(),
+});
+
 export const RunRecord = z.object({
   format: z.literal(RECORD_FORMAT),
   id: z.string(),
@@ -59,6 +67,15 @@ export const RunRecord = z.object({
   /** Each Lima VM's size, by node. */
   resources: z.optional(z.record(z.string(), z.object({ cpus: z.number(), memory: z.string(), disk: z.string() }))),
   steps: z.array(StepRecord),
+  /** A proof's parts, in order. Its `steps` and `usage` are those of the first `up`. */
+  phases: z.optional(z.array(StepRecord)),
+  scenarios: z.optional(z.array(ScenarioRecord)),
+  /** A digest of what a proof ran. */
+  playbooks: text,
+  /** What a proof's bench left out, in sentences. */
+  omissions: z.optional(z.array(z.string())),
+  /** The workflow run that made it. */
+  url: text,
   /** The first one. */
   failure: z.optional(Failure),
   usage: z.optional(z.extend(Figures, { nodes: z.record(z.string(), Figures) })),

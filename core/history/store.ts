@@ -31,6 +31,16 @@ export async function readHistory(files: Files, config: Pick<Config, 'history'>)
   return { runs: oldestFirst(parts.flatMap(({ runs }) => runs)), problems: parts.flatMap(({ problems }) => problems) };
 }
 
+/** Histories as one, with each run once. A copy that tells how a run ended wins over one made while it lasted. */
+export function mergeHistories(parts: readonly History[]): History {
+  const runs = new Map<string, RunRecord>();
+  for (const run of parts.flatMap((part) => part.runs)) {
+    const key = `${run.legacy?.file ?? ''} ${run.id}`;
+    if (!runs.get(key)?.finished) runs.set(key, run);
+  }
+  return { runs: oldestFirst([...runs.values()]), problems: [...new Set(parts.flatMap(({ problems }) => problems))] };
+}
+
 async function readPlace(files: Files, path: string): Promise<History[]> {
   const { kind } = await files.resolve(path);
   if (kind === 'file') return [await readFile(files, path, readLegacyHistory)];
@@ -46,7 +56,8 @@ async function readFile(files: Files, file: string, read: typeof readLegacyHisto
   }
 }
 
-function readRecord(file: string, bytes: Uint8Array): History {
+/** Throws where the bytes are not JSON. */
+export function readRecord(file: string, bytes: Uint8Array): History {
   const value: unknown = JSON.parse(new TextDecoder().decode(bytes));
   const { data, error } = RunRecord.safeParse(value);
   if (data) return { runs: [data], problems: [] };

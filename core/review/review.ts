@@ -68,7 +68,8 @@ export function allowDestructive({ verdict: _verdict, ...review }: Review): Revi
 
 /** The same review, with findings from elsewhere that count toward its verdict. */
 export function withFindings({ verdict: _verdict, ...review }: Review, findings: readonly Finding[]): Review {
-  return judged({ ...review, findings: sortFindings([...review.findings, ...findings]) });
+  const touched = review.touched || findings.length > 0;
+  return judged({ ...review, touched, findings: sortFindings([...review.findings, ...findings]) });
 }
 
 function judged(review: Omit<Review, 'verdict'>): Review {

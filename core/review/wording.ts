@@ -11,10 +11,12 @@ export function headline({ verdict, risk, touched, destructive, findings }: Revi
     return `Pass: a ${risk} change${destructive ? ', allowed' : ''}`;
   }
   const stale = findings.filter(({ rule }) => rule === 'generated-differs').length;
-  const errors = findings.filter(isError).length - stale;
+  const unproven = findings.filter(({ rule }) => rule === 'proof-required').length;
+  const errors = findings.filter(isError).length - stale - unproven;
   const reasons = [
     errors > 0 && count(errors, 'error'),
     stale > 0 && `${count(stale, 'generated file')} out of date`,
+    unproven > 0 && `${count(unproven, 'bench proof')} needed`,
     destructive?.allowed === false && 'a destructive change',
   ];
   return `Fail: ${listOf(reasons.filter((reason) => typeof reason === 'string'))}`;

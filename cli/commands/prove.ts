@@ -1,0 +1,44 @@
+import { CadastreError } from '../../core/errors.ts';
+import { type ProofPlan, planProof, prove as runProof } from '../../core/proof/prove.ts';
+import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import { listOf, printable } from '../../core/text.ts';
+import { namesOf } from '../../core/topology/nodes.ts';
+import { interruptible } from '../interrupt.ts';
+import { showProgress } from '../progress.ts';
+import { confirmChange } from '../prompt.ts';
+import { runLines } from '../run-report.ts';
+import type { ExitCode, Shell } from '../shell.ts';
+
+interface Options {
+  readonly scenarios?: readonly string[];
+  readonly image?: string;
+  readonly jobs?: number;
+  readonly yes?: boolean;
+  readonly json?: boolean;
+}
+
+export async function prove(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
+  const { scenarios, image, jobs, yes, json } = options;
+  const checkout = await openCheckout(shell.cwd);
+  const plan = planProof(checkout, requireValid(checkout, chooseTopology(checkout, name)).topology, scenarios);
+  shell.note(printable(describePlan(plan).join('\n')));
+  const question = `Build ${plan.bench.topology.name} from nothing, then delete it? Any VMs that it has now are lost.`;
+  if (!(await confirmChange(shell, question, yes))) throw new CadastreError('Declined.', 'Nothing was changed.');
+
+  const { onEvent, close } = showProgress(shell);
+  const record = await interruptible(shell, (signal) =>
+    runProof(plan, { env: shell.env, image, jobs, signal, onEvent }),
+  ).finally(close);
+  if (json) shell.printJson(record);
+  else shell.print(printable(runLines(record).join('\n')));
+  return record.status === 'passed' ? 0 : 1;
+}
+
+function describePlan({ bench, scenarios }: ProofPlan): string[] {
+  return [
+    `Bench:      ${bench.topology.name} on Lima, with ${listOf(namesOf(bench.topology.nodes))}`,
+    `Steps:      ${namesOf(bench.steps).join(', ')}`,
+    `Scenarios:  ${['smoke', ...scenarios.map(({ id }) => id)].join(', ')}`,
+    ...bench.omissions,
+  ];
+}

@@ -1,0 +1,39 @@
+import { Git } from '../core/git/git.ts';
+import { knownHistory } from '../core/history/branch.ts';
+import type { RunRecord } from '../core/history/record.ts';
+import { type Freshness, freshnessOf } from '../core/proof/freshness.ts';
+import { asCommitted } from '../core/proof/playbooks.ts';
+import type { Repository } from '../core/repository/repository.ts';
+import { type Checkout, findTopology } from '../core/repository/select.ts';
+import { printable } from '../core/text.ts';
+import type { Topology } from '../core/topology/topology.ts';
+import type { Shell } from './shell.ts';
+
+/** Every run that this clone knows of, oldest first. A record that cannot be read is a warning. */
+export async function readRuns(shell: Shell, repository: Repository): Promise<readonly RunRecord[]> {
+  const { runs, problems } = await knownHistory(repository, new Git(shell.cwd, shell.env));
+  for (const problem of problems) shell.note(printable(`warning: ${problem}`));
+  return runs;
+}
+
+/** A history outlives its topologies, so a name in it is enough. */
+export function runsOfTopology(
+  checkout: Checkout,
+  all: readonly RunRecord[],
+  asked: string | undefined,
+): readonly RunRecord[] {
+  if (asked === undefined) return all;
+  const named = (name: string): RunRecord[] => all.filter((run) => run.topology === name || run.bench_of === name);
+  return named(asked).length > 0 ? named(asked) : named(findTopology(checkout, asked).name);
+}
+
+export async function readFreshness(
+  shell: Shell,
+  checkout: Checkout,
+  topologies: readonly Topology[],
+  runs: readonly RunRecord[],
+): Promise<Freshness[]> {
+  const committed = await asCommitted(checkout, new Git(shell.cwd, shell.env));
+  const evidence = { runs, policy: checkout.config.proof, now: new Date() };
+  return Promise.all(topologies.map((topology) => freshnessOf(committed, topology, evidence)));
+}

@@ -1,0 +1,97 @@
+import type { ProofPolicy } from '../config/config.ts';
+import type { RunRecord } from '../history/record.ts';
+import type { Repository } from '../repository/repository.ts';
+import type { TopologyFile } from '../repository/topology-file.ts';
+import { count } from '../text.ts';
+import { fingerprint } from '../topology/fingerprint.ts';
+import type { Topology } from '../topology/topology.ts';
+import { playbooksDigest } from './playbooks.ts';
+
+/** Whether a bench has proven a topology exactly as it is. */
+export interface Freshness {
+  readonly topology: string;
+  readonly fingerprint: string;
+  readonly state: 'proven' | 'stale' | 'never';
+  /** Why it is stale. */
+  readonly reason?: 'age' | 'playbooks';
+  /** The id of the proof, and its age in whole days. */
+  readonly run?: string;
+  readonly age_days?: number;
+  readonly max_age_days: number;
+  /** Whether a stale or missing proof fails a check. */
+  readonly blocking: boolean;
+  /** The latest attempt at this fingerprint, if it failed. */
+  readonly failed?: { readonly run: string; readonly step?: string };
+  /** Where nothing proves this fingerprint: the topology's last bench run that passed, in an older history too. */
+  readonly earlier?: { readonly run: string; readonly age_days: number };
+}
+
+/** What proofs are judged by. */
+export interface Evidence {
+  /** Oldest first. */
+  readonly runs: readonly RunRecord[];
+  readonly policy: ProofPolicy;
+  readonly now: Date;
+}
+
+const DAY_MS = 86_400_000;
+
+export async function freshnessOf(repository: Repository, topology: Topology, evidence: Evidence): Promise<Freshness> {
+  const { runs, policy, now } = evidence;
+  const { max_age_days = policy.maxAgeDays, blocking = true } = policy.limits.get(topology.name) ?? {};
+  const wanted = fingerprint(topology);
+  const attempts = runs.filter((run) => run.command === 'prove' && run.fingerprint === wanted);
+  const last = attempts.findLast(({ status }) => status !== 'interrupted');
+  const failed = last?.status === 'failed' ? { run: last.id, step: last.failure?.step } : undefined;
+  const basics = { topology: topology.name, fingerprint: wanted, max_age_days, blocking, failed };
+  const ageOf = ({ started, finished = started }: RunRecord): number =>
+    Math.max(0, Math.floor((now.getTime() - Date.parse(finished)) / DAY_MS));
+
+  const proofs = attempts.filter(({ status }) => status === 'passed');
+  const latest = proofs.at(-1);
+  if (!latest) {
+    const earlier = runs.findLast((run) => isBenchRunOf(run, topology.name));
+    return { ...basics, state: 'never', earlier: earlier && { run: earlier.id, age_days: ageOf(earlier) } };
+  }
+  const playbooks = await playbooksDigest(repository, topology);
+  const proof = proofs.findLast((run) => run.playbooks === playbooks);
+  if (!proof) return { ...basics, state: 'stale', reason: 'playbooks', run: latest.id, age_days: ageOf(latest) };
+  const found = { ...basics, run: proof.id, age_days: ageOf(proof) };
+  return found.age_days > max_age_days ? { ...found, state: 'stale', reason: 'age' } : { ...found, state: 'proven' };
+}
+
+/** The topologies whose proofs a repository keeps fresh: its real ones, or its examples where it has no other. */
+export function watchedTopologies({ topologies }: Repository): TopologyFile[] {
+  const real = [...topologies.values()].filter(({ example }) => !example);
+  return real.length > 0 ? real : [...topologies.values()];
+}
+
+export function failsCheck({ state, blocking }: Freshness): boolean {
+  return blocking && state !== 'proven';
+}
+
+/** Such as `stale: proven 31 days ago, and the limit is 30 days`. */
+export function describeFreshness(freshness: Freshness): string {
+  const { failed } = freshness;
+  const attempt = failed ? `; the last attempt failed${failed.step ? ` at ${failed.step}` : ''}` : '';
+  return describeState(freshness) + attempt;
+}
+
+function describeState({ state, reason, age_days = 0, max_age_days, earlier }: Freshness): string {
+  if (state === 'proven') return `proven ${daysAgo(age_days)}`;
+  if (reason === 'age') return `stale: proven ${daysAgo(age_days)}, and the limit is ${count(max_age_days, 'day')}`;
+  if (reason === 'playbooks') return `stale: proven ${daysAgo(age_days)}, with other playbooks`;
+  return `never proven${earlier ? ` at this fingerprint; a bench last passed ${daysAgo(earlier.age_days)}` : ''}`;
+}
+
+function daysAgo(days: number): string {
+  return days === 0 ? 'today' : `${count(days, 'day')} ago`;
+}
+
+function isBenchRunOf(
+  { command, status, asked, target_kind, topology, bench_of, legacy }: RunRecord,
+  name: string,
+): boolean {
+  const ran = command !== 'down' && status === 'passed' && !asked.check && target_kind === 'lima';
+  return ran && [bench_of ?? topology, legacy?.target].includes(name);
+}

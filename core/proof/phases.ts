@@ -1,0 +1,101 @@
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { withNeeds } from '../catalog/graph.ts';
+import { connect } from '../cluster/cluster.ts';
+import { requireKubeconfig } from '../cluster/kubeconfig.ts';
+import { converge } from '../converge/converge.ts';
+import { presentable } from '../converge/journal.ts';
+import type { RunRequest } from '../converge/plan.ts';
+import type { SessionOptions } from '../converge/session.ts';
+import { failureFrom } from '../converge/step-error.ts';
+import type { Target } from '../converge/target.ts';
+import type { RunRecord } from '../history/record.ts';
+import { cadastreHome } from '../home.ts';
+import { allPassed, playScenarios, type ScenarioResult } from '../scenarios/play.ts';
+import type { Scenario } from '../scenarios/scenario.ts';
+import { count, listOf } from '../text.ts';
+import type { PhaseResult } from './record.ts';
+
+/** A bench takes no kubeconfig from anyone: it uses the one that its own `up` fetches. */
+export interface BenchOptions extends Omit<SessionOptions, 'kubeconfig'> {
+  /** A BusyBox image for the pods that scenarios run. */
+  readonly image?: string;
+}
+
+export async function bringUp(bench: Target, options: BenchOptions): Promise<PhaseResult> {
+  const record = await run(bench, { command: 'up' }, options);
+  return { ...resultOf(record), learnt: { steps: record.steps, usage: record.usage } };
+}
+
+/** A second `up` must change nothing, except in the steps that are marked `idempotent: false`. */
+export async function replay(bench: Target, options: BenchOptions): Promise<PhaseResult> {
+  const record = await run(bench, { command: 'up' }, options);
+  const excused = new Set(bench.steps.filter(({ idempotent }) => !idempotent).map(({ name }) => name));
+  const restless = record.steps.filter(({ name, changed }) => changed && !excused.has(name));
+  if (record.status !== 'passed' || restless.length === 0) return resultOf(record);
+  const changes = listOf(restless.map(({ name, changed = 0 }) => `${count(changed, 'change')} in ${name}`));
+  const message = `A second "up" made ${changes}. Make its tasks idempotent, or mark the step "idempotent: false".`;
+  return { ...resultOf(record), status: 'failed', failure: { step: 'replay', message } };
+}
+
+/** `phase` is what a failure is put down to where no scenario failed, and none passed either. */
+export async function play(
+  bench: Target,
+  phase: string,
+  scenarios: readonly Scenario[],
+  { env, image, signal, onEvent }: BenchOptions,
+): Promise<PhaseResult & { readonly results: NonNullable<RunRecord['scenarios']> }> {
+  const { topology, root } = bench;
+  const cluster = await connect(requireKubeconfig(topology, { cwd: root, env }));
+  const say = (step: string, message: string): void => onEvent?.({ type: 'progress', step, message });
+  const clean = ({ id, detail, evidence }: ScenarioResult) =>
+    presentable({ step: id, message: detail, diagnosis: [...evidence] }, [topology.vars, topology.nodes]);
+  const played = await playScenarios(
+    scenarios,
+    { cluster, topology, root, env, image, signal },
+    { onResult: (result) => say(phase, `${result.id} ${result.status}: ${clean(result).message}`) },
+  );
+  const results = played.map((each) => ({
+    id: each.id,
+    type: each.type,
+    status: each.status,
+    detail: clean(each).message,
+    seconds: each.seconds,
+  }));
+  if (signal?.aborted) return { status: 'interrupted', results };
+  if (allPassed(played)) return { status: 'passed', results };
+  const failed = played.find(({ status }) => status === 'failed');
+  const unproven = { step: phase, message: 'Every chosen scenario skipped, and a skip is never a pass.' };
+  return { status: 'failed', failure: failed ? clean(failed) : unproven, results };
+}
+
+/** It ignores the signal, and removes the VMs even where a step before them cannot be undone. */
+export async function takeDown(bench: Target, options: BenchOptions): Promise<PhaseResult> {
+  const result = await run(bench, { command: 'down' }, { ...options, signal: undefined }).then(
+    resultOf,
+    (error: unknown): PhaseResult => ({ status: 'failed', failure: failureFrom('down', error) }),
+  );
+  if (result.status !== 'passed') await removeMachines(bench, options);
+  return result;
+}
+
+export async function removeMachines(bench: Target, options: BenchOptions): Promise<PhaseResult> {
+  const machines = { ...bench, steps: withNeeds(bench.steps, ['vms']) };
+  return resultOf(await run(machines, { command: 'down' }, { ...options, signal: undefined }));
+}
+
+/** A proof has one record, so those of its parts are not kept. */
+async function run(bench: Target, request: RunRequest, options: BenchOptions): Promise<RunRecord> {
+  const work = join(cadastreHome(options.env), 'work');
+  mkdirSync(work, { recursive: true, mode: 0o700 });
+  const records = mkdtempSync(join(work, 'proof-'));
+  try {
+    return (await converge(bench, request, { ...options, records })).record;
+  } finally {
+    rmSync(records, { recursive: true, force: true });
+  }
+}
+
+function resultOf({ status, failure, steps }: RunRecord): PhaseResult {
+  return { status, failure, changed: steps.reduce((total, { changed = 0 }) => total + changed, 0) };
+}

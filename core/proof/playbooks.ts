@@ -1,0 +1,101 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import type { Step } from '../catalog/step.ts';
+import { CONFIG_FILE } from '../config/config.ts';
+import { diskTree } from '../files/disk.ts';
+import { Files } from '../files/files.ts';
+import { UnreadableFile } from '../files/tree.ts';
+import type { Git } from '../git/git.ts';
+import { workTree } from '../git/trees.ts';
+import { projectBench } from '../lima/bench.ts';
+import { cadastreVersion, packageFile } from '../package-files.ts';
+import { ACTIVE_FILE, type Repository } from '../repository/repository.ts';
+import { digest } from '../topology/fingerprint.ts';
+import type { Topology } from '../topology/topology.ts';
+
+/** What Ansible finds from the repository's root, wherever a playbook is. */
+const SHARED = ['ansible.cfg', 'roles'];
+const NEVER_RUN = /^\.|^__pycache__$|\.md$/;
+
+let builtInDigest: Promise<string> | undefined;
+
+/**
+ * A digest of what a bench of the topology runs: its steps as they are defined, and the files behind them. Nothing is
+ * executed. What a playbook includes cannot be known without running it, so its whole folder counts.
+ */
+export async function playbooksDigest(repository: Repository, topology: Topology): Promise<string> {
+  const { steps } = projectBench(topology, repository.config.catalog);
+  const places = steps.flatMap(placesOf);
+  const builtIn = steps.filter(({ kind, playbook, tofu }) => kind !== 'vms' && !playbook && !tofu);
+  const parts = {
+    steps: Object.fromEntries(steps.map((step) => [step.name, { ...step, needs: step.needs.toSorted() }])),
+    own: await filesDigest(repository.files, places.length > 0 ? [...places, ...SHARED] : [], dataTest(repository)),
+    builtIn: builtIn.length > 0 ? await builtInFiles() : undefined,
+    // A release pins the charts of the built-in layers.
+    release: builtIn.some((step) => step.kind === 'layer' && step.builtIn) ? cadastreVersion() : undefined,
+  };
+  return `v1:${digest(parts)}`;
+}
+
+/** A checkout less what Git ignores, so that it has the digest of the commit that it would make. */
+export async function asCommitted(checkout: Repository, git: Git): Promise<Repository> {
+  const tree = await workTree(git).catch(() => undefined);
+  return tree ? { ...checkout, files: new Files(tree) } : checkout;
+}
+
+function placesOf({ playbook, read, destroy, tofu, chart }: Step): string[] {
+  const folders = [playbook, read, destroy].map((file) => file && posix.dirname(file));
+  return [...folders, tofu, chart?.path].filter((place) => place !== undefined);
+}
+
+/** What Cadastre itself reads or writes may share a folder with playbooks, and is none of them. */
+function dataTest({ config, topologyFiles }: Repository): (path: string) => boolean {
+  const { generated, registry, history, artifacts } = config;
+  const outputs = artifacts.map(({ output }) => output);
+  const places = [
+    CONFIG_FILE,
+    ACTIVE_FILE,
+    generated,
+    registry,
+    ...history,
+    ...outputs,
+    ...topologyFiles.map(({ file }) => file),
+  ];
+  return (path) => places.some((place) => path === place || path.startsWith(`${place}/`));
+}
+
+function builtInFiles(): Promise<string> {
+  builtInDigest ??= filesDigest(new Files(diskTree(packageFile('ansible'))), ['.'], () => false);
+  return builtInDigest;
+}
+
+async function filesDigest(
+  files: Files,
+  places: readonly string[],
+  isData: (path: string) => boolean,
+): Promise<string> {
+  const pending = new Set(places);
+  const found = new Set<string>();
+  for (const path of pending) {
+    const place = await files.resolve(path).catch(unlessOutside);
+    if (place?.kind === 'file') found.add(place.path);
+    if (place?.kind !== 'folder') continue;
+    for (const { name } of await files.list(place.path)) {
+      const inner = posix.join(place.path, name);
+      if (!NEVER_RUN.test(name) && !isData(inner)) pending.add(inner);
+    }
+  }
+  const hashes = [...found].map(async (path) => [
+    path,
+    createHash('sha256')
+      .update(await files.tree.read(path))
+      .digest('hex'),
+  ]);
+  return digest(Object.fromEntries(await Promise.all(hashes)));
+}
+
+/** A link that leaves the repository is not followed. */
+function unlessOutside(error: unknown): undefined {
+  if (error instanceof UnreadableFile) return undefined;
+  throw error;
+}

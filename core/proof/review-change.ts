@@ -1,0 +1,16 @@
+import type { RunRecord } from '../history/record.ts';
+import { openRepository, type Repository } from '../repository/repository.ts';
+import { allowDestructive, type ReviewRequest, reviewRepositories } from '../review/review.ts';
+import { type ProvenReview, withProofs } from './review.ts';
+
+/** `reviewChange`, with the proofs among the runs that `runsOf` finds for the base. */
+export async function reviewWithProofs(
+  request: ReviewRequest,
+  runsOf: (base: Repository) => Promise<readonly RunRecord[]>,
+): Promise<ProvenReview> {
+  const base = await openRepository(request.base);
+  const head = await openRepository(request.head, base);
+  const review = await reviewRepositories(base, head);
+  const judged = request.allowDestructive ? allowDestructive(review) : review;
+  return withProofs(judged, { base, head }, () => runsOf(base), new Date());
+}

@@ -1,0 +1,80 @@
+import { type Finding, finding } from '../findings/finding.ts';
+import type { RunRecord } from '../history/record.ts';
+import type { Repository } from '../repository/repository.ts';
+import { type Review, withFindings } from '../review/review.ts';
+import { fingerprint } from '../topology/fingerprint.ts';
+import type { Topology } from '../topology/topology.ts';
+import { describeFreshness, type Evidence, type Freshness, failsCheck, freshnessOf } from './freshness.ts';
+import { playbooksDigest } from './playbooks.ts';
+
+export interface ReviewedProof extends Freshness {
+  /** How long each step took on the last bench that ran it. */
+  readonly steps: readonly { readonly name: string; readonly seconds: number }[];
+}
+
+export interface ProvenReview extends Review {
+  readonly proofs: readonly ReviewedProof[];
+}
+
+interface Versions {
+  readonly base: Repository;
+  readonly head: Repository;
+}
+
+/**
+ * A review with the proofs of the topologies that it changes. The policy is the base's, and `readRuns` must not read
+ * the head: a change can neither lift the requirement nor bring its own proof. It is called only if there is a need.
+ */
+export async function withProofs(
+  review: Review,
+  versions: Versions,
+  readRuns: () => Promise<readonly RunRecord[]>,
+  now: Date,
+): Promise<ProvenReview> {
+  const { base, head } = versions;
+  const policy = base.config.proof;
+  const due = policy.required ? await dueForProof(versions) : [];
+  const changed = review.topologies.filter((each) => each.risk !== 'none' && each.fingerprint).map(({ name }) => name);
+  const entries = [...new Set([...changed, ...due])].flatMap((name) => head.topologies.get(name) ?? []);
+  const evidence: Evidence = { runs: entries.length > 0 ? await readRuns() : [], policy, now };
+  const proofs: ReviewedProof[] = [];
+  const findings: Finding[] = [];
+  for (const { name, file, topology } of entries) {
+    if (!topology) continue;
+    const freshness = await freshnessOf(head, topology, evidence);
+    const steps = review.topologies.find((each) => each.name === name)?.steps ?? [];
+    proofs.push({ ...freshness, steps: steps.flatMap((step) => timeOf(step.name, freshness, evidence.runs)) });
+    if (!due.includes(name) || !failsCheck(freshness)) continue;
+    const remedy = `Comment "/cadastre prove" or dispatch the prove workflow, from a branch that is up to date.`;
+    findings.push(
+      finding('proof-required', file, `${name} needs a bench proof, and is ${describeFreshness(freshness)}. ${remedy}`),
+    );
+  }
+  return { ...withFindings(review, findings), proofs };
+}
+
+/** The real topologies for which the change makes a bench run something else. */
+export async function dueForProof({ base, head }: Versions): Promise<string[]> {
+  const subjectOf = async (repository: Repository, topology: Topology | undefined): Promise<string | undefined> =>
+    topology && `${fingerprint(topology)} ${await playbooksDigest(repository, topology)}`;
+  const due: string[] = [];
+  for (const { name, example, topology } of head.topologies.values()) {
+    if (example || !topology) continue;
+    const before = base.topologies.get(name);
+    const known = before?.example ? undefined : before?.topology;
+    if ((await subjectOf(head, topology)) !== (await subjectOf(base, known))) due.push(name);
+  }
+  return due;
+}
+
+/** From the proof itself, else from the topology's last proof, else from any bench: a new layer may be known elsewhere. */
+function timeOf(name: string, { run, topology }: Freshness, runs: readonly RunRecord[]): ReviewedProof['steps'] {
+  const passedIn = ({ steps }: RunRecord) => steps.find((step) => step.name === name && step.status === 'passed');
+  const benches = runs.filter((each) => (each.command === 'prove' || each.legacy) && passedIn(each));
+  const source =
+    benches.find(({ id }) => id === run) ??
+    benches.findLast((each) => (each.bench_of ?? each.topology) === topology) ??
+    benches.at(-1);
+  const seconds = source && passedIn(source)?.seconds;
+  return seconds === undefined ? [] : [{ name, seconds }];
+}
