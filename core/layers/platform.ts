@@ -76,6 +76,9 @@ export function dataops(topology: Topology): Release[] {
           storage: { storageClass: storageClassOf(topology) },
           affinity: { topologyKey: 'kubernetes.io/hostname' },
           monitoring: { enabled: true },
+          // These are the defaults. Left out, they are rendered as null, which a server-side apply refuses.
+          initdb: { database: 'app', owner: 'app' },
+          postgresql: { parameters: { max_connections: '100' } },
         },
       },
     },

@@ -9,6 +9,7 @@ import { describeWith } from '../support/requirements.ts';
 
 const OWN_STEPS = {
   'cadastre.yaml': `steps:
+  vms: {timeout: 2400}
   web:
     chart: {path: charts/web, namespace: web}
     signal: {kind: ConfigMap, namespace: web, name: web}
@@ -24,15 +25,21 @@ const OWN_STEPS = {
       register: disk
       changed_when: false
       failed_when: disk.stdout | trim != '1G'
+    - name: The user has sudo
+      ansible.builtin.copy: {content: "{{ node_ip }}", dest: /etc/visited}
+      become: true
 `,
 };
+
+/** Emulation is too slow to renew a lease in time. */
+const NO_ELECTION = { extraArgs: [{ name: 'leader-elect', value: 'false' }] };
 
 describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under software emulation', () => {
   const sandbox = useLimaSandbox();
   const home = limaHome(sandbox.home, 'site-bench');
 
-  async function cadastre(command: string) {
-    const { exitCode, stdout, stderr } = await sandbox.cadastre(command, 'site', '--bench', '--yes', '--json');
+  async function cadastre(command: string, ...args: string[]) {
+    const { exitCode, stdout, stderr } = await sandbox.cadastre(command, 'site', '--bench', '--yes', '--json', ...args);
     expect(exitCode, `${stderr}\n${stdout}`).toBe(0);
     return JSON.parse(String(stdout));
   }
@@ -43,7 +50,7 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
     return (await sandbox.run('kubectl', [kubeconfig, 'get', 'node', 'cp1', `--output=jsonpath=${fields}`])).stdout;
   }
 
-  it('comes up as far as a Ready node and a layer, through the forwarded port', async () => {
+  it('boots a VM with its disk, and runs a playbook on it', async () => {
     const topology = {
       layers: ['look', 'web'],
       nodes: [{ name: 'cp1', roles: ['control', 'worker'], disks: [{ name: '/dev/disk/by-id/wwn-1', size: '1GiB' }] }],
@@ -52,14 +59,28 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
       exposition: 'nodeport',
       storage: 'local-path',
       kubernetes: { air_gap: { ...(await airGap()), vm_image: await guestImage() } },
-      vars: { kubeadm_cluster_configuration: { etcd: { local: { imageTag: '3.5.16-0' } } } },
+      vars: {
+        kubeadm_cluster_configuration: {
+          etcd: { local: { imageTag: '3.5.16-0' } },
+          controllerManager: NO_ELECTION,
+          scheduler: NO_ELECTION,
+        },
+      },
     };
     sandbox.write({ ...OWN_STEPS, 'topologies/site.yaml': stringify(topology) });
+    expect(changes(await cadastre('up', '--to', 'look'))).toBe(2);
+  });
+
+  it('reuses the VM', async () => {
+    expect(changes(await cadastre('up', '--to', 'look'))).toBe(0);
+  });
+
+  it('comes up as far as a Ready node and a layer, through the forwarded port', async () => {
     await cadastre('up');
     await expect.poll(node, PATIENTLY).toBe('True 192.168.104.1');
   });
 
-  it('is reused by a second up, which changes nothing', async () => {
+  it('changes nothing on a second up', async () => {
     expect(changes(await cadastre('up'))).toBe(0);
   });
 

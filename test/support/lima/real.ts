@@ -42,6 +42,8 @@ export class LimaSandbox extends Workspace {
     // Lima would ask for KVM wherever /dev/kvm exists.
     this.env.QEMU_SYSTEM_X86_64 =
       'qemu-system-x86_64 -machine q35,vmport=off -accel tcg,thread=multi,tb-size=512 -cpu max';
+    // An emulated guest can take longer than Ansible's ten seconds over a handshake or sudo.
+    this.env.ANSIBLE_TIMEOUT = '180';
     const namespaces = ['--net', '--mount', '--pid', '--fork', '--mount-proc', '--kill-child'];
     const script = join(import.meta.dirname, 'sandbox.sh');
     this.#keeper = execa('unshare', [...namespaces, script, this.scratch, String(UID)], { detached: true });
