@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: What to do. One of review, refresh, prove and install.
+    description: What to do. One of review, refresh, prove, recheck, install and freshness.
     default: review
   token:
     description: The token for GitHub's API, and for fetching commits that the checkout lacks.
@@ -31,6 +31,14 @@ inputs:
   prune:
     description: Let a refresh also propose removing what is declared and not in the cluster.
     default: 'false'
+  pull:
+    description: The number of the pull request to prove, or to review again.
+  commit:
+    description: The whole SHA to prove. It must be in the pull request, or on the branch that the workflow runs from.
+  scenarios:
+    description: The ids or types of scenarios that a proof plays besides those of cadastre.yaml, or "all".
+  image:
+    description: A BusyBox image that the bench's nodes can pull, for smoke and the scenarios.
 
 outputs:
   verdict:
@@ -39,7 +47,10 @@ outputs:
     description: The highest risk of the change. One of none, safe, disruptive and destructive.
   topologies:
     description: The names of the topologies that the change alters, as a JSON list ready for a matrix.
+  commit:
+    description: The commit that a proof is of.
 
 runs:
   using: node24
   main: action/launch.js
+  post: action/post.js

@@ -1,5 +1,5 @@
 import type { Environment } from '../core/environment.ts';
-import { CadastreError } from '../core/errors.ts';
+import { CadastreError, messageOf } from '../core/errors.ts';
 import { Git } from '../core/git/git.ts';
 
 interface Origin {
@@ -11,6 +11,8 @@ interface Origin {
 
 /** How far back to look for a merge base, step by step. */
 const DEEPER = ['--deepen=32', '--deepen=1024', '--unshallow'];
+/** What git says where GitHub answered, and has no such ref or commit. */
+const ABSENT = /couldn't find remote ref|not our ref/;
 const FETCH = ['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', '--refmap='];
 
 /** The job's Git repository, which may be shallow and hold no credentials. Fetching moves no ref and touches no file. */
@@ -53,6 +55,35 @@ export class Checkout {
     return this.git.text(['rev-parse', '--verify', 'FETCH_HEAD^{commit}']);
   }
 
+  /** As `tipOf`, for a ref that may not exist. Any other failure still throws, since unreadable is not empty. */
+  tipIfAny(ref: string): Promise<string | undefined> {
+    return this.tipOf(ref).catch(unlessAbsent);
+  }
+
+  /** Whether GitHub has a commit, which is then fetched. */
+  async has(commit: string): Promise<boolean> {
+    await this.obtain(commit).catch(unlessAbsent);
+    return (await this.git.commitOf(commit)) !== undefined;
+  }
+
+  /** Checks a commit out. Files that earlier steps added stay. */
+  async switchTo(commit: string): Promise<void> {
+    if (commit !== (await this.head())) await this.git.bytes(['checkout', '--quiet', '--detach', commit]);
+  }
+
+  /** Moves a ref forward on GitHub. Returns git's complaint, if it did not move. */
+  async push(commit: string, ref: string): Promise<string | undefined> {
+    const { exitCode, stderr } = await this.git.attempt([
+      'push',
+      '--quiet',
+      '--no-verify',
+      '--',
+      this.#url,
+      `${commit}:${ref}`,
+    ]);
+    return exitCode === 0 ? undefined : stderr.trim() || `git exited ${exitCode}`;
+  }
+
   /** Fetches two commits with enough of their history for Git to find their merge base, if they have one. */
   async connect(left: string, right: string): Promise<boolean> {
     await this.obtain(left, right);
@@ -81,12 +112,18 @@ export class Checkout {
       const { exitCode, stderr } = await this.git.attempt([...options, '--', source, ...wanted]);
       if (exitCode === 0) return;
       complaint = stderr.trim();
+      if (ABSENT.test(complaint)) break;
     }
     throw new CadastreError(
       `git could not fetch ${wanted.join(' and ')}: ${complaint}.`,
       'Give the job the permission "contents: read", or check out with "fetch-depth: 0".',
     );
   }
+}
+
+function unlessAbsent(error: unknown): undefined {
+  if (ABSENT.test(messageOf(error))) return undefined;
+  throw error;
 }
 
 type Setting = readonly [key: string, value: string];

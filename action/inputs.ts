@@ -12,6 +12,10 @@ export interface Inputs {
   readonly confirm: string | undefined;
   readonly allowDestructive: boolean;
   readonly kubeconfig: string | undefined;
+  readonly pull: number | undefined;
+  readonly commit: string | undefined;
+  readonly scenarios: readonly string[];
+  readonly image: string | undefined;
   readonly prune: boolean;
 }
 
@@ -25,12 +29,23 @@ export function readInputs(): Inputs {
     confirm: text('confirm'),
     allowDestructive: flag('allow-destructive'),
     kubeconfig: text('kubeconfig'),
+    pull: number('pull'),
+    commit: text('commit')?.toLowerCase(),
+    scenarios: text('scenarios')?.match(/[^\s,]+/g) ?? [],
+    image: text('image'),
     prune: flag('prune'),
   };
 }
 
 function text(name: string): string | undefined {
   return core.getInput(name) || undefined;
+}
+
+function number(name: string): number | undefined {
+  const value = text(name);
+  if (value === undefined) return undefined;
+  if (/^#?[1-9]\d{0,8}$/.test(value)) return Number(value.replace('#', ''));
+  throw new CadastreError(`The input ${name} is ${quote(value)}.`, 'Give a number.');
 }
 
 function flag(name: string): boolean {

@@ -4,10 +4,15 @@ import { statusOf } from '../core/github/api.ts';
 import { quote, suggest } from '../core/text.ts';
 import { type Command, openJob } from './job.ts';
 import { adviceFor, writeFailure } from './report.ts';
+import { leftUnfinished, type Unfinished } from './unfinished.ts';
 
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['refresh', async () => (await import('./refresh/command.ts')).refresh],
   ['review', async () => (await import('./review/command.ts')).review],
+  ['prove', async () => (await import('./prove/command.ts')).prove],
+  ['recheck', async () => (await import('./prove/recheck.ts')).recheck],
+  ['install', async () => (await import('./install/command.ts')).install],
+  ['freshness', async () => (await import('./freshness.ts')).freshness],
 ]);
 
 async function commandNamed(name: string): Promise<Command> {
@@ -16,8 +21,18 @@ async function commandNamed(name: string): Promise<Command> {
   return load();
 }
 
+/** The command of a post step. */
+function finishing(work: Unfinished): Command {
+  return async (job) => {
+    if (work.command === 'prove') await (await import('./prove/command.ts')).finishProof(job, work);
+    else await (await import('./install/command.ts')).finishInstall(job, work);
+    return 'pass';
+  };
+}
+
 try {
-  const command = await commandNamed(core.getInput('command') || 'review');
+  const unfinished = leftUnfinished();
+  const command = unfinished ? finishing(unfinished) : await commandNamed(core.getInput('command') || 'review');
   const verdict = await command(openJob(process.env));
   core.setOutput('verdict', verdict);
   process.exitCode = verdict === 'pass' ? 0 : 1;

@@ -26,6 +26,7 @@ export const CORE_ORDER: readonly string[] = [
   'converge',
   'scenarios',
   'proof',
+  'install',
   'scaffold',
   'adopt',
   'doctor',

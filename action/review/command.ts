@@ -1,14 +1,20 @@
 import * as core from '@actions/core';
-import { mergeBase } from '../../core/git/compare.ts';
+import { type Comparison, mergeBase } from '../../core/git/compare.ts';
 import { commitTree } from '../../core/git/trees.ts';
 import { headWhenLabelled, isDestructiveLabel, removeDestructiveLabel } from '../../core/github/labels.ts';
 import { COMMENT_LIMIT, writeComment } from '../../core/github/sticky-comment.ts';
+import type { RunRecord } from '../../core/history/record.ts';
+import { proofNotes } from '../../core/proof/notes.ts';
+import type { ReviewedProof } from '../../core/proof/review.ts';
+import { reviewWithProofs } from '../../core/proof/review-change.ts';
+import type { Repository } from '../../core/repository/repository.ts';
 import { markdownCode } from '../../core/review/escape.ts';
 import { reviewMarkdown } from '../../core/review/markdown.ts';
 import { allowDestructive, type Review, reviewChange } from '../../core/review/review.ts';
 import { headline } from '../../core/review/wording.ts';
 import { printable } from '../../core/text.ts';
 import type { Job, Verdict } from '../job.ts';
+import { readRuns } from '../records.ts';
 import { orWarn, writeFittedSummary } from '../report.ts';
 import { annotate, placeOnHead } from './annotations.ts';
 import { changeOf } from './change.ts';
@@ -18,6 +24,7 @@ import { type Trigger, triggerOf } from './trigger.ts';
 
 interface Outcome {
   readonly review: Review;
+  readonly proofs: readonly ReviewedProof[];
   /** Undefined where the label has no say. */
   readonly consent: Consent | undefined;
   /** What to know or do about the label, in Markdown. */
@@ -30,7 +37,9 @@ interface Outcome {
 export async function review(job: Job): Promise<Verdict> {
   const trigger = triggerOf(job.event);
   const change = await changeOf(job.checkout, trigger, job.event.sha);
-  const ofMerge = await reviewBetween(job, change.base, change.merged);
+  const { proofs, ...ofMerge } = await reviewWithProofs(await treesOf(job, change.base, change.merged), (base) =>
+    runsFor(job, base),
+  );
   const found = { ...ofMerge, findings: await placeOnHead(job.checkout.git, change, ofMerge.findings) };
   const digest = job.inputs.allowDestructive ? undefined : found.destructive?.digest;
 
@@ -41,6 +50,7 @@ export async function review(job: Job): Promise<Verdict> {
   const consent = digest ? await consentTo(digest, evidenceOf(job, trigger, change.base, thread)) : undefined;
   const outcome: Outcome = {
     review: job.inputs.allowDestructive || consent === 'given' ? allowDestructive(found) : found,
+    proofs,
     consent,
     folder: job.folder,
     advice: consent && CONSENT_NOTES[trigger.kind === 'pull' || thread ? consent : 'unattached'],
@@ -51,9 +61,14 @@ export async function review(job: Job): Promise<Verdict> {
   return outcome.review.verdict;
 }
 
-async function reviewBetween({ checkout: { git } }: Job, before: string, after: string): Promise<Review> {
+async function treesOf({ checkout: { git } }: Job, before: string, after: string): Promise<Comparison> {
   const [base, head] = await Promise.all([commitTree(git, before), commitTree(git, after)]);
-  return reviewChange({ base, head });
+  return { base, head };
+}
+
+/** Where no proof is required, the verdict does not wait on the data branch. */
+async function runsFor(job: Job, base: Repository): Promise<readonly RunRecord[] | undefined> {
+  return base.config.proof.required ? readRuns(job, base) : orWarn('Proofs are not shown', () => readRuns(job, base));
 }
 
 function evidenceOf(job: Job, trigger: Trigger, base: string, thread: Thread | undefined): Evidence {
@@ -69,16 +84,20 @@ function evidenceOf(job: Job, trigger: Trigger, base: string, thread: Thread | u
         const head = thread && (await headWhenLabelled(job.remote, thread.pull));
         if (!head) return undefined;
         await job.checkout.connect(base, head);
-        const earlier = await reviewBetween(job, await mergeBase(job.checkout.git, base, head), head);
+        const earlier = await reviewChange(await treesOf(job, await mergeBase(job.checkout.git, base, head), head));
         return earlier.destructive?.digest ?? null;
       }),
   };
 }
 
-function render({ review, consent, advice, folder }: Outcome, limit: number): string {
+function render({ review, proofs, consent, advice, folder }: Outcome, limit: number): string {
   const place = folder && `In ${markdownCode(folder)}.`;
   const alert = advice && `> [!${consent === 'given' ? 'WARNING' : 'CAUTION'}]\n> ${advice}`;
-  return reviewMarkdown(review, { limit, note: [place, alert].filter(Boolean).join('\n\n') });
+  return reviewMarkdown(review, {
+    limit,
+    note: [place, alert].filter(Boolean).join('\n\n'),
+    topologyNotes: proofNotes(proofs),
+  });
 }
 
 async function report(outcome: Outcome): Promise<void> {

@@ -5,15 +5,15 @@ import { Git } from '../../core/git/git.ts';
 import { convergenceOf, describeConvergence } from '../../core/history/convergence.ts';
 import type { RunRecord } from '../../core/history/record.ts';
 import { cadastreHome } from '../../core/home.ts';
-import { describeFreshness, type Freshness, failsCheck, watchedTopologies } from '../../core/proof/freshness.ts';
-import { proofLock } from '../../core/proof/lock.ts';
 import {
-  type Checkout,
-  findTopologies,
-  findTopology,
-  openCheckout,
-  requireValid,
-} from '../../core/repository/select.ts';
+  checkedTopologies,
+  describeFreshness,
+  type Freshness,
+  failsCheck,
+  watchedTopologies,
+} from '../../core/proof/freshness.ts';
+import { proofLock } from '../../core/proof/lock.ts';
+import { type Checkout, findTopology, openCheckout } from '../../core/repository/select.ts';
 import { printable, quote } from '../../core/text.ts';
 import { namesOf } from '../../core/topology/nodes.ts';
 import type { Topology } from '../../core/topology/topology.ts';
@@ -61,13 +61,6 @@ function showOne(shell: Shell, id: string, found: readonly Listed[], { json }: O
   if (json) shell.printJson({ runs: found });
   else shell.print(printable(found.flatMap(runLines).join('\n')));
   return 0;
-}
-
-/** A check that passed over a broken topology, or over none at all, would say that everything is proven. */
-function checkedTopologies(checkout: Checkout, name: string | undefined): Topology[] {
-  const entries = name === undefined ? watchedTopologies(checkout) : [];
-  const chosen = entries.length > 0 ? entries : findTopologies(checkout, name === undefined ? [] : [name]);
-  return chosen.map((entry) => requireValid(checkout, entry).topology);
 }
 
 function shownTopologies(checkout: Checkout, name: string | undefined, found: readonly RunRecord[]): Topology[] {

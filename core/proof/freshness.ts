@@ -1,6 +1,7 @@
 import type { ProofPolicy } from '../config/config.ts';
 import type { RunRecord } from '../history/record.ts';
 import type { Repository } from '../repository/repository.ts';
+import { type Checkout, findTopologies, requireValid } from '../repository/select.ts';
 import type { TopologyFile } from '../repository/topology-file.ts';
 import { count } from '../text.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
@@ -64,6 +65,13 @@ export async function freshnessOf(repository: Repository, topology: Topology, ev
 export function watchedTopologies({ topologies }: Repository): TopologyFile[] {
   const real = [...topologies.values()].filter(({ example }) => !example);
   return real.length > 0 ? real : [...topologies.values()];
+}
+
+/** A check that passed over a broken topology, or over none at all, would say that everything is proven. */
+export function checkedTopologies(checkout: Checkout, name: string | undefined): Topology[] {
+  const entries = name === undefined ? watchedTopologies(checkout) : [];
+  const chosen = entries.length > 0 ? entries : findTopologies(checkout, name === undefined ? [] : [name]);
+  return chosen.map((entry) => requireValid(checkout, entry).topology);
 }
 
 export function failsCheck({ state, blocking }: Freshness): boolean {

@@ -6,7 +6,7 @@ import { type ProvenReview, withProofs } from './review.ts';
 /** `reviewChange`, with the proofs among the runs that `runsOf` finds for the base. */
 export async function reviewWithProofs(
   request: ReviewRequest,
-  runsOf: (base: Repository) => Promise<readonly RunRecord[]>,
+  runsOf: (base: Repository) => Promise<readonly RunRecord[] | undefined>,
 ): Promise<ProvenReview> {
   const base = await openRepository(request.base);
   const head = await openRepository(request.head, base);

@@ -23,12 +23,13 @@ interface Versions {
 
 /**
  * A review with the proofs of the topologies that it changes. The policy is the base's, and `readRuns` must not read
- * the head: a change can neither lift the requirement nor bring its own proof. It is called only if there is a need.
+ * the head: a change can neither lift the requirement nor bring its own proof. It is called only if there is a need,
+ * and gives undefined for runs that cannot be read, of which nothing is then said.
  */
 export async function withProofs(
   review: Review,
   versions: Versions,
-  readRuns: () => Promise<readonly RunRecord[]>,
+  readRuns: () => Promise<readonly RunRecord[] | undefined>,
   now: Date,
 ): Promise<ProvenReview> {
   const { base, head } = versions;
@@ -36,14 +37,16 @@ export async function withProofs(
   const due = policy.required ? await dueForProof(versions) : [];
   const changed = review.topologies.filter((each) => each.risk !== 'none' && each.fingerprint).map(({ name }) => name);
   const entries = [...new Set([...changed, ...due])].flatMap((name) => head.topologies.get(name) ?? []);
-  const evidence: Evidence = { runs: entries.length > 0 ? await readRuns() : [], policy, now };
+  const runs = entries.length > 0 ? await readRuns() : undefined;
+  if (!runs) return { ...review, proofs: [] };
+  const evidence: Evidence = { runs, policy, now };
   const proofs: ReviewedProof[] = [];
   const findings: Finding[] = [];
   for (const { name, file, topology } of entries) {
     if (!topology) continue;
     const freshness = await freshnessOf(head, topology, evidence);
     const steps = review.topologies.find((each) => each.name === name)?.steps ?? [];
-    proofs.push({ ...freshness, steps: steps.flatMap((step) => timeOf(step.name, freshness, evidence.runs)) });
+    proofs.push({ ...freshness, steps: steps.flatMap((step) => timeOf(step.name, freshness, runs)) });
     if (!due.includes(name) || !failsCheck(freshness)) continue;
     const remedy = `Comment "/cadastre prove" or dispatch the prove workflow, from a branch that is up to date.`;
     findings.push(

@@ -11,7 +11,7 @@ import type { FakeRepository } from './github/repository.ts';
 /** What `describeWith` must find for these to work. */
 export const ACT = ['act', 'node24', 'unshare', 'ip', 'root'];
 
-const RELEASE = ['action.yml', 'action/launch.js', 'package.json', 'dist', 'templates', 'ansible'];
+const RELEASE = ['action.yml', 'action/launch.js', 'action/post.js', 'package.json', 'dist', 'templates', 'ansible'];
 
 /** Runs a script, which starts its own fake GitHub, in a network namespace with only loopback. Returns the JSON it prints. */
 export async function isolated(script: string): Promise<unknown> {
@@ -46,7 +46,7 @@ export async function runWorkflow(
   const options = [
     ['--workflows', workflow],
     ['--eventpath', eventFile],
-    ['--platform', 'ubuntu-latest=-self-hosted'],
+    ['--platform', 'ubuntu-latest=-self-hosted', '--platform', 'self-hosted=-self-hosted'],
     ['--local-repository', `${cadastre}=${release}`],
     ['--action-offline-mode', '--no-cache-server'],
     ['--cache-server-addr', '127.0.0.1', '--artifact-server-addr', '127.0.0.1'],

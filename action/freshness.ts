@@ -1,0 +1,40 @@
+import * as core from '@actions/core';
+import { convergenceOf, describeConvergence } from '../core/history/convergence.ts';
+import { metricsOf } from '../core/history/metrics.ts';
+import { metricsMarkdown } from '../core/proof/charts.ts';
+import { checkedTopologies, describeFreshness, failsCheck, freshnessOf } from '../core/proof/freshness.ts';
+import { proofNote } from '../core/proof/notes.ts';
+import { asCommitted } from '../core/proof/playbooks.ts';
+import { openCheckout } from '../core/repository/select.ts';
+import { markdownCode, markdownText } from '../core/review/escape.ts';
+import { printable } from '../core/text.ts';
+import { namesOf } from '../core/topology/nodes.ts';
+import type { Job, Verdict } from './job.ts';
+import { readRuns } from './records.ts';
+import { writeSummary } from './report.ts';
+
+/** The `freshness` command: `cadastre runs --check` for a schedule, with the charts of `metrics`. */
+export async function freshness(job: Job): Promise<Verdict> {
+  const { git } = job.checkout;
+  const repository = await openCheckout(job.root);
+  const topologies = checkedTopologies(repository, job.inputs.topology);
+  const [committed, runs] = [await asCommitted(repository, git), await readRuns(job, repository)];
+  const evidence = { runs, policy: repository.config.proof, now: new Date() };
+  const proofs = await Promise.all(topologies.map((topology) => freshnessOf(committed, topology, evidence)));
+  const due = proofs.filter(({ state }) => state !== 'proven');
+  for (const proof of due) {
+    (failsCheck(proof) ? core.error : core.warning)(printable(`${proof.topology}: ${describeFreshness(proof)}.`));
+  }
+  core.setOutput('topologies', JSON.stringify(due.map(({ topology }) => topology)));
+
+  const names = namesOf(topologies);
+  const convergence = await convergenceOf(repository, git, runs, names);
+  const paragraphs = [
+    '## Bench proofs',
+    proofs.map((proof) => `- ${markdownCode(proof.topology)}: ${proofNote(proof)}`).join('\n'),
+    ...convergence.map((each) => markdownText(describeConvergence(each))),
+    ...metricsOf(runs.filter((run) => names.includes(run.bench_of ?? run.topology))).map(metricsMarkdown),
+  ];
+  await writeSummary(`${paragraphs.join('\n\n')}\n`);
+  return due.some(failsCheck) ? 'fail' : 'pass';
+}

@@ -1,0 +1,114 @@
+import { rmSync } from 'node:fs';
+import * as core from '@actions/core';
+import { converge } from '../../core/converge/converge.ts';
+import { planRun, type UpRequest } from '../../core/converge/plan.ts';
+import { type Target, targetOf } from '../../core/converge/target.ts';
+import { messageOf } from '../../core/errors.ts';
+import { lastConverged } from '../../core/history/convergence.ts';
+import type { RunRecord } from '../../core/history/record.ts';
+import { admitChanges, sinceMarkdown } from '../../core/install/admission.ts';
+import { type Candidate, changesSince, type Since } from '../../core/install/since.ts';
+import { runHeadline, runMarkdown } from '../../core/proof/run-markdown.ts';
+import { findTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import { printable } from '../../core/text.ts';
+import type { Job, Verdict } from '../job.ts';
+import { Outbox, readRuns } from '../records.ts';
+import { writeSummary } from '../report.ts';
+import { log, runUrl, sessionOptions, trendMarkdown } from '../running.ts';
+import { noteUnfinished, type Unfinished } from '../unfinished.ts';
+import { openDeployment, tellPullRequests, updateDeployment } from './announce.ts';
+import { guardProd, refuseOlder, requireDispatch } from './guards.ts';
+
+/** An install that has passed every guard. */
+interface Admitted {
+  readonly target: Target;
+  readonly request: UpRequest;
+  readonly candidate: Candidate;
+  readonly since: Since;
+  readonly runs: readonly RunRecord[];
+}
+
+const STATES = { passed: 'success', failed: 'failure', interrupted: 'error' } as const;
+
+/** The `install` command. A dry run passes the same guards, runs in check mode, and writes nothing to GitHub. */
+export async function install(job: Job): Promise<Verdict> {
+  const admitted = await admit(job);
+  const record = await (job.inputs.dryRun ? rehearse(job, admitted) : perform(job, admitted));
+  if (record.status === 'passed') log([runHeadline(record)]);
+  else core.error(printable(runHeadline(record)));
+  return record.status === 'passed' ? 'pass' : 'fail';
+}
+
+/** The post step of an install that was killed. */
+export async function finishInstall(job: Job, { file, report }: Unfinished): Promise<void> {
+  await updateDeployment(job, report, 'error', 'The job was stopped.');
+  await new Outbox(job, findTopology(await openCheckout(job.root), file).name).send();
+}
+
+async function admit(job: Job): Promise<Admitted> {
+  const { checkout, inputs } = job;
+  const asked = requireDispatch(job);
+  const [commit, repository] = [await checkout.head(), await openCheckout(job.root)];
+  const entry = requireValid(repository, findTopology(repository, asked));
+  const target = targetOf(repository, entry.topology);
+  const request: UpRequest = { command: 'up', to: inputs.step, check: inputs.dryRun || undefined };
+  core.setOutput('topologies', JSON.stringify([entry.name]));
+
+  // A record that an earlier job could not push may be that of the last converged commit.
+  if (!inputs.dryRun) await new Outbox(job, entry.name).send();
+  const runs = (await readRuns(job, repository)).filter(({ topology }) => topology === entry.name);
+  const converged = lastConverged(
+    runs.filter((run) => run.commit),
+    entry.name,
+  );
+  // A branch cannot slip past the guards by calling a prod target a bench.
+  if ([entry.topology, converged].some((each) => each?.target_kind === 'prod'))
+    await guardProd(job, repository, entry, commit);
+  await refuseOlder(job, commit, converged);
+
+  const candidate = { git: checkout.git, commit, repository, entry };
+  const since = await changesSince(candidate, converged, converged ? runs.slice(runs.indexOf(converged) + 1) : []);
+  core.setOutput('risk', since.risk);
+  await writeSummary(`${sinceMarkdown(entry.name, since)}\n`);
+  admitChanges(since, inputs.allowDestructive);
+  planRun(target, request);
+  return { target, request, candidate, since, runs };
+}
+
+async function rehearse(job: Job, admitted: Admitted): Promise<RunRecord> {
+  const { folder } = new Outbox(job, `${admitted.target.topology.name}@dry-run`);
+  return run(job, admitted, folder).finally(() => rmSync(folder, { recursive: true, force: true }));
+}
+
+async function perform(job: Job, admitted: Admitted): Promise<RunRecord> {
+  const { target, candidate, since } = admitted;
+  const outbox = new Outbox(job, target.topology.name);
+  const report = await openDeployment(job, target, candidate.commit);
+  noteUnfinished({ command: 'install', file: candidate.entry.file, report });
+  try {
+    const record = await run(job, admitted, outbox.folder).catch(async (error: unknown) => {
+      await updateDeployment(job, report, 'error', messageOf(error));
+      throw error;
+    });
+    outbox.put(record);
+    // The record goes first, since the next install depends on it. The reports are true even if it cannot go.
+    await outbox.send().finally(async () => {
+      await updateDeployment(job, report, STATES[record.status], runHeadline(record));
+      await tellPullRequests(job, candidate, since, record);
+    });
+    return record;
+  } finally {
+    noteUnfinished(undefined);
+  }
+}
+
+async function run(job: Job, { target, request, runs }: Admitted, records: string): Promise<RunRecord> {
+  const result = await converge(target, request, {
+    ...sessionOptions(job),
+    kubeconfig: job.inputs.kubeconfig,
+    records,
+  });
+  const record = { ...result.record, url: runUrl(job) };
+  await writeSummary(runMarkdown(record) + (record.whole ? trendMarkdown(record, runs) : ''));
+  return record;
+}

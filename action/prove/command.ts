@@ -1,0 +1,109 @@
+import * as core from '@actions/core';
+import { targetOf } from '../../core/converge/target.ts';
+import { messageOf } from '../../core/errors.ts';
+import { CHECK_LIMIT, type CheckResult, completeCheck, startCheck } from '../../core/github/checks.ts';
+import type { RunRecord } from '../../core/history/record.ts';
+import { benchName } from '../../core/lima/bench.ts';
+import { takeDown } from '../../core/proof/phases.ts';
+import { type ProofPlan, planProof, prove as runProof } from '../../core/proof/prove.ts';
+import { runHeadline, runMarkdown } from '../../core/proof/run-markdown.ts';
+import { findTopology, openCheckout, requireValid, type ValidTopologyFile } from '../../core/repository/select.ts';
+import { markdownCode, markdownFence } from '../../core/review/escape.ts';
+import { printable } from '../../core/text.ts';
+import { namesOf } from '../../core/topology/nodes.ts';
+import type { Job, Verdict } from '../job.ts';
+import { Outbox, readRuns } from '../records.ts';
+import { orWarn, writeSummary } from '../report.ts';
+import { log, runUrl, sessionOptions, trendMarkdown } from '../running.ts';
+import { noteUnfinished, type Unfinished } from '../unfinished.ts';
+import { subjectOf, topologiesOf } from './subject.ts';
+
+const CONCLUSIONS = { passed: 'success', failed: 'failure', interrupted: 'cancelled' } as const;
+
+/** The `prove` command. A dry run executes nothing, and names the topologies for a matrix. */
+export async function prove(job: Job): Promise<Verdict> {
+  const subject = await subjectOf(job);
+  await job.checkout.switchTo(subject.commit);
+  const repository = await openCheckout(job.root);
+  const entries = (await topologiesOf(job, repository, subject)).map((entry) => requireValid(repository, entry));
+  const proofs = entries.map((entry) => ({ entry, plan: planProof(repository, entry.topology, job.inputs.scenarios) }));
+  core.setOutput('topologies', JSON.stringify(namesOf(entries)));
+  core.setOutput('commit', subject.commit);
+  if (job.inputs.dryRun) {
+    await writeSummary(
+      [`## To prove at ${subject.commit}\n`, ...proofs.map(({ plan }) => planLine(plan)), ''].join('\n'),
+    );
+    return 'pass';
+  }
+  let passed = 0;
+  for (const { entry, plan } of proofs) {
+    const { status } = await proveOne(job, entry, plan, subject.commit);
+    if (status === 'interrupted') break;
+    if (status === 'passed') passed++;
+  }
+  return passed === proofs.length ? 'pass' : 'fail';
+}
+
+/** The post step of a proof that was killed: the bench goes, and the check and the record say what happened. */
+export async function finishProof(job: Job, { file, report }: Unfinished): Promise<void> {
+  const repository = await openCheckout(job.root);
+  const { name, topology } = requireValid(repository, findTopology(repository, file));
+  const result: CheckResult = {
+    conclusion: 'cancelled',
+    title: `Proof of ${name} was interrupted`,
+    summary: 'The job was stopped.',
+  };
+  await complete(job, report, result);
+  await orWarn('The record waits on this runner', () => new Outbox(job, benchName(name)).send());
+  const { failure } = await takeDown(targetOf(repository, topology, { bench: true }), sessionOptions(job));
+  if (failure) core.warning(printable(`${benchName(name)} was not taken down cleanly: ${failure.message}`));
+}
+
+async function proveOne(
+  job: Job,
+  { name, file }: ValidTopologyFile,
+  plan: ProofPlan,
+  commit: string,
+): Promise<RunRecord> {
+  const url = runUrl(job);
+  const report = await orWarn('The proof will show no check', () =>
+    startCheck(job.remote, `Cadastre proof (${name})`, commit, url),
+  );
+  const outbox = new Outbox(job, plan.bench.topology.name);
+  noteUnfinished({ command: 'prove', file, report });
+  try {
+    log(plan.bench.omissions);
+    const record = {
+      ...(await runProof(plan, { ...sessionOptions(job), image: job.inputs.image, records: outbox.folder })),
+      url,
+    };
+    const [title, summary] = [runHeadline(record), runMarkdown(record)];
+    outbox.put(record);
+    const earlier = await orWarn('Earlier runs could not be read', () => readRuns(job, plan.checkout));
+    await writeSummary(summary + trendMarkdown(record, earlier ?? []));
+    await outbox.send();
+    await complete(job, report, {
+      conclusion: CONCLUSIONS[record.status],
+      title,
+      summary: summary.slice(0, CHECK_LIMIT),
+    });
+    if (record.status === 'passed') log([title]);
+    else core.error(printable(title));
+    return record;
+  } catch (error) {
+    const summary = markdownFence(messageOf(error).slice(0, CHECK_LIMIT / 8));
+    await complete(job, report, { conclusion: 'failure', title: `Proof of ${name} could not be done`, summary });
+    throw error;
+  } finally {
+    noteUnfinished(undefined);
+  }
+}
+
+async function complete(job: Job, check: number | undefined, result: CheckResult): Promise<void> {
+  if (check !== undefined) await orWarn('The check was not completed', () => completeCheck(job.remote, check, result));
+}
+
+function planLine({ topology, bench, scenarios }: ProofPlan): string {
+  const words = (names: readonly string[]): string => names.map(markdownCode).join(', ');
+  return `- ${markdownCode(topology.name)}: ${words(namesOf(bench.steps))}; then ${words(['smoke', ...scenarios.map(({ id }) => id)])}`;
+}

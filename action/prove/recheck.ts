@@ -1,0 +1,28 @@
+import * as core from '@actions/core';
+import { CadastreError } from '../../core/errors.ts';
+import { unlessMissing } from '../../core/github/api.ts';
+import type { Job, Verdict } from '../job.ts';
+
+const REVIEW_WORKFLOW = 'cadastre-review.yaml';
+
+/** The `recheck` command: runs a pull request's review again, since a proof is no event that would. */
+export async function recheck({ inputs, remote: { github, repository } }: Job): Promise<Verdict> {
+  if (inputs.pull === undefined) throw new CadastreError('The input pull is empty.', "Give the pull request's number.");
+  const { data: pull } = await github.rest.pulls.get({ ...repository, pull_number: inputs.pull });
+  const listing = await unlessMissing(
+    github.rest.actions.listWorkflowRuns({
+      ...repository,
+      workflow_id: REVIEW_WORKFLOW,
+      head_sha: pull.head.sha,
+      per_page: 1,
+    }),
+  );
+  const [latest] = listing?.data.workflow_runs ?? [];
+  if (!latest) {
+    core.warning(`${REVIEW_WORKFLOW} has not run on this pull request's head. Run its review again to show the proof.`);
+  } else if (pull.state === 'open' && latest.status === 'completed' && !inputs.dryRun) {
+    await github.rest.actions.reRunWorkflow({ ...repository, run_id: latest.id });
+    core.info(`The review of pull request ${pull.number} runs again.`);
+  }
+  return 'pass';
+}

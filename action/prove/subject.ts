@@ -1,0 +1,88 @@
+import { CadastreError } from '../../core/errors.ts';
+import { mergeBase } from '../../core/git/compare.ts';
+import { commitTree } from '../../core/git/trees.ts';
+import { watchedTopologies } from '../../core/proof/freshness.ts';
+import { dueForProof } from '../../core/proof/review.ts';
+import { openRepository } from '../../core/repository/repository.ts';
+import { type Checkout, findTopologies } from '../../core/repository/select.ts';
+import type { TopologyFile } from '../../core/repository/topology-file.ts';
+import { quote } from '../../core/text.ts';
+import type { Job } from '../job.ts';
+
+/** The commit to prove, which is known to be this repository's own. */
+export interface Subject {
+  readonly commit: string;
+  /** For a pull request, its base branch. */
+  readonly baseBranch?: string;
+}
+
+/** A person with write access stands behind each of these. */
+const EVENTS = ['workflow_dispatch', 'schedule'];
+
+/** A proof executes the commit, so this refuses whatever nobody with write access has asked for or pushed. */
+export async function subjectOf(job: Job): Promise<Subject> {
+  const { event, inputs, checkout } = job;
+  if (!EVENTS.includes(event.name)) {
+    throw new CadastreError(
+      `A proof runs the repository's playbooks, so it never starts on ${event.name}.`,
+      'Start it on a schedule, by workflow_dispatch, or with the comment "/cadastre prove".',
+    );
+  }
+  if (inputs.kubeconfig) {
+    throw new CadastreError(
+      'A proof takes no kubeconfig: its bench makes its own.',
+      'Give the bench job no credential.',
+    );
+  }
+  if (inputs.commit !== undefined && !/^[0-9a-f]{40}(?:[0-9a-f]{24})?$/.test(inputs.commit)) {
+    throw new CadastreError(`The input commit is ${quote(inputs.commit)}.`, 'Give the whole SHA, which cannot move.');
+  }
+  if (inputs.pull !== undefined) return pullSubject(job, inputs.pull);
+  const current = await checkout.head();
+  const commit = inputs.commit ?? current;
+  if (await leadsTo(job, commit, event.sha ?? current)) return { commit };
+  throw new CadastreError(
+    `${commit.slice(0, 7)} is not on the branch that this workflow runs from.`,
+    'Start the workflow from its branch, or name its pull request in the input pull.',
+  );
+}
+
+/** Those that the input names; else those whose bench a pull request changes; else all that the repository watches. */
+export async function topologiesOf(job: Job, repository: Checkout, subject: Subject): Promise<TopologyFile[]> {
+  const { topology = '' } = job.inputs;
+  const named = topology.split(/[\s,]+/).filter(Boolean);
+  if (named.length > 0) return findTopologies(repository, named);
+  const changed = subject.baseBranch ? await changedSince(job, subject.baseBranch, subject.commit) : [];
+  const watched = watchedTopologies(repository);
+  if (changed.length > 0) return watched.filter(({ name }) => changed.includes(name));
+  return watched.length > 0 ? watched : findTopologies(repository, []);
+}
+
+async function pullSubject(job: Job, number: number): Promise<Subject> {
+  const { github, repository } = job.remote;
+  const { data: pull } = await github.rest.pulls.get({ ...repository, pull_number: number });
+  if (pull.head.repo?.id !== pull.base.repo.id) {
+    throw new CadastreError(
+      `Pull request ${number} comes from a fork, and a fork's playbooks never run on a bench.`,
+      'Read it, push its commits to a branch of this repository, and prove that.',
+    );
+  }
+  const commit = job.inputs.commit ?? pull.head.sha;
+  if (await leadsTo(job, commit, pull.head.sha)) return { commit, baseBranch: pull.base.ref };
+  throw new CadastreError(`${commit.slice(0, 7)} is not in pull request ${number}.`, 'Ask again for its present head.');
+}
+
+/** GitHub serves a fork's commits from this repository's address too, so that one can be fetched shows nothing. */
+async function leadsTo({ checkout }: Job, commit: string, tip: string): Promise<boolean> {
+  await checkout.obtain(tip);
+  if (commit === tip) return true;
+  return (await checkout.has(commit)) && (await checkout.connect(commit, tip)) && checkout.git.isAncestor(commit, tip);
+}
+
+async function changedSince({ checkout }: Job, branch: string, commit: string): Promise<string[]> {
+  const { git } = checkout;
+  const tip = await checkout.tipOf(`refs/heads/${branch}`);
+  await checkout.connect(tip, commit);
+  const base = await openRepository(await commitTree(git, await mergeBase(git, tip, commit)));
+  return dueForProof({ base, head: await openRepository(await commitTree(git, commit), base) });
+}

@@ -1,0 +1,57 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as core from '@actions/core';
+import { diskTree, statIfAny } from '../core/files/disk.ts';
+import { Files } from '../core/files/files.ts';
+import { historyWith, RUNS_BRANCH } from '../core/history/branch.ts';
+import { publishRecords } from '../core/history/publish.ts';
+import type { RunRecord } from '../core/history/record.ts';
+import { readHistory, writeRecord } from '../core/history/store.ts';
+import { cadastreHome } from '../core/home.ts';
+import type { Repository } from '../core/repository/repository.ts';
+import { printable } from '../core/text.ts';
+import { digest } from '../core/topology/fingerprint.ts';
+import type { Job } from './job.ts';
+
+const REF = `refs/heads/${RUNS_BRANCH}`;
+
+/** The runs on the data branch as it is now, with a repository's own. It costs no API request. */
+export async function readRuns({ checkout }: Job, repository: Repository): Promise<readonly RunRecord[]> {
+  const tip = await checkout.tipIfAny(REF);
+  const { runs, problems } = await historyWith(repository, checkout.git, tip ? [tip] : []);
+  for (const problem of problems) core.warning(printable(problem));
+  return runs;
+}
+
+/**
+ * Where a target's records wait on the runner until they are on the data branch. It is outside the checkout, so the
+ * record of a job that was killed, or could not push, goes out with the next one.
+ */
+export class Outbox {
+  readonly folder: string;
+  readonly #job: Job;
+
+  constructor(job: Job, target: string) {
+    const site = digest([job.env.GITHUB_SERVER_URL, job.env.GITHUB_REPOSITORY, job.folder]).slice(0, 16);
+    this.folder = join(cadastreHome(job.env), 'outbox', site, target);
+    this.#job = job;
+  }
+
+  put(record: RunRecord): void {
+    writeRecord(this.folder, record);
+  }
+
+  /** Publishes what waits, and forgets it. */
+  async send(): Promise<void> {
+    if (!statIfAny(this.folder)) return;
+    const { checkout } = this.#job;
+    const { runs } = await readHistory(new Files(diskTree(this.folder)), { history: ['.'] });
+    const branch = {
+      git: checkout.git,
+      tip: () => checkout.tipIfAny(REF),
+      push: (commit: string) => checkout.push(commit, REF),
+    };
+    if (runs.length > 0) await publishRecords(branch, runs);
+    for (const { id } of runs) rmSync(join(this.folder, `${id}.json`), { force: true });
+  }
+}

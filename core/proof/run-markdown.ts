@@ -1,0 +1,49 @@
+import { describeRequest, describeStep, duration, failureLines } from '../converge/narration.ts';
+import type { RunRecord } from '../history/record.ts';
+import { renderOwnTemplate } from '../review/render.ts';
+
+/** Past this many rows of a kind, a report could outgrow a check run. The record has them all. */
+const MOST_ROWS = 80;
+const LONGEST_DETAIL = 200;
+const LONGEST_FAILURE = 8000;
+
+/** Such as `Proof of prod failed at smoke`. */
+export function runHeadline(record: RunRecord): string {
+  const { command, topology, bench_of, status, failure, asked } = record;
+  const install = `${asked.check ? 'Dry run' : 'Install'} of ${topology}${asked.to ? ` up to ${asked.to}` : ''}`;
+  const ending = { passed: 'passed', failed: `failed at ${failure?.step}`, interrupted: 'was interrupted' }[status];
+  return `${command === 'prove' ? `Proof of ${bench_of}` : install} ${ending}`;
+}
+
+/**
+ * A proof or an install, for a check, a job summary or a comment. With `withFailure: false` it leaves out what
+ * Ansible and the cluster said, which does not belong in a comment that is mailed around.
+ */
+export function runMarkdown(record: RunRecord, { withFailure = true } = {}): string {
+  const { phases = [], steps, scenarios = [], omissions = [], failure, seconds } = record;
+  const rows = (all: RunRecord['steps']) =>
+    all.slice(0, MOST_ROWS).map((step) => ({ ...step, text: describeStep(step) }));
+  const text = renderOwnTemplate('run.md.njk', {
+    record,
+    headline: runHeadline(record),
+    request: describeRequest(record),
+    took: seconds === undefined ? '' : duration(seconds),
+    failure: failure && withFailure ? failureLines(failure).join('\n').slice(0, LONGEST_FAILURE) : '',
+    tables: [
+      { title: 'Phase', rows: rows(phases) },
+      { title: 'Step', rows: rows(steps) },
+      {
+        title: 'Scenario',
+        rows: scenarios
+          .slice(0, MOST_ROWS)
+          .map(({ id, status, detail }) => ({
+            name: id,
+            status,
+            text: `${status}: ${detail.slice(0, LONGEST_DETAIL)}`,
+          })),
+      },
+    ],
+    omissions: omissions.slice(0, MOST_ROWS).map((omission) => omission.slice(0, LONGEST_DETAIL)),
+  });
+  return `${text.trimEnd()}\n`;
+}
