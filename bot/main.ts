@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 import { once } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Command, CommanderError, Option } from '@commander-js/extra-typings';
 import { messageOf } from '../core/errors.ts';
 import { cadastreVersion } from '../core/package-files.ts';
 import { count, printable } from '../core/text.ts';
 import { readBotConfig } from './config.ts';
 import { readSettings, SECRET_VARIABLES } from './settings.ts';
+
+const LOG_DRAIN_MS = 500;
 
 const ENVIRONMENT = `
 The environment gives APP_ID, PRIVATE_KEY (or PRIVATE_KEY_PATH) and WEBHOOK_SECRET,
@@ -52,6 +53,5 @@ try {
   if (!(error instanceof CommanderError)) console.error(printable(`cadastre-bot: ${messageOf(error)}`));
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }
-// The log takes a turn to drain. A client that is waiting out a rate limit would keep the process for an hour.
-await nextTurn();
-process.exit();
+// A client that is waiting out a rate limit would keep the process for an hour.
+setTimeout(() => process.exit(), LOG_DRAIN_MS).unref();
