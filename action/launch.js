@@ -13,14 +13,13 @@ function node(...args) {
     ...Object.fromEntries(withoutInputs),
     // A self-hosted runner may have no npm but the one beside its own Node.
     PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
-    npm_config_include: 'dev',
   };
   return spawnSync(process.execPath, args, { cwd: root, env, stdio: 'inherit' }).status === 0;
 }
 
 function build() {
   console.log('::group::Building Cadastre, since this ref is not a release');
-  const built = node('scripts/setup.js') && node('--import', 'tsx', 'scripts/build.ts');
+  const built = node('scripts/setup.js', '--build-only') && node('--import', 'tsx', 'scripts/build.ts');
   console.log('::endgroup::');
   return built;
 }
