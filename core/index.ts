@@ -5,6 +5,5 @@ export type { GeneratedFile } from './generate/built-in.ts';
 export { generate, type LoadedTopology, loadTopology, type ReviewOptions, review, validate } from './library.ts';
 export type { Change, Risk } from './review/change.ts';
 export { type MarkdownOptions, reviewMarkdown } from './review/markdown.ts';
-export type { Review } from './review/review.ts';
-export type { TopologyReview } from './review/topology-review.ts';
+export type { Review, TopologyReview } from './review/result.ts';
 export type { Node, Topology } from './topology/topology.ts';

@@ -9,7 +9,7 @@ import { reviewWithProofs } from './proof/review-change.ts';
 import { requireOutputs } from './repository/regenerate.ts';
 import { chooseTopology, findTopologies, openCheckout, requireValid } from './repository/select.ts';
 import { validateTopologies } from './repository/validate.ts';
-import type { Review } from './review/review.ts';
+import type { Review } from './review/result.ts';
 import { fingerprint } from './topology/fingerprint.ts';
 import type { Topology } from './topology/topology.ts';
 

@@ -1,7 +1,8 @@
 import { type Finding, finding } from '../findings/finding.ts';
 import type { RunRecord } from '../history/record.ts';
 import type { Repository } from '../repository/repository.ts';
-import { type Review, withFindings } from '../review/review.ts';
+import type { Review } from '../review/result.ts';
+import { withFindings } from '../review/review.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
 import type { Topology } from '../topology/topology.ts';
 import { describeFreshness, type Evidence, type Freshness, failsCheck, freshnessOf } from './freshness.ts';

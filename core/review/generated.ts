@@ -4,14 +4,7 @@ import type { Repository } from '../repository/repository.ts';
 import { type Change, change } from './change.ts';
 import { same } from './differences.ts';
 import { unifiedDiff } from './patch.ts';
-
-export interface FileDiff {
-  readonly path: string;
-  readonly added: number;
-  readonly removed: number;
-  /** The hunks of a unified diff, with secrets masked. */
-  readonly patch: string;
-}
+import type { FileDiff } from './result.ts';
 
 /** How what a topology generates changes, whether or not the repository keeps those files. */
 export function generatedDiffs(

@@ -2,8 +2,7 @@ import { isError } from '../findings/finding.ts';
 import { firstLines, markdownText } from './escape.ts';
 import { foldChanges } from './fold.ts';
 import { renderOwnTemplate } from './render.ts';
-import type { Review } from './review.ts';
-import type { TopologyReview } from './topology-review.ts';
+import type { Review, TopologyReview } from './result.ts';
 import { headline, identitySentence, quietReason } from './wording.ts';
 
 export interface MarkdownOptions {

@@ -7,23 +7,11 @@ import { asFinding } from '../repository/outputs.ts';
 import { ownsItsName } from '../repository/regenerate.ts';
 import { openRepository, type Repository } from '../repository/repository.ts';
 import { digest } from '../topology/fingerprint.ts';
-import { highestRisk, type Risk, worstFirst } from './change.ts';
+import { highestRisk, worstFirst } from './change.ts';
 import { newExpressionFindings } from './expressions.ts';
 import { pairTopologies } from './pairs.ts';
-import { type Reviewed, reviewTopology, type TopologyReview } from './topology-review.ts';
-
-export interface Review {
-  readonly verdict: 'pass' | 'fail';
-  readonly risk: Risk;
-  /** Whether the change reaches a topology, a generated file or cadastre.yaml. */
-  readonly touched: boolean;
-  /** Present when something is destructive. The digest stands for those changes, whatever else changes with them. */
-  readonly destructive?: { readonly digest: string; readonly allowed: boolean };
-  /** Those of the files that the change reaches: an old mistake elsewhere blocks nobody. */
-  readonly findings: readonly Finding[];
-  /** Those that the change reaches, worst first. */
-  readonly topologies: readonly TopologyReview[];
-}
+import type { Review, TopologyReview } from './result.ts';
+import { type Reviewed, reviewTopology } from './topology-review.ts';
 
 export interface ReviewRequest {
   readonly base: Tree;

@@ -3,36 +3,20 @@ import { CONFIG_FILE } from '../config/config.ts';
 import { sameBytes } from '../files/files.ts';
 import { type Finding, isError } from '../findings/finding.ts';
 import { secretMask } from '../findings/secrets.ts';
-import { checkIdentity, type Mismatch, mismatchFinding } from '../repository/identity.ts';
+import { checkIdentity, mismatchFinding } from '../repository/identity.ts';
 import { asFinding, type Outputs, outputsOf } from '../repository/outputs.ts';
 import type { Repository } from '../repository/repository.ts';
 import type { TopologyFile } from '../repository/topology-file.ts';
 import { count } from '../text.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
 import { activeNodes, namesOf } from '../topology/nodes.ts';
-import { type Change, change, highestRisk, type Risk, worstFirst } from './change.ts';
+import { type Change, change, highestRisk, worstFirst } from './change.ts';
 import { classifyChanges } from './classify.ts';
 import { newExpressionFindings } from './expressions.ts';
-import { artifactChanges, type FileDiff, generatedDiffs, keptFilesChanged } from './generated.ts';
+import { artifactChanges, generatedDiffs, keptFilesChanged } from './generated.ts';
 import type { Pair } from './pairs.ts';
 import { clusterPicture } from './picture.ts';
-
-/** What a change does to one topology. The optional parts are missing where it is deleted or has errors. */
-export interface TopologyReview {
-  readonly name: string;
-  readonly file: string;
-  readonly status: 'added' | 'changed' | 'deleted';
-  readonly risk: Risk;
-  readonly changes: readonly Change[];
-  readonly fingerprint?: string;
-  /** What `up` would run, in order. */
-  readonly steps: readonly { readonly name: string; readonly added: boolean }[];
-  /** A Mermaid flowchart of the cluster, with the change marked. */
-  readonly picture?: string;
-  /** The generated files that the repository keeps, against what they should be. */
-  readonly identity?: { readonly compared: number; readonly mismatches: readonly Pick<Mismatch, 'path' | 'kind'>[] };
-  readonly diffs: readonly FileDiff[];
-}
+import type { FileDiff, TopologyReview } from './result.ts';
 
 export interface Reviewed {
   readonly review: TopologyReview;

@@ -1,7 +1,6 @@
 import { isError } from '../findings/finding.ts';
 import { count, listOf } from '../text.ts';
-import type { Review } from './review.ts';
-import type { TopologyReview } from './topology-review.ts';
+import type { Review, TopologyReview } from './result.ts';
 
 /** The verdict and its reason, in a few words. */
 export function headline({ verdict, risk, touched, destructive, findings }: Review): string {
