@@ -13,7 +13,7 @@ import { defineReviewCommands } from './definitions/review.ts';
 import { defineSetupCommands } from './definitions/setup.ts';
 import { type ExitCode, processShell } from './shell.ts';
 
-const GROUPS: readonly Define[] = [
+export const GROUPS: readonly Define[] = [
   defineSetupCommands,
   defineReviewCommands,
   defineClusterCommands,

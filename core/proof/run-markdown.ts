@@ -34,13 +34,11 @@ export function runMarkdown(record: RunRecord, { withFailure = true } = {}): str
       { title: 'Step', rows: rows(steps) },
       {
         title: 'Scenario',
-        rows: scenarios
-          .slice(0, MOST_ROWS)
-          .map(({ id, status, detail }) => ({
-            name: id,
-            status,
-            text: `${status}: ${detail.slice(0, LONGEST_DETAIL)}`,
-          })),
+        rows: scenarios.slice(0, MOST_ROWS).map(({ id, status, detail }) => ({
+          name: id,
+          status,
+          text: `${status}: ${detail.slice(0, LONGEST_DETAIL)}`,
+        })),
       },
     ],
     omissions: omissions.slice(0, MOST_ROWS).map((omission) => omission.slice(0, LONGEST_DETAIL)),

@@ -27,13 +27,15 @@ describe('the launcher on a ref with no bundle', () => {
     expect(copy.has('dist/action.js')).toBe(true);
   });
 
-  it('keeps the token from the build, and points to releases when the build fails', async () => {
+  it("keeps the token and the tests' packages from the build, and points to releases when the build fails", async () => {
     const copy = unbuiltCopy();
-    copy.write({ 'scripts/setup.js': "console.log('token:', process.env.INPUT_TOKEN); process.exit(1);" });
+    copy.write({
+      'scripts/setup.js': "console.log('token:', process.env.INPUT_TOKEN, process.argv[2]); process.exit(1);",
+    });
     const { exitCode, log } = await runAction(createSite(await fakeGitHub()), {
       launcher: copy.path('action/launch.js'),
     });
-    expect(log).toContain('token: undefined');
+    expect(log).toContain('token: undefined --build-only');
     expect(log).toContain('Use a release tag');
     expect(exitCode).toBe(2);
   });

@@ -1,0 +1,160 @@
+import { readdirSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { edited } from '../support/model.ts';
+import { describeWith } from '../support/requirements.ts';
+import { type Workspace, workspace } from '../support/workspace.ts';
+import { KUBESPRAY } from './inventories.ts';
+
+const FILE = 'topologies/prod.yaml';
+const SMALL = '[masters]\ncp1\n[nodes]\nw1\n';
+
+/** What a playbook sees on each node: its variables, evaluated, and some groups in order. */
+async function seenBy(repo: Workspace, inventory: string) {
+  const names = [
+    'ansible_user',
+    'tier',
+    'bin_dir',
+    'literal',
+    'texts',
+    'numbers',
+    'enabled',
+    'nothing',
+    'motd',
+    'driver',
+  ];
+  const values = names.map((name) => `${name} | default('unset')`);
+  const msg = `<{{ [inventory_hostname, ${values}, groups.etcd, groups.kube_node, groups.calico_rr] | to_json | b64encode }}>`;
+  const { stdout } = await repo.run('ansible', [
+    '-i',
+    inventory,
+    'k8s_cluster',
+    '-c',
+    'local',
+    '-m',
+    'debug',
+    '-a',
+    JSON.stringify({ msg }),
+  ]);
+  return [...String(stdout).matchAll(/<([\w+/=]+)>/g)].map(([, text]) => Buffer.from(text, 'base64').toString()).sort();
+}
+
+describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
+  it('carries a Kubespray site, whose playbooks then see what they saw', async () => {
+    const repo = workspace(KUBESPRAY);
+    const report = await repo.json('adopt', 'inventory/hosts.ini', '-o', FILE);
+    expect(report).toMatchObject({ differences: [], findings: [], omitted: [{ kind: 'host', subject: 'gate' }] });
+    expect(await repo.json('show', 'prod')).toMatchObject({ control: ['node2', 'node1', 'node3'] });
+    expect(repo.read(FILE)).toContain('version: "1.31.4"');
+    expect(repo.read(FILE)).toContain('ip: 192.0.2.9');
+    expect(repo.read(FILE)).toContain('bin_dir: !jinja "{{ base }}/bin"');
+
+    await repo.cadastre('generate');
+    const [before, after] = await Promise.all([
+      seenBy(repo, 'inventory/hosts.ini'),
+      seenBy(repo, 'generated/prod/inventory.yaml'),
+    ]);
+    expect(before).toHaveLength(7);
+    expect(before[0]).toContain('"/opt/bin", "{{ not_evaluated }}"');
+    expect(after).toEqual(before);
+
+    repo.write({ [FILE]: edited(repo.read(FILE), 'nodes:\n', 'nodes:\n  - name: late\n') });
+    await repo.cadastre('generate');
+    const listed = await repo.run('ansible-inventory', ['-i', 'generated/prod/inventory.yaml', '--list']);
+    const { kube_node, k8s_cluster, gpu, _meta } = JSON.parse(String(listed.stdout));
+    expect([kube_node, k8s_cluster, gpu].map(({ hosts }) => hosts.includes('late'))).toEqual([true, true, false]);
+    expect(_meta.hostvars.late).toMatchObject({ tier: 'worker', kube_version: 'v1.31.4' });
+  });
+
+  it('never decrypts, although Ansible is given the password', async () => {
+    const repo = workspace({
+      'ansible.cfg': '[defaults]\nvault_password_file = password\n',
+      password: 'sesame\n',
+      hosts: SMALL,
+      'group_vars/all/vault.yml': 'vault_token: whole-file-secret\n',
+    });
+    const [inline] = await Promise.all([
+      repo.run('ansible-vault', ['encrypt_string', 'inline-secret', '--name', 'db_password']),
+      repo.run('ansible-vault', ['encrypt', 'group_vars/all/vault.yml']),
+    ]);
+    repo.write({ 'group_vars/all/main.yml': `${inline.stdout}\ntoken: "{{ vault_token }}"\n` });
+
+    const { exitCode, stdout, stderr } = await repo.cadastre('adopt', 'hosts', '-o', FILE);
+    expect(exitCode, String(stderr)).toBe(0);
+    expect(stdout).toContain('group_vars/all/vault.yml is encrypted as a whole');
+    expect(`${stdout}${stderr}${repo.read(FILE)}`).not.toContain('-secret');
+
+    await repo.cadastre('generate');
+    const ask = [
+      '-i',
+      'generated/prod/inventory.yaml',
+      '--playbook-dir',
+      '.',
+      'cp1',
+      '-c',
+      'local',
+      '-m',
+      'debug',
+      '-a',
+    ];
+    repo.write({ 'group_vars/all/main.yml': null });
+    const used = await repo.run('ansible', [...ask, 'msg={{db_password}}+{{token}}']);
+    expect(used.stdout).toContain('inline-secret+whole-file-secret');
+  });
+
+  it('writes the file and exits 1 where a node comes out different, and only adds to cadastre.yaml', async () => {
+    const config = '# Ours.\ngroups:\n  edge: worker # Kept.\n';
+    const repo = workspace({
+      'cadastre.yaml': config,
+      'hosts.yaml': 'masters: {hosts: {CP1: }}\nworkers: {hosts: {CP1: , w1: }}\n',
+    });
+    const { exitCode, stdout } = await repo.cadastre('adopt', 'hosts.yaml', '-o', FILE);
+    expect(stdout).toContain('"CP1" is now cp1');
+    expect(stdout).toContain('CP1 left the group "workers"');
+    expect(exitCode).toBe(1);
+    expect(repo.read('cadastre.yaml')).toBe(`${config}  masters: control\n`);
+    expect(await repo.json('validate')).toMatchObject({ findings: [] });
+  });
+
+  it("gives back a generated inventory's own topology, on stdout, and touches nothing", async () => {
+    const nodes = '[{name: w1, ansible_host: 192.0.2.2}, {name: cp1, roles: control}, {name: old, retire: true}]';
+    const source = workspace({ 'topologies/site.yaml': `nodes: ${nodes}\nstorage: local-path\n` });
+    await source.cadastre('generate');
+    const repo = workspace();
+    const { exitCode, stdout } = await repo.cadastre('adopt', source.path('generated/site/inventory.yaml'));
+    expect(exitCode).toBe(0);
+    expect(readdirSync(repo.root)).toEqual([]);
+    repo.write({ [FILE]: String(stdout) });
+    await repo.cadastre('generate');
+    for (const file of ['inventory.yaml', 'group_vars/all.yaml']) {
+      expect(repo.read(`generated/site/${file}`)).toBe(source.read(`generated/site/${file}`));
+    }
+  });
+
+  it.each([
+    ['a host that YAML reads as a number', 'masters: {hosts: {cp1: }}\nworkers: {hosts: {010: }}\n', 'Ansible says'],
+    [
+      'a misspelt key, of which Ansible only warns',
+      'masters: {hosts: {cp1: }}\nworkers: {host: {w1: }}\n',
+      'unexpected key (host)',
+    ],
+  ])('refuses an inventory with %s', async (_case, text, words) => {
+    const repo = workspace({ 'hosts.yaml': text });
+    const { exitCode, stderr } = await repo.cadastre('adopt', 'hosts.yaml', '-o', FILE);
+    expect(stderr).toContain(words);
+    expect(exitCode).toBe(2);
+    expect(readdirSync(repo.root)).toEqual(['hosts.yaml']);
+  });
+
+  it.each([
+    [['missing.ini', '-o', 'new.yaml'], 'There is no inventory'],
+    [['hosts', '-o', FILE], 'is left as it is'],
+    [['hosts', '-o', 'hosts', '--yes'], 'is read by this command'],
+  ])('refuses %j', async (args, words) => {
+    const repo = workspace({ hosts: SMALL, [FILE]: '# Mine.\n' });
+    expect(await repo.cadastre('adopt', ...args)).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(words),
+    });
+    expect([repo.read('hosts'), repo.read(FILE)]).toEqual([SMALL, '# Mine.\n']);
+  });
+});

@@ -1,0 +1,94 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { script } from '../converge/site.ts';
+import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
+import { CLEAN } from '../support/model.ts';
+import { describeWith } from '../support/requirements.ts';
+import { type Workspace, workspace } from '../support/workspace.ts';
+
+const FILE = 'topologies/prod.yaml';
+
+async function checks(repo: Workspace, name: string, ...args: string[]) {
+  return (await repo.json('doctor', ...args)).checks.filter((check) => check.name === name);
+}
+
+describe('doctor', () => {
+  it('fails for the programs that the topology needs, and gives each its fix', async () => {
+    const repo = workspace({ [FILE]: CLEAN });
+    mkdirSync(join(repo.scratch, 'bin'));
+    script(repo, 'bin/git', 'echo git version 2.100.1');
+    script(repo, 'bin/helm', 'echo v3.9.4+gdbc6d8e');
+    script(repo, 'bin/ansible-playbook', 'echo "ERROR: no locale" >&2; exit 1');
+    repo.env.PATH = join(repo.scratch, 'bin');
+    const { exitCode, stdout } = await repo.cadastre('doctor');
+    expect(stdout).toMatch(/^ok +git +2\.100\.1$/m);
+    expect(stdout).toMatch(/^failed +helm +3\.9\.4 is too old.*\n +Fix: /m);
+    expect(stdout).toMatch(/^failed +ansible-playbook +It does not run: ERROR: no locale\n +Fix: /m);
+    expect(stdout).toMatch(/^failed +ssh +Not installed.*\n +Fix: /m);
+    expect(stdout).toMatch(/^skipped +limactl/m);
+    expect(stdout).toMatch(/^skipped +nodes/m);
+    expect(exitCode).toBe(1);
+  });
+
+  it('finds what is unfinished or out of date in the repository', async () => {
+    const repo = workspace();
+    await repo.cadastre('init', '--workflows', 'review');
+    repo.write({ '.cadastre/topology.schema.json': '{}', [FILE]: 'nodes: 3\nnods: 1' });
+    repo.env.PATH = '';
+    const { checks } = await repo.json('doctor', '--offline');
+    expect(checks.slice(0, 3)).toMatchObject([
+      { name: 'topologies', status: 'failed' },
+      { name: 'workflows', status: 'warning' },
+      { name: 'schemas', status: 'warning' },
+    ]);
+  });
+});
+
+describeWith(['ansible-playbook', 'ssh'], 'doctor on the nodes', () => {
+  // It stands in for ssh, and answers as each host would. Nothing is sent anywhere.
+  const SSH = `case "$*" in
+    *' new '*) echo 'Host key verification failed.' >&2; exit 255;;
+    *' locked '*) echo 'ops@locked: Permission denied (publickey).' >&2; exit 255;;
+    *' taken '*) echo 'cadastre-marker: {"name": "other", "target_kind": "prod"}';;
+  esac`;
+
+  function site(file: string, ...workers: string[]) {
+    const repo = workspace();
+    const nodes = [{ name: 'cp1', roles: 'control' }, ...workers];
+    const vars = { ansible_ssh_executable: script(repo, 'ssh', SSH) };
+    repo.write({ [file]: JSON.stringify({ nodes, vars }) });
+    return repo;
+  }
+
+  it('tells each kind of trouble apart', async () => {
+    expect(await checks(site(FILE, 'new', 'locked', 'taken'), 'nodes')).toMatchObject([
+      { status: 'failed', detail: expect.stringMatching(/taken .* marked as "other"/) },
+      { status: 'failed', detail: 'On new, the host key is not known.' },
+      { status: 'failed', detail: 'On locked, the login is refused.', fix: expect.stringContaining('ansible_user') },
+    ]);
+    expect(await checks(site(FILE, 'w1'), 'nodes')).toMatchObject([{ status: 'ok', detail: 'Logged in to 2 nodes.' }]);
+  });
+
+  it("never tries an example's addresses", async () => {
+    expect(await checks(site('topologies/prod.example.yaml', 'new'), 'nodes')).toMatchObject([{ status: 'skipped' }]);
+  });
+});
+
+describeWith(KUBERNETES, 'doctor on the cluster', () => {
+  const k8s = useCluster();
+
+  it("says whether it is unmarked, another's or the topology's", async () => {
+    const repo = workspace({ [FILE]: CLEAN, 'topologies/lab.yaml': CLEAN });
+    repo.env.PATH = '';
+    const cluster = async (name: string) => (await checks(repo, 'cluster', name, '--kubeconfig', k8s.kubeconfig))[0];
+    await k8s.addNode('cp1', { roles: ['control'] });
+    expect(await cluster('prod')).toMatchObject({ status: 'warning', fix: expect.stringContaining('--claim') });
+    await k8s.mark('prod');
+    expect(await cluster('prod')).toMatchObject({ status: 'ok' });
+    expect(await cluster('lab')).toMatchObject({
+      status: 'failed',
+      detail: expect.stringContaining('marked as "prod"'),
+    });
+  });
+});
