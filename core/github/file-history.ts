@@ -4,9 +4,9 @@ import { type CachedRemote, commitsTouching, fileAt, PAGE, renamedFrom } from '.
 
 /** The history that GitHub has of the files under `folder`, from a commit back, through renames. */
 export function remoteHistory(remote: CachedRemote, commit: string, folder: string = ''): FileHistory {
-  return async function* versions(file) {
+  return async function* versions(file, from = commit) {
     let left = MOST_VERSIONS;
-    for await (const version of throughRenames(remote, commit, posix.join(folder, file))) {
+    for await (const version of throughRenames(remote, from, posix.join(folder, file))) {
       yield version;
       if (--left === 0) return;
     }

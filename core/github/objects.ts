@@ -52,16 +52,18 @@ export async function blobBytes(remote: CachedRemote, sha: string): Promise<Uint
 
 /** Undefined where the commit has no such file. */
 export function fileAt(remote: CachedRemote, commit: string, path: string): Promise<Uint8Array | undefined> {
-  return remote.cache.files.get(`${commit}:${path}`, async () => {
-    const request = remote.github.rest.repos.getContent({ ...remote.repository, ref: commit, path });
-    const data = (await unlessMissing(request))?.data;
-    if (!data || Array.isArray(data) || data.type !== 'file') return undefined;
-    // Past a megabyte, the answer only names the blob.
-    return data.encoding === 'base64' ? Buffer.from(data.content, 'base64') : blobBytes(remote, data.sha);
-  });
+  return remote.cache.files.get(`${commit}:${path}`, () => fileOn(remote, commit, path));
 }
 
-/** One page of the commits that changed a path, newest first. */
+/** A file as a branch has it now. Undefined where there is no such branch or file. */
+export async function fileOn(remote: CachedRemote, ref: string, path: string): Promise<Uint8Array | undefined> {
+  const data = (await unlessMissing(remote.github.rest.repos.getContent({ ...remote.repository, ref, path })))?.data;
+  if (!data || Array.isArray(data) || data.type !== 'file') return undefined;
+  // Past a megabyte, the answer only names the blob.
+  return data.encoding === 'base64' ? Buffer.from(data.content, 'base64') : blobBytes(remote, data.sha);
+}
+
+/** One page of the commits that changed a path, newest first. An unknown commit has none. */
 export function commitsTouching(
   remote: CachedRemote,
   commit: string,
@@ -70,7 +72,7 @@ export function commitsTouching(
 ): Promise<readonly string[]> {
   return remote.cache.logs.get(`${commit}:${page}:${path}`, async () => {
     const query = { ...remote.repository, sha: commit, path, per_page: PAGE, page };
-    return (await remote.github.rest.repos.listCommits(query)).data.map(({ sha }) => sha);
+    return (await unlessMissing(remote.github.rest.repos.listCommits(query)))?.data.map(({ sha }) => sha) ?? [];
   });
 }
 

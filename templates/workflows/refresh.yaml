@@ -22,8 +22,10 @@ jobs:
       matrix:
         topology: [prod]
     # A runner that reaches the cluster, and never one that runs pull requests.
-    runs-on: [self-hosted, cadastre-prod]
+    runs-on: [self-hosted, "${{ vars.CADASTRE_PROD_RUNNER || 'cadastre-prod' }}"]
     timeout-minutes: 20
+    # It holds the App's key. Limit it to the default branch, and give it no reviewers.
+    environment: cadastre-refresh
     # A request to prune has a group of its own, so that a scheduled run cannot displace it.
     concurrency:
       group: cadastre-refresh-${{ matrix.topology }}-${{ inputs.prune || false }}

@@ -1,11 +1,10 @@
 import pLimit from 'p-limit';
 import pRetry from 'p-retry';
 import { openRepository } from '../../repository/repository.ts';
-import { remoteHistory } from '../file-history.ts';
 import { readTip, remoteTree } from '../tree.ts';
 import { Overtaken } from './branches.ts';
-import { type Base, type PassOptions, reconcile } from './reconcile.ts';
-import { readState, type Site, type State, type Thread } from './state.ts';
+import { type PassOptions, reconcile } from './reconcile.ts';
+import { type Base, readState, type Site, type State, type Thread } from './state.ts';
 import { type Survey, survey, type Watched } from './survey.ts';
 
 /** How a pass ended for one topology. */
@@ -38,11 +37,10 @@ async function attempt(
 ): Promise<Outcome[]> {
   const tip = await readTip(site, branch);
   const base: Base = { ...tip, repository: await openRepository(remoteTree(site, tip.tree, site.folder)) };
-  const history = remoteHistory(site, tip.commit, site.folder);
   const limit = pLimit(CLUSTERS_AT_ONCE);
   const surveyed = await Promise.all(
     watched.map((each) =>
-      limit(() => survey(base.repository, each, history, options.signal)).then(
+      limit(() => survey(site, base, each, options.signal)).then(
         (found) => ({ topology: each.topology, survey: found }),
         (error: unknown) => ({ topology: each.topology, error }),
       ),

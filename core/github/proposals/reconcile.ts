@@ -1,13 +1,12 @@
 import { openRegistry } from '../../drift/registry/read.ts';
-import type { Repository } from '../../repository/repository.ts';
-import { readTip, type Tip } from '../tree.ts';
+import { readTip } from '../tree.ts';
 import { accidentWishes, recordWishes } from './accident-wishes.ts';
 import type { Action } from './action.ts';
 import { Overtaken } from './branches.ts';
 import { decide } from './decide.ts';
 import { driftWishes, unreadableWish } from './drift-wishes.ts';
 import { execute } from './execute.ts';
-import type { Site, State, Thread } from './state.ts';
+import type { Base, Site, State, Thread } from './state.ts';
 import type { Survey } from './survey.ts';
 import type { Wish } from './wish.ts';
 
@@ -20,11 +19,6 @@ export interface PassOptions {
   readonly signal?: AbortSignal;
   /** Told of each action once it is done, or in a dry run decided. */
   readonly onAction?: (topology: string, action: Action) => void;
-}
-
-/** The default branch as a pass read it. */
-export interface Base extends Tip {
-  readonly repository: Repository;
 }
 
 /** Brings one topology's pull requests and issues into line with a survey. Returns them as they then are. */

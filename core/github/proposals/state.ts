@@ -1,3 +1,4 @@
+import type { Repository } from '../../repository/repository.ts';
 import { type BranchCommit, type CachedRemote, commitsAhead, PAGE } from '../objects.ts';
 import type { Tip } from '../tree.ts';
 import { type Marker, PULL_KINDS, readMarker } from './marker.ts';
@@ -7,6 +8,11 @@ export interface Site extends CachedRemote {
   readonly login: string;
   /** The folder that holds cadastre.yaml. Empty at the root. */
   readonly folder: string;
+}
+
+/** The default branch as a pass read it. */
+export interface Base extends Tip {
+  readonly repository: Repository;
 }
 
 /** A pull request or an issue that Cadastre opened. */

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { connect } from '../../cluster/cluster.ts';
 import { ClusterError } from '../../cluster/cluster-error.ts';
 import { guardRead } from '../../cluster/identity.ts';
@@ -5,11 +6,16 @@ import type { Observation } from '../../cluster/observation.ts';
 import { observe } from '../../cluster/observe.ts';
 import { type Drift, watchedSteps } from '../../drift/compare.ts';
 import { findDrift } from '../../drift/find.ts';
-import type { FileHistory } from '../../drift/history.ts';
 import { CadastreError } from '../../errors.ts';
+import { convergedCopy, RUNS_BRANCH } from '../../history/branch.ts';
+import type { RunRecord } from '../../history/record.ts';
+import { readRecord } from '../../history/store.ts';
 import type { Repository } from '../../repository/repository.ts';
 import { requireValid, type ValidTopologyFile } from '../../repository/select.ts';
 import { quote, suggest } from '../../text.ts';
+import { remoteHistory } from '../file-history.ts';
+import { fileOn } from '../objects.ts';
+import type { Base, Site } from './state.ts';
 
 /** A topology of the default branch, and the kubeconfig that the operator gave for it. */
 export interface Watched {
@@ -34,9 +40,9 @@ export interface UnreadCluster {
 
 /** Reads a topology's cluster and compares the two. The topology's own `kubeconfig` key is never used. */
 export async function survey(
-  repository: Repository,
+  site: Site,
+  { repository, commit }: Base,
   { topology: name, kubeconfig }: Watched,
-  history: FileHistory,
   signal?: AbortSignal,
 ): Promise<Survey> {
   const entry = requireWatchable(repository, name);
@@ -44,8 +50,11 @@ export async function survey(
   if ('cause' in cluster) return cluster;
   const identity = await guardRead(cluster, entry.topology).catch((error) => unread(error, 'identity'));
   if (identity.state === 'unread') return identity;
+  // Before the cluster: an install that ends in between must not make what it has just done look like drift.
+  const converged = await lastConverged(site, name);
   const observation = await observe(cluster, watchedSteps(repository.config.catalog), entry.topology.storage);
-  return { state: 'seen', entry, observation, ...(await findDrift(repository, entry, observation, history)) };
+  const drift = await findDrift(repository, entry, observation, remoteHistory(site, commit, site.folder), converged);
+  return { state: 'seen', entry, observation, ...drift };
 }
 
 /** Whether the probe that would find an item failed, so that its absence says nothing. */
@@ -54,6 +63,17 @@ export function isUnknown({ observation: { nodes, steps, backend } }: SeenCluste
   if (kind === 'backend') return backend.state === 'unknown';
   if (kind.endsWith('layer')) return steps.some(({ name, state }) => name === subject && state === 'unknown');
   return nodes.state === 'unknown';
+}
+
+async function lastConverged(site: Site, topology: string): Promise<RunRecord | undefined> {
+  const path = posix.join(site.folder, convergedCopy(topology));
+  const bytes = await fileOn(site, RUNS_BRANCH, path);
+  try {
+    return bytes && readRecord(path, bytes).runs[0];
+  } catch {
+    // With no record, the whole history explains differences, which only ever proposes less.
+    return undefined;
+  }
 }
 
 function requireWatchable(repository: Repository, name: string): ValidTopologyFile {

@@ -21,6 +21,7 @@ export interface Leftovers {
 }
 
 // With the marker, these keep a body within GitHub's 65,536 characters.
+const MOST_LISTED = 100;
 const MOST_LIST_CHARACTERS = 6_000;
 const MOST_DIFF_CHARACTERS = 8_000;
 const MOST_TITLE_CHARACTERS = 200;
@@ -87,8 +88,8 @@ function itemList(items: readonly DriftItem[]): string {
 }
 
 function list(texts: readonly string[]): string {
-  const bullets = texts.map((text) => `- ${markdownText(text.slice(0, 1000))}`).join('\n');
-  const shown = firstLines(bullets, MOST_LIST_CHARACTERS);
-  if (shown === bullets) return shown;
-  return `${shown}\n- and ${texts.length - shown.split('\n').length} more, which \`cadastre status --json\` lists`;
+  const bullets = texts.slice(0, MOST_LISTED).map((text) => `- ${markdownText(text.slice(0, 700))}`);
+  const shown = firstLines(bullets.join('\n'), MOST_LIST_CHARACTERS);
+  const rest = texts.length - shown.split('\n').length;
+  return rest > 0 ? `${shown}\n- and ${rest} more, which \`cadastre status --json\` lists` : shown;
 }

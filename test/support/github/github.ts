@@ -42,6 +42,8 @@ export class FakeGitHub {
   });
 
   async start(): Promise<this> {
+    // On a loaded machine, closing an idle connection races with its next request.
+    this.#server.keepAliveTimeout = 0;
     await once(this.#server.listen(0, '127.0.0.1'), 'listening');
     this.url = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
     return this;

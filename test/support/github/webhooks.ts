@@ -26,6 +26,7 @@ export class Webhooks {
   async deliver(event: GitHubEvent, secret: string | null = this.secret): Promise<Delivery> {
     const body = JSON.stringify(event.payload);
     const headers = new Headers({
+      connection: 'close',
       'content-type': 'application/json',
       'x-github-event': event.name,
       'x-github-delivery': event.id,
