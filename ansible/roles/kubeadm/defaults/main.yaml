@@ -1,5 +1,6 @@
-# Merged over Cadastre's own ClusterConfiguration, KubeletConfiguration and KubeProxyConfiguration when the cluster is
-# made. Lists are added to.
+# Each is merged over the document of that kind that Cadastre gives to `kubeadm init` or `join`. Lists are added to.
+kubeadm_init_configuration: {}
+kubeadm_join_configuration: {}
 kubeadm_cluster_configuration: {}
 kubeadm_kubelet_configuration: {}
 kubeadm_proxy_configuration: {}

@@ -13,7 +13,7 @@
   vars:
     kubeadm_separator: "\n---\n"
     kubeadm_documents:
-      - "{{ kubeadm_init }}"
+      - "{{ kubeadm_init | combine(kubeadm_init_configuration, recursive=true, list_merge='append') }}"
       - "{{ kubeadm_cluster | combine(kubeadm_cluster_configuration, recursive=true, list_merge='append') }}"
       - "{{ kubeadm_kubelet | combine(kubeadm_kubelet_configuration, recursive=true) }}"
       - "{{ kubeadm_proxy | combine(kubeadm_proxy_configuration, recursive=true) }}"

@@ -35,5 +35,7 @@
   ansible.builtin.command:
     argv: [sh, -c, "{{ lookup('ansible.builtin.file', 'run-kubeadm.sh') }}", sh, join]
     expand_argument_vars: false
-    stdin: "{{ kubeadm_join | combine(kubeadm_join_as_control if 'control' in host.roles else {}) | to_json }}"
+    stdin: >-
+      {{ [kubeadm_join, kubeadm_join_as_control if 'control' in host.roles else {}, kubeadm_join_configuration]
+         | combine(recursive=true, list_merge='append') | to_json }}
   changed_when: true
