@@ -6,7 +6,7 @@ import { describeNode } from './nodes.ts';
 import { type NodeSample, summariseUsage, type Usage } from './usage.ts';
 
 export interface Sampler {
-  /** Takes a last sample, briefly. Undefined where no kubelet ever answered. Never rejects. */
+  /** Takes a last sample, briefly. Undefined where no kubelet answered twice. Never rejects. */
   stop(): Promise<Usage | undefined>;
 }
 

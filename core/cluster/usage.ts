@@ -8,7 +8,7 @@ export interface UsageFigures {
 
 /** What the nodes used while they were sampled. The peak in all is of one moment, not the sum of the nodes' peaks. */
 export interface Usage extends UsageFigures {
-  /** By Kubernetes node name. A node that never answered is left out. */
+  /** By Kubernetes node name. A node that did not answer twice is left out. */
   readonly nodes: Readonly<Record<string, UsageFigures>>;
 }
 
@@ -19,16 +19,20 @@ export interface NodeSample {
   readonly ramBytes: number;
 }
 
-/** `rounds` holds, for each moment, the nodes that answered. Undefined where none ever did. */
+/** `rounds` holds, for each moment, the nodes that answered. Undefined where none did twice. */
 export function summariseUsage(rounds: readonly (readonly NodeSample[])[]): Usage | undefined {
-  const answered = rounds.filter((round) => round.length > 0);
-  if (answered.length === 0) return undefined;
   const series = new Map<string, NodeSample[]>();
-  for (const sample of answered.flat()) {
+  for (const sample of rounds.flat()) {
     const earlier = series.get(sample.node);
     if (earlier) earlier.push(sample);
     else series.set(sample.node, [sample]);
   }
+  // One reading of a counter would pass for a node that did no work.
+  for (const [node, samples] of series) if (samples.length < 2) series.delete(node);
+  if (series.size === 0) return undefined;
+  const answered = rounds
+    .map((round) => round.filter(({ node }) => series.has(node)))
+    .filter(({ length }) => length > 0);
   const nodes = [...series].map(([node, samples]) => [node, figures(cpuSpent(samples), samples.map(ramOf))] as const);
   const inAll = answered.map((round) => sum(round.map(ramOf)));
   return { ...figures(sum([...series.values()].map(cpuSpent)), inAll), nodes: Object.fromEntries(nodes) };

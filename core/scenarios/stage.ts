@@ -83,7 +83,7 @@ export class Stage {
     const result = await gate(this.venue.cluster, { timeoutMs: this.remainingMs, signal: this.venue.signal }, probe);
     if (result.outcome === 'passed') return;
     const ending = result.outcome === 'failed' ? 'gave up' : 'timed out';
-    fail(`${ending} waiting for ${what}: ${result.message}`, diagnosisLines(result.diagnosis));
+    fail(`${ending} waiting for ${what}: ${result.message}`, diagnosisLines(result.diagnosis).slice(1));
   }
 
   /** Deletes an object, and sees it gone. */

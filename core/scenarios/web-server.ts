@@ -49,10 +49,10 @@ export function webUrl(host: string, port: number = WEB_PORT): string {
   return `http://${host.includes(':') ? `[${host}]` : host}:${port}/`;
 }
 
-/** A script that asks `$1` for the page `$2`, for up to a minute. */
+/** A script that asks `$1` for the page `$2`, twenty times at most. Debian's BusyBox crashes on `wget -T`. */
 export const FETCH_PAGE: string = `
 for attempt in $(seq 20); do
-  if [ "$(wget -q -T 2 -O - "$1")" = "$2" ]; then exit 0; fi
+  if [ "$(timeout 3 wget -q -O - "$1")" = "$2" ]; then exit 0; fi
   sleep 1
 done
 exit 1`;

@@ -20,3 +20,7 @@ it('takes the peak in all at one moment, and counts processor time across a rebo
     },
   });
 });
+
+it('makes no figure of a single sample', () => {
+  expect(summariseUsage([[], [sample('a', 500, 100)]])).toBeUndefined();
+});

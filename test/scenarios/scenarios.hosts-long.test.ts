@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { airGap, BUSYBOX, SITE_NEEDS, TOPOLOGY, useSite, VIP } from '../support/hosts/index.ts';
+import { airGap, BUSYBOX, PATIENTLY, SITE_NEEDS, TOPOLOGY, useSite, VIP } from '../support/hosts/index.ts';
 import { describeWith } from '../support/requirements.ts';
 
 const NAMES = ['cp1', 'cp2', 'cp3'];
-const PATIENTLY = { timeout: 300_000, interval: 1000 };
 /** For a scenario that can only time out: long enough for its pods to start on a busy machine. */
 const SOON = ['--timeout', '45'];
 
@@ -98,10 +97,11 @@ describeWith(SITE_NEEDS, 'scenarios on a real cluster, whole and broken', () => 
     return selector;
   }
 
-  it('the run that installed it recorded what the kubelets used', async () => {
-    const [{ metrics }] = (await operator.json('runs')).runs;
-    expect(Object.keys(metrics.nodes)).toEqual(NAMES);
-    expect(metrics.ram_peak_mib).toBeGreaterThan(100);
+  it('a run records what the kubelets used', async () => {
+    const { usage } = await operator.up();
+    expect(Object.keys(usage.nodes)).toEqual(NAMES);
+    expect(usage.ram_peak_mib).toBeGreaterThan(100);
+    expect(usage.cpu_core_s).toBeGreaterThan(0);
   });
 
   it('smoke fails with no volume to bind', async () => {

@@ -8,7 +8,7 @@ import { deployWebServer, FETCH_PAGE, webUrl } from '../web-server.ts';
 const BE_REFUSED = `
 refused=0
 for attempt in $(seq 20); do
-  if wget -q -T 2 -O /dev/null "$1"; then refused=0; else refused=$((refused + 1)); fi
+  if timeout 3 wget -q -O /dev/null "$1"; then refused=0; else refused=$((refused + 1)); fi
   if [ "$refused" -eq 3 ]; then exit 0; fi
   sleep 1
 done
