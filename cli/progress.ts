@@ -34,6 +34,7 @@ function liveProgress(shell: Shell, screen: NodeJS.WriteStream): Progress {
   const palette = paletteOf(shell);
   const marks = { passed: palette.green('✓'), skipped: palette.dim('-') };
   const running = new Map<string, Activity>();
+  let failures = 0;
   // The cursor rests above the live lines, so that whatever else is printed lands before them.
   const draw = (lasting: readonly string[] = []): void => {
     const live = [...running]
@@ -51,7 +52,9 @@ function liveProgress(shell: Shell, screen: NodeJS.WriteStream): Progress {
       running.delete(event.step);
       const { status } = event.result;
       const mark = status === 'passed' || status === 'skipped' ? marks[status] : palette.red('✗');
-      draw([`${mark} ${lines()[0]}`]);
+      const [verdict, ...details] = lines();
+      // The report that ends a run spells out its first failure, and no other.
+      draw([`${mark} ${verdict}`, ...(event.failure && ++failures > 1 ? details : [])]);
     },
     close() {
       clearInterval(timer);

@@ -37,6 +37,9 @@ function planLines({ topology }: Target, { steps, server }: Preview): string[] {
   const wanted = `${count(activeNodes(topology).length, 'node')}, ${count(layers.length, 'layer')}`;
   const header = `${name} (${target_kind}): ${wanted}${server ? `, read from ${server}` : ''}`;
   if (steps.length === 0) return [header, 'There is no step to run.'];
-  const rows = steps.map(({ name, state, action, reason = '' }) => [name, state, action, reason]);
+  const rows = steps.map(({ name, state, action, reason = '' }, at) => {
+    const repeated = reason !== '' && reason === steps[at - 1]?.reason;
+    return [name, state, action, repeated ? 'As above.' : reason];
+  });
   return [header, '', ...tableLines([['STEP', 'REAL', 'UP WOULD', 'WHY'], ...rows])];
 }

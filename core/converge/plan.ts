@@ -36,6 +36,9 @@ export type RunRequest = UpRequest | DownRequest;
 export function chooseSteps(target: Target, request: RunRequest): Step[] {
   const asked = request.command === 'up' ? request.to : request.from;
   if (asked === undefined) return [...target.steps];
+  // The alias `base` stands for no layer, so going up to it makes the foundations alone.
+  const foundations = namesOf(target.steps.filter(({ kind }) => kind !== 'layer'));
+  if (asked === 'base' && request.command === 'up') return withNeeds(target.steps, foundations);
   return (request.command === 'up' ? withNeeds : withDependents)(target.steps, stepsNamed(target, asked));
 }
 
@@ -45,6 +48,7 @@ export function planRun(target: Target, request: RunRequest): Step[] {
   if (request.command === 'down') {
     for (const step of withNeeds(target.steps, namesOf(steps))) requireFiles(target, step, ['read', 'tofu']);
     for (const step of steps) requireFiles(target, step, ['destroy']);
+    if (request.wipeDisks) requireWiper(steps);
     return steps.toReversed();
   }
   for (const step of steps) {
@@ -67,13 +71,10 @@ export function followsCluster(target: Target, step: Step): boolean {
 function stepsNamed({ topology, config, steps }: Target, asked: string): string[] {
   const own = namesOf(steps);
   const named = expandAliases(config.catalog, [asked], topology.storage.backend);
-  // `base` stands for no layer at all, which leaves the foundations.
-  if (named.length === 0 && config.catalog.aliases.has(asked)) {
-    return namesOf(steps.filter(({ kind }) => kind !== 'layer'));
-  }
   if (named.some((name) => own.includes(name))) return named;
   const problem = `${topology.name} has no step ${quote(asked)}.`;
-  if (named.length === 0 && own.length > 0) throw new CadastreError(problem, suggest(asked, own));
+  const misspelt = named.length === 0 && !config.catalog.aliases.has(asked);
+  if (misspelt && own.length > 0) throw new CadastreError(problem, suggest(asked, own));
   throw new CadastreError(problem, `Its steps are: ${listOf(own) || 'none'}. A layer must be in its "layers".`);
 }
 
@@ -86,6 +87,14 @@ function requireFiles({ root }: Target, step: Step, keys: readonly ('playbook' |
       `Add it, or correct steps.${step.name}.${key} in cadastre.yaml.`,
     );
   }
+}
+
+function requireWiper(steps: readonly Step[]): void {
+  if (steps.some(({ kind, destroy }) => kind === 'bootstrap' || kind === 'vms' || destroy)) return;
+  throw new CadastreError(
+    'Disks are wiped when bootstrap is undone, and this run does not undo it.',
+    'Leave out --wipe-disks, or take the whole cluster down.',
+  );
 }
 
 function requireVip({ root, topology }: Target, step: Step): void {

@@ -34,10 +34,12 @@ const Entry = z.object({
 
 /** Reads a single-file history: `runs`, a list of the bench runs that passed, with French keys. */
 export function readLegacyHistory(file: string, bytes: Uint8Array): History {
-  const { value } = parseYaml(bytes);
+  const { value, problems: faults } = parseYaml(bytes);
   const entries = valueAt(value, ['runs']);
   if (entries === null) return { runs: [], problems: [] };
-  if (!Array.isArray(entries)) return { runs: [], problems: [`${file} has no readable list "runs".`] };
+  if (!Array.isArray(entries)) {
+    return { runs: [], problems: [`${file} is not a history: ${faults[0]?.message ?? 'It has no list "runs".'}`] };
+  }
   const runs: RunRecord[] = [];
   const problems: string[] = [];
   const seen = new Map<string, number>();

@@ -39,7 +39,7 @@ describeWith([...ANSIBLE, 'python3'], 'consent', () => {
 describeWith(ANSIBLE, 'the host guard', () => {
   const steps = {
     first: { playbook: play([trace('first')]) },
-    second: { needs: ['first'], playbook: play([trace('second')], 'workers'), destroy: play([trace('x')], 'workers') },
+    second: { needs: ['first'], playbook: play([trace('second')], 'cloud'), destroy: play([trace('x')], 'workers') },
   };
 
   /** Reaches node1 through a stand-in for ssh. */
@@ -73,7 +73,7 @@ describeWith(ANSIBLE, 'the host guard', () => {
     mark(repo, '{"name": "site", "target_kind": "prod"}');
     repo.write({ 'ansible.cfg': '[defaults]\nhost_key_checking = false\n' });
     expect(await repo.cadastre('up', '--yes')).toMatchObject({ exitCode: 0 });
-    expect(traced(repo)).toEqual(['first', 'first', 'second']);
+    expect(traced(repo)).toEqual(['first', 'first', 'second', 'second']);
     expect(repo.read('../etc/arguments')).not.toContain('StrictHostKeyChecking=no');
   });
 
