@@ -93,5 +93,8 @@ function reportLines(shell: Shell, adoption: Adoption): string[] {
     differences.length > 0
       ? palette.yellow(`Compared ${nodes} under Ansible: ${count(differences.length, 'difference')}.`)
       : palette.green(`Proved under Ansible for ${nodes}: the same groups and values as before.`),
+    ...(omitted.length > 0
+      ? [palette.yellow(`Left out: ${listOf(omitted.map(({ subject }) => printable(subject)))}.`)]
+      : []),
   ];
 }

@@ -1,7 +1,6 @@
 import type { Config } from '../config/config.ts';
-import { checkGroupName } from '../topology/fields.ts';
 import { ROLES, type Role } from '../topology/topology.ts';
-import type { Group, Inventory } from './inventory.ts';
+import { type Group, type Inventory, siteGroups } from './inventory.ts';
 import type { Member } from './members.ts';
 import type { RoleSources } from './roles.ts';
 
@@ -9,11 +8,6 @@ export type RoleGroups = Config['groups'];
 
 const WHOLE_CLUSTER = /(?:^|[-_.])cluster$|^(?:kube|kubernetes|k8s|k3s|rke2?)(?:[-_.]?(?:all|nodes|hosts))?$/i;
 const ETCD = /(?:^|[-_.])etcd(?:[-_.]?(?:nodes|hosts|servers))?$/i;
-
-/** The site's groups that a topology can hold under their own names. */
-export function siteGroups({ groups }: Inventory): [string, Group][] {
-  return [...groups].filter(([name]) => checkGroupName(name) === undefined);
-}
 
 /**
  * The groups that roles should fill from now on: those that mean a role, and hold just the nodes that have it. One

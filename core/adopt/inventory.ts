@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { checkGroupName } from '../topology/fields.ts';
 import { isMapping, Tagged, type Value, type Variables } from '../yaml/value.ts';
 import { holdsJinja } from '../yaml/write.ts';
 
@@ -54,6 +55,11 @@ export function parseInventory(listed: string, exported?: string, order: readonl
     groups: new Map(groups.map(({ name, vars }) => [name, { ...contentsOf(name, listing), vars }])),
     vars: toVariables(origins.get('all')?.vars),
   };
+}
+
+/** The site's groups that a topology can hold under their own names. */
+export function siteGroups({ groups }: Inventory): [string, Group][] {
+  return [...groups].filter(([name]) => checkGroupName(name) === undefined);
 }
 
 function parseListing(json: string): Listing {

@@ -1,7 +1,7 @@
 import { BUILT_IN_GROUPS, isNodeName, tidyName } from '../topology/names.ts';
 import { ROLES, type Role } from '../topology/topology.ts';
 import type { Variables } from '../yaml/value.ts';
-import type { Inventory } from './inventory.ts';
+import { type Inventory, siteGroups } from './inventory.ts';
 import { mergeOrders } from './order.ts';
 import { hostsOf, type RoleSources } from './roles.ts';
 
@@ -30,7 +30,8 @@ export function membersOf(inventory: Inventory, sources: RoleSources): Member[] 
   const hosts = [...inventory.hosts.keys()].filter(
     (host) => holders.control.has(host) || holders.worker.has(host) || retiring.has(host),
   );
-  const lists = [control, worker, ...[...inventory.groups.values()].toReversed().map((group) => group.hosts)];
+  const others = siteGroups(inventory).map(([, group]) => group.hosts);
+  const lists = [control, worker, ...others.reverse()];
 
   const groupsOf = new Map(hosts.map((host) => [host, new Set<string>()]));
   for (const [name, group] of inventory.groups) {

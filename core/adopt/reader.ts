@@ -85,18 +85,16 @@ function asker(
     ANSIBLE_FORCE_COLOR: 'false',
     ANSIBLE_NOCOLOR: 'true',
   };
+  // With no folder of playbooks named, Ansible would mix in the group_vars of the working directory.
+  const places = ['--playbook-dir', mkdtempSync(join(scratch, 'plays-')), ...sources.flatMap((path) => ['-i', path])];
   return async (name, ...args) => {
     const [stdout, stderr]: [string[], string[]] = [[], []];
-    const exitCode = await runProcess(
-      { name, remedy: INSTALL },
-      [...sources.flatMap((path) => ['-i', path]), ...args],
-      {
-        cwd,
-        env: strict,
-        signal,
-        onLine: (line, source) => (source === 'stdout' ? stdout : stderr).push(line),
-      },
-    );
+    const exitCode = await runProcess({ name, remedy: INSTALL }, [...places, ...args], {
+      cwd,
+      env: strict,
+      signal,
+      onLine: (line, source) => (source === 'stdout' ? stdout : stderr).push(line),
+    });
     const warnings = messagesIn(stderr.join('\n'), scratch);
     const fatal = exitCode === 0 ? warnings.filter((message) => DROPPED_A_PART.test(message)) : warnings;
     if (exitCode === 0 && fatal.length === 0) return { stdout: stdout.join('\n'), warnings };

@@ -40,11 +40,12 @@ async function seenBy(repo: Workspace, inventory: string) {
 
 describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
   it('carries a Kubespray site, whose playbooks then see what they saw', async () => {
-    const repo = workspace(KUBESPRAY);
+    const repo = workspace({ ...KUBESPRAY, 'group_vars/all.yml': 'beside_the_playbooks: true\n' });
     const report = await repo.json('adopt', 'inventory/hosts.ini', '-o', FILE);
     expect(report).toMatchObject({ differences: [], findings: [], omitted: [{ kind: 'host', subject: 'gate' }] });
     expect(await repo.json('show', 'prod')).toMatchObject({ control: ['node2', 'node1', 'node3'] });
     expect(repo.read(FILE)).toContain('version: "1.31.4"');
+    expect(repo.read(FILE)).not.toContain('beside_the_playbooks');
     expect(repo.read(FILE)).toContain('ip: 192.0.2.9');
     expect(repo.read(FILE)).toContain('bin_dir: !jinja "{{ base }}/bin"');
 

@@ -78,7 +78,6 @@ describeWith([...KUBERNETES, 'kubectl', 'ansible-playbook', 'python3'], 'the ass
     await terminal.answer(QUESTION, KEYS.interrupt);
 
     const { exitCode, screen, raw } = await terminal.finished();
-    if (process.env.SHOW) console.log(screen);
     expect(exitCode).toBe(0);
     expect(repo.read('topologies/site.yaml')).toContain('node2');
     expect(screen).toMatch(/^app +yes +absent$.*^app +yes +ready$/ms);
