@@ -30,9 +30,10 @@ export async function inspect(
 ): Promise<Inspection> {
   const { topology } = entry;
   const cluster = await openCluster(topology, { option: kubeconfig, cwd: shell.cwd, env: shell.env });
+  // Before the cluster: a run that ends in between must not make what it has just installed look gone.
+  const runs = await readRuns(shell, checkout);
   const observation = await observe(cluster, watchedSteps(checkout.config.catalog), topology.storage);
   const history = gitHistory(checkout.root, shell.env, () => shell.note(SHALLOW));
-  const runs = await readRuns(shell, checkout);
   const drift = await findDrift(checkout, entry, observation, history, lastConverged(runs, entry.name));
   return { server: cluster.server, observation, runs, ...drift };
 }

@@ -3,54 +3,66 @@ import type { RunRecord } from '../history/record.ts';
 import type { ValidTopologyFile } from '../repository/select.ts';
 import { readTopologyFile } from '../repository/topology-file.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
-import { activeNodes } from '../topology/nodes.ts';
+import { activeNodes, namesOf } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
-import type { FileHistory, FileVersion } from './history.ts';
-import { type DriftItem, driftItem } from './item.ts';
+import type { FileHistory } from './history.ts';
+import type { DriftItem } from './item.ts';
+import type { RegistryEntry } from './registry/entry.ts';
 
-/** What the last run that converged a topology ran, and the part of the file's history that it leaves open. */
+/** The last run that converged a topology, and what the file said then. */
 export interface Baseline {
-  readonly topology: Topology;
-  /** It ends with the version that was converged: the cluster has followed all before it. */
-  readonly history: FileHistory;
+  readonly run: RunRecord;
+  /** Undefined where the history does not hold it. */
+  readonly topology?: Topology;
+  /** How many versions, from the newest down to the converged one, the cluster may still be at. */
+  readonly versions?: number;
 }
 
-/** Found by the run's commit, else by its fingerprint. Undefined where the history holds neither. */
+const UNPROVEN = 'No recorded run shows it installed, so it may only await "up".';
+
+/** The version is found by the run's commit, else by its fingerprint. */
 export async function baselineOf(
   entry: ValidTopologyFile,
   config: Config,
   history: FileHistory,
   run: RunRecord,
-): Promise<Baseline | undefined> {
-  const versions: FileVersion[] = [];
-  async function* since(): AsyncIterable<FileVersion> {
-    yield* versions;
-  }
-  if (fingerprint(entry.topology) === run.fingerprint) return { topology: entry.topology, history: since };
+): Promise<Baseline> {
+  if (fingerprint(entry.topology) === run.fingerprint) return { run, topology: entry.topology, versions: 0 };
   const last = run.commit && !run.dirty ? await firstOf(history(entry.file, run.commit)) : undefined;
+  let versions = 0;
   for await (const version of history(entry.file)) {
-    versions.push(version);
+    versions++;
     const topology = readTopologyFile(entry.file, version.bytes, config).draft;
     const isConverged = topology && (version.commit === last?.commit || fingerprint(topology) === run.fingerprint);
-    if (isConverged) return { topology, history: since };
+    if (isConverged) return { run, topology, versions };
   }
-  return undefined;
+  return { run };
 }
 
-/** What was declared after the baseline is missing only because no run has made it yet, so it is never pruned. */
-export function markAwaited(items: readonly DriftItem[], { topology }: Baseline): DriftItem[] {
-  const nodes = new Set(activeNodes(topology).map(({ name }) => name));
+/**
+ * What was declared after the baseline is missing only because no run has made it yet, so it is never pruned.
+ * What a refresh brought in since was in the cluster, and so is gone.
+ */
+export function markAwaited(
+  items: readonly DriftItem[],
+  baseline: Baseline | undefined,
+  refreshes: readonly RegistryEntry[],
+): DriftItem[] {
+  const { run, topology } = baseline ?? {};
+  const since = refreshes.filter(({ time = '' }) => !run || Date.parse(time) >= Date.parse(run.started));
+  const broughtIn = new Set(since.flatMap((entry) => entry.items ?? []));
+  const installed = {
+    node: topology && new Set(namesOf(activeNodes(topology))),
+    layer: run && new Set(run.layers),
+  };
   return items.map((item) => {
-    const isNewNode = item.kind === 'missing-node' && !nodes.has(item.subject);
-    const isNewLayer = item.kind === 'missing-layer' && !topology.layers.includes(item.subject);
-    if (!isNewNode && !isNewLayer) return item;
-    const { key: _key, action: _action, message: _message, ...difference } = item;
-    const subject = `${isNewNode ? 'Node' : 'Layer'} ${item.subject}`;
-    return driftItem(
-      difference,
-      'pending',
-      `${subject} was declared after the last converged run, and awaits the next.`,
-    );
+    const noun = item.kind === 'missing-node' ? 'node' : 'layer';
+    if (item.kind !== `missing-${noun}` || broughtIn.has(`undeclared-${noun}:${item.subject}`)) return item;
+    const known = installed[noun];
+    if (!known) return item.action === 'prune' ? { ...item, message: `${item.message} ${UNPROVEN}` } : item;
+    if (known.has(item.subject)) return item;
+    const message = `The ${noun} ${item.subject} was declared after the last converged run, and awaits the next.`;
+    return { ...item, action: 'pending', message };
   });
 }
 

@@ -10,7 +10,7 @@ import { openRegistry } from './registry/read.ts';
 
 /**
  * How a cluster differs from its topology, with the differences that the file's history explains marked pending.
- * With the last run that `converged` it, only what was committed since explains any.
+ * The last run that converged it tells what is yet to be installed from what has gone.
  */
 export async function findDrift(
   repository: Repository,
@@ -22,11 +22,9 @@ export async function findDrift(
   const { config } = repository;
   const drift = compareWithCluster(entry.topology, config.catalog, observation);
   if (drift.items.length === 0) return drift;
-  const { entries: registry } = await openRegistry(repository);
+  const { entries } = await openRegistry(repository);
+  const refreshes = entries.filter(({ kind, topology }) => kind === 'evolution' && topology === entry.name);
   const baseline = converged && (await baselineOf(entry, config, history, converged));
-  const items = baseline ? markAwaited(drift.items, baseline) : drift.items;
-  return {
-    ...drift,
-    items: await markPending(entry, items, { history: baseline?.history ?? history, config, registry }),
-  };
+  const items = await markPending(entry, drift.items, { history, config, refreshes, open: baseline?.versions });
+  return { ...drift, items: markAwaited(items, baseline, refreshes) };
 }

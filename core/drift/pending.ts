@@ -4,7 +4,7 @@ import type { ValidTopologyFile } from '../repository/select.ts';
 import { readTopologyFile } from '../repository/topology-file.ts';
 import { SHAPES } from '../resolve/nodes.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
-import { namesOf } from '../topology/nodes.ts';
+import { namesOf, retiringNodes } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
 import { decodeText } from '../yaml/encoding.ts';
 import type { FileHistory, FileVersion } from './history.ts';
@@ -16,7 +16,10 @@ import type { RegistryEntry } from './registry/entry.ts';
 export interface Past {
   readonly history: FileHistory;
   readonly config: Config;
-  readonly registry: readonly RegistryEntry[];
+  /** The registry's evolutions of this topology. */
+  readonly refreshes: readonly RegistryEntry[];
+  /** How many versions the cluster may still be at. A run has converged it past the older ones. By default all. */
+  readonly open?: number;
 }
 
 /** A version of the file. The work tree's has no commit. */
@@ -34,24 +37,24 @@ const EXPLAINABLE: ReadonlySet<DriftItem['kind']> = new Set([
 export async function markPending(
   entry: ValidTopologyFile,
   items: readonly DriftItem[],
-  { history, config, registry }: Past,
+  { history, config, refreshes, open = Number.POSITIVE_INFINITY }: Past,
 ): Promise<readonly DriftItem[]> {
   const unexplained = new Set(items.filter(({ kind }) => EXPLAINABLE.has(kind)));
   if (unexplained.size === 0) return items;
   const pending = new Map<DriftItem, DriftItem>();
-  const refreshes = registry.filter(({ kind, topology }) => kind === 'evolution' && topology === entry.name);
   const resolved = ({ bytes }: Version): Topology | undefined =>
     sameBytes(bytes, entry.bytes) ? entry.topology : readTopologyFile(entry.file, bytes, config).draft;
   let newer: Version = { bytes: entry.bytes };
+  let age = 0;
   for await (const version of history(entry.file)) {
     const candidates = [...unexplained].filter(mayBeIn(version));
     const topology = candidates.length > 0 ? resolved(version) : undefined;
     const explained = topology ? candidates.filter(declaredIn(topology)) : [];
     const cameFromCluster = broughtInBy(refreshes, explained.length > 0 ? resolved(newer) : undefined);
-    for (const item of explained) {
-      unexplained.delete(item);
-      if (!cameFromCluster.has(item.subject)) pending.set(item, asPending(item, newer));
-    }
+    const wasCarriedOut = carriedOutByUp(topology, ++age > open);
+    const awaited = explained.filter((item) => !cameFromCluster.has(item.subject) && !wasCarriedOut(item));
+    for (const item of explained) unexplained.delete(item);
+    for (const item of awaited) pending.set(item, asPending(item, newer));
     if (unexplained.size === 0) break;
     newer = version;
   }
@@ -72,6 +75,13 @@ function declaredIn({ nodes, layers, storage }: Topology): (item: DriftItem) => 
     if (item.kind === 'node-roles') return roles.get(item.subject) === item.roles.join();
     return item.kind === 'backend' ? storage.backend === item.subject : layers.includes(item.subject);
   };
+}
+
+/** `up` changes roles and removes a retiring node. It leaves a layer, a backend and a node that was only deleted. */
+function carriedOutByUp(version: Topology | undefined, hasRunSince: boolean): (item: DriftItem) => boolean {
+  if (!version || !hasRunSince) return () => false;
+  const retiring = new Set(namesOf(retiringNodes(version)));
+  return ({ kind, subject }) => kind === 'node-roles' || (kind === 'undeclared-node' && retiring.has(subject));
 }
 
 /**

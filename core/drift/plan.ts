@@ -5,6 +5,7 @@ import { ownsItsName, regenerate } from '../repository/regenerate.ts';
 import type { Repository } from '../repository/repository.ts';
 import type { ValidTopologyFile } from '../repository/select.ts';
 import { readTopologyFile } from '../repository/topology-file.ts';
+import { nodeChanges } from '../review/node-changes.ts';
 import { unifiedDiff } from '../review/patch.ts';
 import { SpliceError, spliceYaml } from '../splice/splice.ts';
 import { listOf } from '../text.ts';
@@ -34,7 +35,7 @@ export interface ReadyRefresh {
   readonly items: readonly DriftItem[];
   /** The topology file's hunks, with its secrets masked. */
   readonly diff: string;
-  /** The warnings that the edited file has and the old one had not. */
+  /** The edit's grave side effects, and the warnings that the edited file has and the old one had not. */
   readonly warnings: readonly string[];
   readonly topology: Topology;
   /** The registry as it was read, and the entry that it gains. */
@@ -43,6 +44,9 @@ export interface ReadyRefresh {
   /** The registry, the generated files, then the topology: in this order no change is ever without its trace. */
   readonly edits: readonly FileEdit[];
 }
+
+/** What an edit of roles can do to the resolved topology, and its diff does not show. */
+const SIDE_EFFECTS: ReadonlySet<string> = new Set(['first-control-node', 'disk-removed']);
 
 /**
  * The files that bring some items into a topology. Any subset of the `propose` and `prune` items will do, and items
@@ -77,7 +81,8 @@ export async function planRefresh(
   });
   const generated = ownsItsName(repository, entry) ? await regenerate(repository, topology) : [];
   const known = new Set(entry.findings.map(({ message }) => message));
-  const warnings = findings.map(({ message }) => message).filter((message) => !known.has(message));
+  const changes = nodeChanges(entry.topology, topology).filter(({ rule }) => SIDE_EFFECTS.has(rule));
+  const warnings = [...changes, ...findings].map(({ message }) => message).filter((message) => !known.has(message));
   const edits = [edit, ...generated, { path: entry.file, content: bytes }];
   return { state: 'ready', items, diff, warnings, topology, registry, record, edits };
 }

@@ -4,17 +4,20 @@ import { gitHistory } from '../../core/drift/history.ts';
 import { proposedItems } from '../../core/drift/item.ts';
 import { planRefresh } from '../../core/drift/plan.ts';
 import { applyEdits } from '../../core/files/write.ts';
+import type { RunRecord } from '../../core/history/record.ts';
 import { findTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import { fingerprint } from '../../core/topology/fingerprint.ts';
+import { resolved } from '../support/model.ts';
 import { describeWith } from '../support/requirements.ts';
 import { type Workspace, workspace } from '../support/workspace.ts';
 import { FILE, NOW, node, observation, PROD, type Seen, withNode2 } from './fixtures.ts';
 
 const THREE = { nodes: ['cp1', 'node1', 'node2'] };
 
-async function look(repo: Workspace, seen: Seen, history = gitHistory(repo.root, repo.env)) {
+async function look(repo: Workspace, seen: Seen, history = gitHistory(repo.root, repo.env), run?: RunRecord) {
   const checkout = await openCheckout(repo.root);
   const entry = requireValid(checkout, findTopology(checkout, 'prod'));
-  const { items } = await findDrift(checkout, entry, observation(seen), history);
+  const { items } = await findDrift(checkout, entry, observation(seen), history, run);
   const plan = await planRefresh(checkout, entry, proposedItems(items, { prune: true }), NOW);
   return { items, plan, actions: items.map(({ action }) => action) };
 }
@@ -107,5 +110,55 @@ describeWith(['git'], "a file's history", () => {
     const history = vi.fn();
     await look(workspace({ [FILE]: PROD }), { nodes: ['cp1'] }, history);
     expect(history).not.toHaveBeenCalled();
+  });
+});
+
+describeWith(['git'], 'the last converged run', () => {
+  const GONE = { nodes: ['cp1', 'node1'], layers: { 'metrics-server': 'absent' } } as const;
+  const THERE = { ...THREE, layers: { 'metrics-server': 'ready' } } as const;
+  const MORE = `${withNode2()}layers: [metrics]\n`;
+
+  /** Commits each version, of which the one at `converged` was installed. */
+  function lived(versions: string[], converged: number, more: Partial<RunRecord> = {}) {
+    const repo = workspace();
+    const commit = versions.map((text) => repo.commit({ [FILE]: text }))[converged];
+    const topology = resolved(versions[converged]);
+    const ran = { commit, fingerprint: fingerprint(topology), layers: topology.layers };
+    const run = { ...ran, started: '2026-06-01T00:00:00Z', ...more } as RunRecord;
+    return { repo, look: (seen: Seen) => look(repo, seen, undefined, run) };
+  }
+
+  it('tells what is not installed yet from what is gone', async () => {
+    expect(await lived([PROD, MORE], 0).look(GONE)).toMatchObject({
+      actions: ['pending', 'pending'],
+      plan: { state: 'nothing' },
+    });
+    expect((await lived([PROD, MORE], 1).look(GONE)).actions).toEqual(['prune', 'prune']);
+  });
+
+  it('knows its layers where the history lacks its version, and says that the node is unproven', async () => {
+    const { items } = await lived([PROD, MORE], 0, { dirty: true, fingerprint: 'v1:0' }).look(GONE);
+    expect(items).toMatchObject([
+      { action: 'prune', message: expect.stringContaining('No recorded run') },
+      { action: 'pending' },
+    ]);
+  });
+
+  it('does not make drift of a layer or a deleted node, which "up" leaves running', async () => {
+    expect((await lived([MORE, PROD], 1).look(THERE)).actions).toEqual(['pending', 'pending']);
+  });
+
+  it('makes drift of a retired node or an old role that is back', async () => {
+    const old = withNode2().replace('[control]', '[control, worker]').replace('.12\n', '.12\n    retire: true\n');
+    const seen = { nodes: [node('cp1', { roles: ['control', 'worker'] }), 'node1', 'node2'] };
+    expect((await lived([old, PROD], 1).look(seen)).actions).toEqual(['propose', 'propose']);
+    expect((await lived([old, PROD], 0).look(seen)).actions).toEqual(['pending', 'pending']);
+  });
+
+  it('does not await what a refresh has brought in since', async () => {
+    const site = lived([PROD], 0);
+    applyEdits(site.repo.root, (await site.look(THERE)).plan.edits);
+    site.repo.commit();
+    expect((await site.look(GONE)).actions).toEqual(['prune', 'prune']);
   });
 });

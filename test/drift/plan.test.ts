@@ -132,3 +132,9 @@ describe('a subset of the items', () => {
     });
   });
 });
+
+it('warns where a new role makes another node the first control node', async () => {
+  const text = 'nodes: [w1, {name: cp1, roles: control}]\nnetwork: {control_plane_lb: external}\n';
+  const { plan } = await compared(text, { nodes: ['cp1', node('w1', { roles: ['control'] })] });
+  expect((await plan()).warnings[0]).toContain('The first control node changes from cp1 to w1');
+});
