@@ -48,6 +48,13 @@ export function sortFindings(findings: readonly Finding[]): Finding[] {
   );
 }
 
+/** Whether the later findings say anything that the earlier ones did not. Places are left out, since lines move. */
+export function hasNewFinding(earlier: readonly Finding[], later: readonly Finding[]): boolean {
+  const statement = ({ file, rule, message }: Finding): string => `${file} ${rule} ${message}`;
+  const known = new Set(earlier.map(statement));
+  return later.some((found) => !known.has(statement(found)));
+}
+
 export function isError({ severity }: Finding): boolean {
   return severity === 'error';
 }

@@ -1,3 +1,4 @@
+import type { StepCatalog } from '../catalog/catalog.ts';
 import { stepsOf } from '../catalog/graph.ts';
 import type { Step } from '../catalog/step.ts';
 import type { Config } from '../config/config.ts';
@@ -65,8 +66,9 @@ function stepChanges(before: Side, after: Side): Change[] {
     ...step,
     needs: step?.needs.filter((need) => kept.some(({ name }) => name === need)).sort(),
   });
+  // With one catalogue, what a step needs follows from settings and layers, which are reported themselves.
+  if (same(contentsOf(before.config.catalog), contentsOf(after.config.catalog))) return [];
   return kept.flatMap((step) => {
-    if (same(before.config.catalog.steps.get(step.name), after.config.catalog.steps.get(step.name))) return [];
     const fields = differences(comparable(old.get(step.name)), comparable(step)).map(
       ({ key }) => key.split('.')[0] ?? key,
     );
@@ -74,6 +76,10 @@ function stepChanges(before: Side, after: Side): Change[] {
       ? [change('step', `The step ${step.name} changes its ${listOf([...new Set(fields)])}.`)]
       : [];
   });
+}
+
+function contentsOf({ steps, aliases }: StepCatalog): unknown {
+  return [Object.fromEntries(steps), Object.fromEntries(aliases)];
 }
 
 function groupChanges(before: Config, after: Config): Change[] {

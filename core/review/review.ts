@@ -1,7 +1,7 @@
 import { CONFIG_FILE } from '../config/config.ts';
 import { sameBytes } from '../files/files.ts';
 import type { Tree } from '../files/tree.ts';
-import { type Finding, isError, sortFindings } from '../findings/finding.ts';
+import { type Finding, hasNewFinding, isError, sortFindings } from '../findings/finding.ts';
 import { orphanFindings } from '../repository/identity.ts';
 import { asFinding } from '../repository/outputs.ts';
 import { ownsItsName } from '../repository/regenerate.ts';
@@ -37,7 +37,7 @@ export async function reviewRepositories(base: Repository, head: Repository): Pr
   const touched =
     reviewed.length + spare.length > 0 ||
     !sameBytes(base.configBytes, head.configBytes) ||
-    head.findings.length > base.findings.length;
+    hasNewFinding(base.findings, head.findings);
   const findings = [...reviewed, ...spare].flatMap((part) => part.findings);
   const topologies = worstFirst(reviewed.map(({ review }) => review));
   return judged({

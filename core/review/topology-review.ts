@@ -1,7 +1,7 @@
 import { stepsOf } from '../catalog/graph.ts';
 import { CONFIG_FILE } from '../config/config.ts';
 import { sameBytes } from '../files/files.ts';
-import { type Finding, isError } from '../findings/finding.ts';
+import { type Finding, hasNewFinding, isError } from '../findings/finding.ts';
 import { secretMask } from '../findings/secrets.ts';
 import { checkIdentity, mismatchFinding } from '../repository/identity.ts';
 import { asFinding, type Outputs, outputsOf } from '../repository/outputs.ts';
@@ -47,7 +47,7 @@ export async function reviewTopology(versions: Versions, { before, after }: Pair
   const reached =
     changes.length + diffs.length > 0 ||
     isEdited(before, after) ||
-    now.findings.length > old.findings.length ||
+    hasNewFinding(old.findings, now.findings) ||
     (now.outputs !== undefined && (await keptFilesChanged(base, head, now.outputs)));
   if (!reached) return undefined;
 
@@ -102,7 +102,8 @@ function deleted({ name, file }: TopologyFile): Reviewed {
 
 function changesTo({ base, head }: Versions, before: TopologyFile | undefined, after: TopologyFile): Change[] {
   if (!after.draft || !isTrusted(head)) return [];
-  if (!before) {
+  // A broken cadastre.yaml may have hidden the file.
+  if (!before && isTrusted(base)) {
     const nodes = count(activeNodes(after.draft).length, 'node');
     return [
       change(
@@ -111,7 +112,7 @@ function changesTo({ base, head }: Versions, before: TopologyFile | undefined, a
       ),
     ];
   }
-  if (before.draft) {
+  if (before?.draft) {
     return classifyChanges(
       { topology: before.draft, config: base.config },
       { topology: after.draft, config: head.config },

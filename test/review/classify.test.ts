@@ -22,12 +22,12 @@ nodes:
   - {name: old, retire: true}
 `;
 
-function changes(after: string, oldConfig = '', newConfig = oldConfig) {
+function changes(after: string, oldConfig = '', newConfig = oldConfig, before = BASE) {
   const side = (text: string, config: string) => ({
     topology: resolved(text, config),
     config: readConfig(Buffer.from(config)).config,
   });
-  return classifyChanges(side(BASE, oldConfig), side(after, newConfig));
+  return classifyChanges(side(before, oldConfig), side(after, newConfig));
 }
 
 const retire = (name: string) => [`${name}, roles: control`, `${name}, roles: control, retire: true`] as const;
@@ -70,6 +70,8 @@ it.each([
   ['network: {', 'network: {pod_subnet: 10.200.0.0/16, ', ['pod-subnet']],
   ['network: {', 'network: {service_subnet: 10.200.0.0/16, ', ['service-subnet']],
   ['network: {', 'network: {cni: bridge, ', ['cni']],
+  ['{a: 1}', '{a: 1, pod_subnet: 10.200.0.0/16}', ['pod-subnet', 'variables']],
+  ['{a: 1}', '{a: 1, control_plane_port: "6443"}', ['variables']],
   ['endpoint: api', 'endpoint: api2', ['endpoint']],
   ['backend: ceph', 'backend: local-path', ['storage-backend']],
   ['[sdb, sdc]', '[sdb]', ['disk-removed']],
@@ -100,6 +102,7 @@ it.each([
   ['vars: [{when: {backend: local-path}, set: {b: 1}}]', []],
   ['steps: {metrics-server: {playbook: mine.yaml}}', ['step']],
   ['steps: {gitops: {playbook: mine.yaml}}', []],
+  ['steps: {metrics-server: {needs: bootstrap}}', []],
   ['aliases: {metrics: []}', ['layer-removed']],
   ['groups: {kube_node: worker}', ['setting']],
 ])('cadastre.yaml becoming %j is %j', (config, rules) => {
@@ -109,6 +112,23 @@ it.each([
 it("counts a layer's own new variables as part of adding it", () => {
   const found = changes(edited(BASE, '[metrics]', '[metrics, ceph]'), 'vars: [{when: {layer: ceph}, set: {b: 1}}]');
   expect(found).toMatchObject([{ rule: 'layer-added', risk: 'safe' }]);
+});
+
+it('sees a step that must now come before another', () => {
+  const text = edited(BASE, '[metrics]', '[metrics, ceph]');
+  expect(changes(text, '', 'steps: {ceph: {before: metrics}}', text)).toMatchObject([{ rule: 'step' }]);
+});
+
+it("tells another spelling of Ceph's metadata device from another device", () => {
+  const using = (device: string) => edited(BASE, '{backend: ceph}', `{metadata_device: ${device}}`);
+  expect(changes(using('/dev/sdx'), '', '', using('sdx'))).toMatchObject([{ risk: 'disruptive' }]);
+  expect(changes(using('sdy'), '', '', using('sdx'))).toMatchObject([{ risk: 'destructive' }]);
+});
+
+it("does not call safe a new worker that changes every host's metadata device", () => {
+  const before = edited(BASE, '[sdb, sdc]', '[sdb, {name: sdc, role: metadata}]');
+  const after = edited(before, '  - {name: w1', '  - {name: w0, disks: {name: sdz, role: metadata}}\n  - {name: w1');
+  expect(changes(after, '', '', before).map(({ rule }) => rule)).toEqual(['setting', 'worker-added']);
 });
 
 it('has every kind of change in the manual, with its risk', () => {

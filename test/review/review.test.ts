@@ -44,6 +44,12 @@ describe('reach', () => {
     expect(result).toMatchObject({ verdict: 'fail', findings: [{ rule: 'unknown-layer', file: PROD }] });
   });
 
+  it('reports an error that takes the place of a warning', async () => {
+    const files = { [PROD]: `${CLEAN}gitae: {}` };
+    const result = await review(files, { ...files, 'cadastre.yaml': 'extra_keys: gitea' });
+    expect(result).toMatchObject({ verdict: 'fail', findings: [{ rule: 'unknown-key' }] });
+  });
+
   it('follows a template, and holds its output to it', async () => {
     const files = {
       [PROD]: CLEAN,
@@ -82,6 +88,12 @@ describe('identity', () => {
   it('does not take a broken file for a deleted one', async () => {
     const result = await review({ [PROD]: `${CLEAN}name: x` }, { [PROD]: `${CLEAN}name: x\n\ta` });
     expect(result).toMatchObject({ verdict: 'fail', risk: 'none', findings: [{ rule: 'yaml-syntax' }] });
+  });
+
+  it('does not call new a topology that a broken cadastre.yaml hid', async () => {
+    const base = { 'sites/prod.yaml': CLEAN, 'cadastre.yaml': 'topologies: [sites/*.yaml' };
+    const head = { 'sites/prod.yaml': WITHOUT_W2, 'cadastre.yaml': 'topologies: [sites/*.yaml]' };
+    expect(await rulesOf(base, head)).toEqual(['prod unreadable-base']);
   });
 
   it('passes the repair of a broken file, without calling it safe', async () => {
