@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CadastreError } from '../errors.ts';
 import { checkoutTree, pathInside, readDiskFile, statIfAny } from '../files/disk.ts';
-import { formatFinding } from '../findings/finding.ts';
+import { formatFinding, isError } from '../findings/finding.ts';
 import { count, listOf, quote, suggest } from '../text.ts';
 import type { Topology } from '../topology/topology.ts';
 import { ACTIVE_FILE, errorsOf, openRepository, type Repository } from './repository.ts';
@@ -45,7 +45,7 @@ export function findTopology(checkout: Checkout, nameOrPath: string): TopologyFi
 /** The given topologies, else all of them, with the examples that are only validated. */
 export function findTopologies(checkout: Checkout, namesOrPaths: readonly string[]): TopologyFile[] {
   if (namesOrPaths.length > 0) return [...new Set(namesOrPaths.map((each) => findTopology(checkout, each)))];
-  if (checkout.topologyFiles.length === 0 && checkout.findings.length === 0) throw noTopology(checkout);
+  if (checkout.topologyFiles.length === 0 && !checkout.findings.some(isError)) throw noTopology(checkout);
   return [...checkout.topologyFiles];
 }
 

@@ -28,7 +28,12 @@ function* layers({ topology, declared, config: { catalog }, intact }: RuleContex
   }
 }
 
-function* hardeningTags({ declared, config }: RuleContext): Iterable<Problem> {
+function* hardeningTags({ declared, config, intact }: RuleContext): Iterable<Problem> {
+  if (declared.hardening?.tags?.length && declared.hardening.enabled === undefined && intact('hardening')) {
+    const message =
+      'Hardening is off by default, so these tags do nothing. Add "enabled: true", or false to confirm it.';
+    yield { rule: 'hardening-tag', path: ['hardening', 'tags'], message, atKey: true };
+  }
   if (config.catalog.steps.get('hardening')?.playbook) return;
   for (const [index, tag] of (declared.hardening?.tags ?? []).entries()) {
     if (HARDENING_TAGS.some((known) => known === tag.toLowerCase())) continue;

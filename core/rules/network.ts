@@ -49,6 +49,11 @@ function* podCapacity({ topology, intact }: RuleContext): Iterable<Problem> {
   yield { rule: 'pod-subnet-size', path: ['network', 'pod_subnet'], message: `${problem} ${remedy}` };
 }
 
+/** An inventory's habit is to give it among the variables, which Ansible takes just the same. */
+function addressOf({ ansible_host, vars }: Node): string | undefined {
+  return ansible_host ?? (typeof vars.ansible_host === 'string' ? vars.ansible_host : undefined);
+}
+
 function* addressesInRanges(context: RuleContext): Iterable<Problem> {
   const { topology, pathOf, whereIs } = context;
   const ranges = rangesOf(context);
@@ -62,12 +67,15 @@ function* addressesInRanges(context: RuleContext): Iterable<Problem> {
     message: `${subject} is inside the ${range.label} (${whereIs(range.path)}). Move the address or the range.`,
   });
   for (const node of topology.nodes) {
-    for (const range of around(node.ansible_host)) {
-      yield problem(`The address ${node.ansible_host} of ${quote(node.name)}`, pathOf(node, 'ansible_host'), range);
+    for (const range of around(addressOf(node))) {
+      yield problem(`The address ${addressOf(node)} of ${quote(node.name)}`, pathOf(node, 'ansible_host'), range);
     }
   }
-  const { control_plane_lb: balancer, control_plane_ip: ip } = topology.network;
+  const { control_plane_lb: balancer, control_plane_ip: ip, control_plane_endpoint: endpoint } = topology.network;
   for (const range of around(balancer?.ip)) yield problem(`The VIP ${balancer?.ip}`, VIP, range);
+  for (const range of around(endpoint)) {
+    yield problem(`The endpoint ${endpoint}`, ['network', 'control_plane_endpoint'], range);
+  }
   for (const range of around(ip))
     yield problem(`The control plane's address ${ip}`, ['network', 'control_plane_ip'], range);
 }
@@ -76,7 +84,7 @@ function* sharedAddresses({ topology, pathOf, whereIs }: RuleContext): Iterable<
   const owners = new Map<string, Node>();
   const vip = topology.network.control_plane_lb?.ip;
   for (const node of topology.nodes) {
-    const address = (node.ansible_host ?? node.name).toLowerCase();
+    const address = (addressOf(node) ?? node.name).toLowerCase();
     // Hosts behind one address differ by their SSH port.
     const endpoint = `${address} ${node.vars.ansible_port ?? topology.vars.ansible_port ?? 22}`;
     const owner = owners.get(endpoint);

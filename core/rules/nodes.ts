@@ -11,13 +11,21 @@ function ownGroupNames({ topology, config }: RuleContext): Set<string> {
   return new Set([...Object.keys(config.groups), ...topology.nodes.flatMap((node) => node.groups)]);
 }
 
+/** The groups that no node may be named after. One that holds just the node of its name means the same either way. */
+function takenGroupNames({ topology, config }: RuleContext): Set<string> {
+  const taken = new Set<string>();
+  for (const node of topology.nodes) {
+    const groups = ownGroupsOf(node, config);
+    for (const group of groups) if (group !== node.name) taken.add(group);
+    if (Object.hasOwn(config.groups, node.name) && !groups.includes(node.name)) taken.add(node.name);
+  }
+  return taken;
+}
+
 function* names(context: RuleContext): Iterable<Problem> {
-  const { topology, config, pathOf, whereIs } = context;
+  const { topology, pathOf, whereIs } = context;
   const groups = ownGroupNames(context);
-  // Where a group holds just the node of its name, a pattern means the same under either reading.
-  const isAmbiguous = (name: string): boolean =>
-    groups.has(name) &&
-    topology.nodes.some((node) => ownGroupsOf(node, config).includes(name) !== (node.name === name));
+  const taken = topology.nodes.some(({ name }) => groups.has(name)) ? takenGroupNames(context) : undefined;
   const seen = new Map<string, Node>();
   for (const node of topology.nodes) {
     const { name } = node;
@@ -25,7 +33,7 @@ function* names(context: RuleContext): Iterable<Problem> {
     if (earlier) {
       const message = `The node ${quote(name)} is already declared, at ${whereIs(pathOf(earlier, 'name'))}. Rename or remove one.`;
       yield { rule: 'duplicate-node', path: pathOf(node, 'name'), message };
-    } else if (BUILT_IN_GROUPS.has(name) || name === 'localhost' || isAmbiguous(name)) {
+    } else if (BUILT_IN_GROUPS.has(name) || name === 'localhost' || taken?.has(name)) {
       const message = `The inventory already uses the name ${quote(name)}. Rename the node, to ${quote(`${tidyName(name)}-1`)} for example.`;
       yield { rule: 'reserved-name', path: pathOf(node, 'name'), message };
     } else if (!isNodeName(name)) {

@@ -9,15 +9,16 @@ const CEPH_REPLICAS = 3;
 function* disks({ topology, declared, pathOf }: RuleContext): Iterable<Problem> {
   const metadataDevice = declared.storage?.metadata_device && devicePath(declared.storage.metadata_device);
   for (const node of topology.nodes) {
-    const devices = node.disks.map(({ name }) => devicePath(name));
+    const seen = new Set<string>();
     for (const [index, { name, role }] of node.disks.entries()) {
-      if (devices.indexOf(devicePath(name)) < index) {
+      if (seen.has(devicePath(name))) {
         const message = `The disk ${name} is listed twice for one node. Remove or correct one.`;
         yield { rule: 'duplicate-disk', path: pathOf(node, 'disks', index, 'name'), message };
       } else if (role === 'data' && devicePath(name) === metadataDevice) {
         const message = `${name} is storage.metadata_device, so it cannot hold data. Give it the role metadata, or name another device.`;
         yield { rule: 'metadata-is-data', path: pathOf(node, 'disks', index, 'role'), message };
       }
+      seen.add(devicePath(name));
     }
   }
 }

@@ -6,13 +6,15 @@ import { SpeltNumber } from '../yaml/scalars.ts';
 import { forEachLeaf, isMapping, type Path, Tagged, type Value, type Variables } from '../yaml/value.ts';
 import { editorHints, expected, notText, Refusal, refuse } from './fields.ts';
 
+// Neither of these quotes the value, which may be a secret.
+const NOT_A_MAPPING = new Refusal('is text. Use a mapping, with "name: value" for each variable.');
 const UNQUOTED_SECRET = new Refusal('has no quotes, so YAML reads it as another number. Quote it.', 'ambiguous-value');
 
 /** Free-form data for Ansible or a template. */
 export function variables(): z.ZodMiniType<Variables> {
   const schema = z.transform((value: unknown, payload): Variables => {
     if (!isMapping(value)) {
-      refuse(payload, expected('a mapping of names to values', value));
+      refuse(payload, typeof value === 'string' ? NOT_A_MAPPING : expected('a mapping of names to values', value));
       return z.NEVER;
     }
     forEachLeaf(value, [], (leaf, path) => {
@@ -29,8 +31,9 @@ export function variables(): z.ZodMiniType<Variables> {
 export function variableWarnings(value: unknown, at: Path, locator: Locator): Problem[] {
   const problems: Problem[] = [];
   forEachLeaf(value, at, (leaf, path) => {
-    const doubt = doubtAbout(leaf);
-    if (doubt && locator.isBare(path)) problems.push({ rule: 'ambiguous-variable', path, message: doubt });
+    const doubt = leaf === null ? lostValue(path, locator) : doubtAbout(leaf);
+    if (doubt && (leaf === null || locator.isBare(path)))
+      problems.push({ rule: 'ambiguous-variable', path, message: doubt });
     if (typeof leaf === 'string' && /\{\{.*\}\}/.test(leaf.slice(0, 1000)) && !locator.isTagged(path)) {
       const remedy = 'Tag it !jinja to have it evaluated, or !unsafe to confirm that it is text.';
       problems.push({ rule: 'unevaluated-jinja', path, message: `Ansible gets this value as plain text. ${remedy}` });
@@ -47,6 +50,14 @@ function doubtAbout(leaf: unknown): string | undefined {
     return `Ansible gets ${leaf} as text here, not as a boolean. Write true or false, or quote it to confirm the text.`;
   }
   return undefined;
+}
+
+/** Why a variable may have no value although one was typed. */
+function lostValue(path: Path, locator: Locator): string | undefined {
+  if (!locator.isEmpty(path)) return undefined;
+  if (/[:=]./.test(String(path.at(-1))))
+    return 'This is read as a name with no value. Write "name: value", with the space.';
+  return isSecretPath(path) ? 'This has no value. Quote one that starts with "#" or "&", or write null.' : undefined;
 }
 
 function isUncertain(number: SpeltNumber): boolean {

@@ -17,10 +17,10 @@ export interface Subnet extends AddressRange {
 
 const IPV4_BASE = 0xffff_0000_0000;
 
-/** Undefined for anything but four decimal parts or an IPv6 address: `010.0.0.1` and `10.1` are not guessed at. */
+/** Undefined for anything but four decimal parts or an IPv6 address with no zone: `010.0.0.1` and `10.1` are not guessed at. */
 export function parseAddress(text: string): bigint | undefined {
   if (isIPv4(text)) return BigInt(IPV4_BASE + text.split('.').reduce((sum, part) => sum * 256 + Number(part), 0));
-  if (!isIPv6(text)) return undefined;
+  if (!isIPv6(text) || text.includes('%')) return undefined;
   return BigInt(`0x${Buffer.from(ipaddr.parse(text).toByteArray()).toString('hex')}`);
 }
 

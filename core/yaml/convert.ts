@@ -1,5 +1,5 @@
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from 'yaml';
-import { quote } from '../text.ts';
+import { nearName, quote } from '../text.ts';
 import { LIMITS, tooDeep, tooManyValues, UnreadableYaml, type YamlProblem } from './problem.ts';
 import { checkCollectionTag, scalarValue } from './scalars.ts';
 import { isMapping } from './value.ts';
@@ -35,10 +35,10 @@ export class Converter {
   #expand(alias: Alias.Parsed, depth: number): unknown {
     const target = this.aliasTargets.get(alias) ?? this.#anchors.get(alias.source);
     if (!target) {
-      throw invalid(
-        alias,
-        `No anchor ${quote(alias.source)} comes before this alias. Define it above, or quote the value.`,
-      );
+      // The name is not quoted, since it may be a password that starts with "*".
+      const near = nearName(alias.source, this.#anchors.keys());
+      const remedy = near ? `Did you mean *${near}?` : 'Define it above, or quote the value.';
+      throw invalid(alias, `No anchor of this name comes before this alias. ${remedy}`);
     }
     if (this.#expanding.has(target)) throw invalid(alias, 'This alias is inside its own anchor. Move it out.');
     this.aliasTargets.set(alias, target);

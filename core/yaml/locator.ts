@@ -46,6 +46,12 @@ export class Locator {
     return isScalar(node) && node.type === 'PLAIN' && !node.tag;
   }
 
+  /** Whether nothing is written for the value, not even `null`. */
+  isEmpty(path: Path): boolean {
+    const node = this.#nearest(path).value;
+    return node === null || (isScalar(node) && node.value === '');
+  }
+
   isTagged(path: Path): boolean {
     return this.#follow(this.#nearest(path).value)?.tag !== undefined;
   }

@@ -1,5 +1,4 @@
 import type { Scalar } from 'yaml';
-import { quote } from '../text.ts';
 import { UnreadableYaml } from './problem.ts';
 import { Tagged } from './value.ts';
 
@@ -19,7 +18,7 @@ export class SpeltNumber {
   }
 
   get isTooLarge(): boolean {
-    return /^[-+]?\d+$/.test(this.source) && !Number.isSafeInteger(this.value);
+    return /^[-+]?\d+$|^0[xo]/.test(this.source) && !Number.isSafeInteger(this.value);
   }
 }
 
@@ -48,12 +47,12 @@ export function scalarValue(node: Scalar.Parsed): ScalarValue {
     case `${CORE_TAG}null`:
       return plainValue(text);
     default:
-      throw unknownTag(node.tag, node.range[0]);
+      throw unknownTag(node.range[0]);
   }
 }
 
 export function checkCollectionTag(tag: string, offset: number): void {
-  if (![`${CORE_TAG}map`, `${CORE_TAG}seq`, '!unsafe'].includes(tag)) throw unknownTag(tag, offset);
+  if (![`${CORE_TAG}map`, `${CORE_TAG}seq`, '!unsafe'].includes(tag)) throw unknownTag(offset);
 }
 
 function plainValue(text: string): ScalarValue {
@@ -66,8 +65,9 @@ function plainValue(text: string): ScalarValue {
   return exact ? value : new SpeltNumber(text, value);
 }
 
-function unknownTag(tag: string, offset: number): UnreadableYaml {
-  const problem = `The tag ${quote(tag.replace(CORE_TAG, '!!'))} means nothing here.`;
+function unknownTag(offset: number): UnreadableYaml {
+  // It is not quoted, since it may be a password that starts with "!".
+  const problem = 'This tag means nothing here.';
   const remedy = 'Only a string can be tagged, with !jinja or !vault. Quote a value that starts with "!".';
   return new UnreadableYaml('yaml-syntax', offset, `${problem} ${remedy}`);
 }

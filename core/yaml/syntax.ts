@@ -63,5 +63,7 @@ function isEmpty(node: ParsedNode | null): boolean {
 
 function syntaxError({ code, message, pos }: YAMLError): UnreadableYaml {
   const remedy = REMEDIES[code] ?? 'Check the indentation, quotes and brackets here and on the line above.';
-  return new UnreadableYaml('yaml-syntax', pos[0], `This is not valid YAML: ${message.slice(0, 200)}. ${remedy}`);
+  // What follows a colon is quoted from the file, and may be a secret.
+  const [cause = ''] = message.split(/(?<=\w): /);
+  return new UnreadableYaml('yaml-syntax', pos[0], `This is not valid YAML: ${cause.slice(0, 200)}. ${remedy}`);
 }

@@ -81,3 +81,11 @@ it('finds nothing in the bundled examples', async () => {
     topologies: { length: 4 },
   });
 });
+
+it('does not pass a repository with no topology because cadastre.yaml has a warning', async () => {
+  const repo = workspace({ 'cadastre.yaml': 'topologies: site/*.yaml\nsteps: {a: {playbook: a.yaml}}' });
+  expect(await repo.cadastre('validate')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('no topology'),
+  });
+});
