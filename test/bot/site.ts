@@ -1,0 +1,113 @@
+// Many repositories share one cluster: each has layers of its own, whose signals are in its own namespace.
+import { getOctokit } from '@actions/github';
+import { EMPTY_TREE, overlayTree } from '../../core/files/virtual.ts';
+import { ObjectCache } from '../../core/github/objects.ts';
+import { readMarker } from '../../core/github/proposals/marker.ts';
+import { runPass } from '../../core/github/proposals/pass.ts';
+import type { PassOptions } from '../../core/github/proposals/reconcile.ts';
+import { requireOutputs } from '../../core/repository/regenerate.ts';
+import { openRepository } from '../../core/repository/repository.ts';
+import { requireValid } from '../../core/repository/select.ts';
+import { FILE, PROD } from '../drift/fixtures.ts';
+import { MANIFEST } from '../support/bot.ts';
+import type { FakeGitHub } from '../support/github/github.ts';
+import type { Issue } from '../support/github/model.ts';
+import type { FakeRepository } from '../support/github/repository.ts';
+import type { TestCluster } from '../support/kubernetes/test-cluster.ts';
+
+export { FILE, PROD };
+
+export const declaring = (...layers: string[]): string => `${PROD}layers: [${layers.join(', ')}]\n`;
+
+/** The cluster that `PROD` describes. */
+export async function asDeclared(k8s: TestCluster): Promise<void> {
+  await Promise.all([
+    k8s.mark('prod'),
+    k8s.addNode('cp1', { roles: ['control'], address: '192.0.2.1' }),
+    k8s.addNode('node1', { address: '192.0.2.11' }),
+  ]);
+}
+
+function signalOf(namespace: string, name: string) {
+  return { kind: 'Deployment', namespace, name };
+}
+
+export function configFor(namespace: string): string {
+  const steps = ['alpha', 'beta', 'gamma'].map(
+    (name) => `  ${name}: {playbook: layer.yaml, signal: ${JSON.stringify(signalOf(namespace, name))}}\n`,
+  );
+  return `steps:\n${steps.join('')}`;
+}
+
+/** A repository's files, with those that its topology generates. */
+export async function filesFor(namespace: string, topology: string = PROD): Promise<Record<string, string>> {
+  const files = { [FILE]: topology, 'cadastre.yaml': configFor(namespace), 'layer.yaml': '[]\n' };
+  const edits = Object.entries(files).map(([path, text]) => ({ path, content: Buffer.from(text) }));
+  const repository = await openRepository(overlayTree(EMPTY_TREE, edits));
+  const generated = repository.topologyFiles.map((file) =>
+    requireOutputs(repository, requireValid(repository, file).topology),
+  );
+  const builtIn = (await Promise.all(generated)).flatMap((outputs) => outputs.builtIn);
+  return { ...files, ...Object.fromEntries(builtIn.map(({ path, text }) => [path, text])) };
+}
+
+export class TestSite {
+  readonly repo: FakeRepository;
+  readonly #k8s: TestCluster;
+
+  constructor(repo: FakeRepository, k8s: TestCluster) {
+    this.repo = repo;
+    this.#k8s = k8s;
+  }
+
+  async install(...layers: string[]): Promise<void> {
+    for (const layer of layers) await this.#k8s.addSignal(signalOf(this.repo.name, layer));
+  }
+
+  async uninstall(...layers: string[]): Promise<void> {
+    for (const layer of layers) await this.#k8s.remove(signalOf(this.repo.name, layer));
+  }
+
+  /** The bot's threads of one kind, oldest first. */
+  threads(kind: string): Issue[] {
+    return this.repo.issues.threads.filter(({ body }) => readMarker(body ?? '')?.kind === kind);
+  }
+
+  /** The one that is open. */
+  open(kind: string): Issue {
+    const [only, ...others] = this.threads(kind).filter(({ state }) => state === 'open');
+    if (!only || others.length > 0) throw new Error(`Not exactly one ${kind} is open:\n${this.overview().join('\n')}`);
+    return only;
+  }
+
+  /** A line for each of the bot's threads, such as `refresh open undeclared-layer:alpha`. */
+  overview(): string[] {
+    return this.repo.issues.threads.flatMap(({ body, state, pull }) => {
+      const marker = readMarker(body ?? '');
+      return marker ? [[marker.kind, pull?.mergedAt ? 'merged' : state, ...marker.items].join(' ')] : [];
+    });
+  }
+
+  get writes(): string[] {
+    const own = this.repo.github.writes.filter(({ path }) => path.startsWith(`/repos/${this.repo.fullName}/`));
+    return own.map(({ operation }) => operation);
+  }
+
+  /** A pass in this process. Its client neither paces nor repeats, so a fault ends it as a crash would. */
+  async pass(options: PassOptions & { kubeconfig?: string; folder?: string; cache?: ObjectCache } = {}) {
+    const { github, owner, name } = this.repo;
+    const { kubeconfig = this.#k8s.kubeconfig, folder = '', cache = new ObjectCache() } = options;
+    const { login } = github.app;
+    const client = getOctokit(github.token({ login, permissions: MANIFEST.default_permissions }), {
+      baseUrl: github.url,
+    });
+    const site = { github: client, repository: { owner, repo: name }, login, folder, cache };
+    const [outcome] = await runPass(site, [{ topology: 'prod', kubeconfig }], options);
+    if (!outcome || 'error' in outcome) throw outcome?.error;
+    return outcome;
+  }
+}
+
+export async function createSite(github: FakeGitHub, k8s: TestCluster, name: string, topology?: string) {
+  return new TestSite(github.createRepository(`example/${name}`, await filesFor(name, topology)), k8s);
+}
