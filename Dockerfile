@@ -2,7 +2,8 @@
 FROM node:24-slim AS build
 WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
-RUN npm ci --ignore-scripts
+COPY test/package.json test/
+RUN npm ci --ignore-scripts --workspaces=false
 COPY . .
 RUN npm run build
 
