@@ -2,7 +2,6 @@
 FROM node:24-slim AS build
 WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
-COPY test/package.json test/
 RUN npm ci --ignore-scripts --workspaces=false
 COPY . .
 RUN npm run build
