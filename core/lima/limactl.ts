@@ -63,21 +63,44 @@ export class Limactl {
 
   /** What a command prints in a guest: nothing if it does not answer. On a stopped guest Lima exits 0 all the same. */
   async outputOf(name: string, command: readonly string[]): Promise<string> {
-    const { failed, stdout } = await this.#attempt(['shell', '--workdir=/', name, ...command], '', SHELL_TIMEOUT_MS);
+    const { failed, stdout } = await this.#attempt(['shell', '--workdir=/', name, ...command], {
+      timeout: SHELL_TIMEOUT_MS,
+    });
     return failed ? '' : stdout;
   }
 
-  async run(args: readonly string[], input: string = ''): Promise<string> {
-    const { failed, stdout, stderr } = await this.#attempt(args, input);
-    if (!failed) return stdout;
+  /** Boots an instance that exists: given any other name, Lima would make one from its default template. */
+  async start(name: string, timeoutSeconds: number): Promise<void> {
+    const args = ['start', `--timeout=${timeoutSeconds}s`, name];
+    const outcome = await this.#attempt(args);
+    // Lima calls a VM degraded after ten minutes with no SSH, whatever the time-out, and the VM boots on.
+    if (outcome.failed && !reasonIn(outcome.stderr).startsWith('degraded')) throw this.#failure(args, outcome);
+  }
+
+  /**
+   * Has a guest's SSH connection forward a port, unless it does already. Lima tries once, at the start, and only warns
+   * if it cannot. Returns false if another program has the port.
+   */
+  async forward(name: string, hostPort: number, guestPort: number): Promise<boolean> {
+    const args = ['shell', '--workdir=/', name, 'true'];
+    const SSH = `${this.#env.SSH ?? 'ssh'} -o ExitOnForwardFailure=yes -L 127.0.0.1:${hostPort}:127.0.0.1:${guestPort}`;
+    const outcome = await this.#attempt(args, { env: { SSH }, timeout: SHELL_TIMEOUT_MS });
+    if (outcome.failed && !outcome.stderr.includes('Address already in use')) throw this.#failure(args, outcome);
+    return !outcome.failed;
+  }
+
+  async run(args: readonly string[], input?: string): Promise<string> {
+    const outcome = await this.#attempt(args, { input });
+    if (outcome.failed) throw this.#failure(args, outcome);
+    return outcome.stdout;
+  }
+
+  #failure(args: readonly string[], { stderr }: Outcome): CadastreError {
     if (stderr.includes('must not run as the root user')) {
-      throw new CadastreError('Lima refuses to run as root.', 'Run Cadastre as an ordinary user.');
+      return new CadastreError('Lima refuses to run as root.', 'Run Cadastre as an ordinary user.');
     }
-    const problem = `"limactl ${args.join(' ')}" failed: ${printable(reasonIn(stderr))}`;
-    throw new CadastreError(
-      `${problem.replace(/\.$/, '')}.`,
-      `Look into it with LIMA_HOME=${this.home}, then try again.`,
-    );
+    const problem = `"limactl ${args.join(' ')}" failed: ${printable(reasonIn(stderr)).replace(/\.$/, '')}.`;
+    return new CadastreError(problem, `Look into it with LIMA_HOME=${this.home}, then try again.`);
   }
 
   async #list<T>(args: readonly string[], schema: z.ZodMiniType<T>): Promise<T[]> {
@@ -86,13 +109,26 @@ export class Limactl {
     throw new CadastreError(`"limactl ${args.join(' ')}" printed something unexpected.`, 'Install Lima 2.0 or later.');
   }
 
-  async #attempt(args: readonly string[], input: string, timeout?: number): Promise<Outcome> {
-    const options = { env: this.#env, extendEnv: false, cancelSignal: this.#signal, reject: false, input, timeout };
+  async #attempt(args: readonly string[], { input = '', env, timeout }: CallOptions = {}): Promise<Outcome> {
+    const options = {
+      env: { ...this.#env, ...env },
+      extendEnv: false,
+      cancelSignal: this.#signal,
+      reject: false,
+      input,
+      timeout,
+    };
     const result = await execa('limactl', ['--tty=false', '--log-format=json', ...args], options);
     this.#signal?.throwIfAborted();
     if (result.code === 'ENOENT') throw new CadastreError('limactl is not on PATH.', 'Install Lima 2.0 or later.');
     return { failed: result.failed, stdout: result.stdout ?? '', stderr: result.stderr || (result.shortMessage ?? '') };
   }
+}
+
+interface CallOptions {
+  readonly input?: string;
+  readonly env?: Environment;
+  readonly timeout?: number;
 }
 
 interface Outcome {

@@ -1,10 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 
-/**
- * A free loopback port for each entry, the one given where it is still free. Lima only warns of a port that it could
- * not forward, and whatever holds that port would then get the cluster's requests.
- */
+/** A free loopback port for each entry: the one given, where it is still free. */
 export async function choosePorts(preferred: readonly (number | undefined)[]): Promise<number[]> {
   const kept = await Promise.all(preferred.map((port) => (port ? listen(port).catch(() => undefined) : undefined)));
   const servers = await Promise.all(kept.map((server) => server ?? listen(0)));

@@ -29,6 +29,15 @@ export async function provision(job: Provisioning, plans: readonly VmPlan[]): Pr
   await startAll(job, plans);
 }
 
+/** Makes sure that a running VM's port leads to its API server, and not to some other program. */
+export async function forwardApi(lima: Limactl, topology: Topology, { name, instance }: VmPlan): Promise<void> {
+  const port = forwardedPort(instance, topology);
+  if (port === undefined || (await lima.forward(name, port, topology.network.control_plane_port))) return;
+  // Its next start picks another.
+  await lima.run(['stop', name]);
+  throw new CadastreError(`Another program took port ${port}, which leads to the API of ${name}.`, 'Run "up" again.');
+}
+
 async function stop({ lima, report }: Provisioning, { name, instance }: VmPlan): Promise<void> {
   report(`Stopping ${name}`);
   await lima.run(['stop', ...(instance?.status === 'Running' ? [] : ['--force']), name]);
@@ -58,7 +67,7 @@ async function configure({ lima, topology, report }: Provisioning, plan: VmPlan,
 async function startAll({ lima, timeoutSeconds, report }: Provisioning, plans: readonly VmPlan[]): Promise<void> {
   async function start({ name }: VmPlan): Promise<void> {
     report(`Starting ${name}`);
-    await lima.run(['start', `--timeout=${timeoutSeconds}s`, name]);
+    await lima.start(name, timeoutSeconds);
   }
   const [first, ...others] = plans;
   if (!first) return;

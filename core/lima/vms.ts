@@ -12,7 +12,7 @@ import { limaHome, prepareHome, saveLeases } from './home.ts';
 import { Limactl } from './limactl.ts';
 import { placeOnVms } from './placement.ts';
 import { forwardedPort, planVms, type VmPlan } from './plan.ts';
-import { provision } from './provision.ts';
+import { forwardApi, provision } from './provision.ts';
 
 export interface VmContext {
   /** Cadastre's state folder. */
@@ -67,7 +67,7 @@ export async function ensureVms(topology: Topology, context: VmContext): Promise
     await provision({ lima, topology, root, timeoutSeconds, report }, work);
   }
 
-  // A VM is listed as running long before it answers, and keeps booting after a start that timed out.
+  // A VM is listed as running long before it answers, and boots on after a start that gave up.
   const deadline = Date.now() + timeoutSeconds * 1000;
   let after = work.length > 0 ? await survey(lima, topology) : before;
   for (let silent = silentVms(after); silent.length > 0; silent = silentVms(after)) {
@@ -75,10 +75,9 @@ export async function ensureVms(topology: Topology, context: VmContext): Promise
     await sleep(POLL_MS, undefined, { signal: context.signal }).catch(() => context.signal?.throwIfAborted());
     after = await survey(lima, topology);
   }
-  saveLeases(
-    lima.home,
-    [...after.guests.values()].filter((guest) => guest !== undefined),
-  );
+  const guests = [...after.guests.values()].filter((guest) => guest !== undefined);
+  saveLeases(lima.home, guests);
+  await Promise.all(after.plans.map((plan) => forwardApi(lima, topology, plan)));
   return { ...describe(topology, after), changed: work.length > 0 };
 }
 

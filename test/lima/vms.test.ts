@@ -103,6 +103,20 @@ exposition: {range: ${prefix}.64/28}
     expect(portOf(after)).not.toBe(portOf(before));
   });
 
+  it('get their port forwarded although Lima gave up on them', async () => {
+    const { lima, up } = bench();
+    lima.inject({ degraded: true });
+    const vms = await up(ONE);
+    expect(lima.vm('prod', 'cp1').forward).toBe(`127.0.0.1:${portOf(vms)}:127.0.0.1:6443`);
+  });
+
+  it('do not stay up behind a port that Lima could not forward', async () => {
+    const { lima, up, read } = bench();
+    lima.inject({ portTaken: true });
+    await expect(up(ONE)).rejects.toThrow(/Another program took port \d+, which leads to the API of cp1/);
+    expect(await read(ONE)).toMatchObject({ pending: ['start cp1'], apiServer: undefined });
+  });
+
   it('follow a change of size or disks, but never shrink', async () => {
     const { lima, up } = bench();
     const before = await up(ONE);

@@ -8,6 +8,10 @@ export interface Faults {
   readonly download?: boolean;
   /** No VM can be listed. */
   readonly unreadable?: boolean;
+  /** The forwarded port is taken during the boot. */
+  readonly portTaken?: boolean;
+  /** Lima gives up on SSH, and so on the forward, before the VM has booted. */
+  readonly degraded?: boolean;
   /** VMs whose start times out, and which keep running. */
   readonly slow?: readonly string[];
   /** VMs that run and do not answer. */

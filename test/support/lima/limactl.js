@@ -123,6 +123,7 @@ const commands = {
     write(vmFile(name), { ...vm, status: 'Running', sshLocalPort: randomInt(32768, 61000), mac, address: lease(mac) });
     // No guest listens on that port, so SSH must not dial it.
     fs.writeFileSync(join(home, name, 'ssh.config'), 'Host *\n  ProxyCommand false\n');
+    if (faults.degraded) fail('degraded, status={Running:true Degraded:true Exiting:false}');
     if (faults.slow?.includes(name)) fail('did not receive an event with the "running" status');
   },
   stop(name) {
@@ -134,6 +135,9 @@ const commands = {
     const { status, mac, address } = vmNamed(name);
     if (status !== 'Running') return;
     if (faults.silent?.includes(name)) process.exit(255);
+    const [, forward] = / -L (\S+)/.exec(process.env.SSH ?? '') ?? [];
+    if (forward && faults.portTaken) fail('bind: Address already in use');
+    if (forward) return write(vmFile(name), { ...vmNamed(name), forward });
     if (command.join(' ') !== 'ip address show') fail(`the stand-in's guests cannot run ${command}`);
     console.log(`1: lo: <LOOPBACK,UP,LOWER_UP> mtu 65536 qdisc noqueue state UNKNOWN group default qlen 1000
     link/loopback 00:00:00:00:00:00 brd 00:00:00:00:00:00

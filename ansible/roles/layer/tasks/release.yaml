@@ -40,7 +40,7 @@
       {{ ['helm', 'upgrade', '--install', layer_release.name] + layer_release.arguments
          + ['--namespace=' ~ layer_release.namespace, '--create-namespace', '--reset-values', '--values=-', '--hide-notes',
             '--labels=' ~ layer_label ~ '=' ~ layer_digest, '--timeout=' ~ layer_input.timeout ~ 's']
-         + (['--wait'] if layer_input.wait else [])
+         + layer_client_side + (['--wait'] if layer_input.wait else [])
          + (['--take-ownership'] if layer_release.adopts or layer_release.name in layer_take_over else []) }}
     stdin: "{{ layer_wanted_values | to_json }}"
     chdir: "{{ cadastre.work }}"

@@ -15,7 +15,7 @@
 - name: Check that it will do
   ansible.builtin.fail:
     msg: "Layers are installed with Helm, and PATH has {{ layer_helm.stdout or 'none' }}. Install Helm 3.17 or later."
-  when: layer_helm.rc != 0 or layer_helm.stdout | regex_search('\d+\.\d+') is version('3.17', '<')
+  when: layer_helm.rc != 0 or layer_helm_version is version('3.17', '<')
 
 - name: Look for the layer's releases
   ansible.builtin.command:

@@ -8,6 +8,10 @@ layer_environment:
   HELM_KUBETOKEN: ""
   HELM_DRIVER: secret
 
+layer_helm_version: "{{ layer_helm.stdout | regex_search('[0-9]+[.][0-9]+') }}"
+# Helm 4's server-side apply makes a namespace by stripping the labels that another release gave it.
+layer_client_side: "{{ ['--server-side=false'] if layer_helm_version is version('4.0', '>=') else [] }}"
+
 layer_names: "{{ layer_input.releases | map(attribute='name') | list }}"
 layer_namespaces: "{{ layer_input.releases | map(attribute='namespace') | unique | list }}"
 
