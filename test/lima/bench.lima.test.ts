@@ -60,6 +60,9 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
       storage: 'local-path',
       kubernetes: { air_gap: { ...(await airGap()), vm_image: await guestImage() } },
       vars: {
+        kubeadm_init_configuration: {
+          timeouts: { controlPlaneComponentHealthCheck: '20m', kubeletHealthCheck: '10m', kubernetesAPICall: '5m' },
+        },
         kubeadm_cluster_configuration: {
           etcd: { local: { imageTag: '3.5.16-0' } },
           controllerManager: NO_ELECTION,
