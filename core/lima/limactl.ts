@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import * as z from 'zod/mini';
 import type { Environment } from '../environment.ts';
 import { CadastreError } from '../errors.ts';
+import type { Program } from '../process/run.ts';
 import { printable } from '../text.ts';
 import { writeYaml } from '../yaml/write.ts';
 
@@ -26,6 +27,8 @@ const Instance = z.object({
 });
 const LimaDisk = z.object({ name: z.string(), size: z.number() });
 const LogLine = z.object({ level: z.string(), msg: z.string() });
+
+export const LIMA: Program = { name: 'limactl', remedy: 'Install Lima 2.0 or later.' };
 
 export type Instance = z.infer<typeof Instance>;
 export type LimaDisk = z.infer<typeof LimaDisk>;
@@ -106,7 +109,7 @@ export class Limactl {
   async #list<T>(args: readonly string[], schema: z.ZodMiniType<T>): Promise<T[]> {
     const items = z.array(schema).safeParse(jsonLines(await this.run(args)));
     if (items.success) return items.data;
-    throw new CadastreError(`"limactl ${args.join(' ')}" printed something unexpected.`, 'Install Lima 2.0 or later.');
+    throw new CadastreError(`"limactl ${args.join(' ')}" printed something unexpected.`, LIMA.remedy);
   }
 
   async #attempt(args: readonly string[], { input = '', env, timeout }: CallOptions = {}): Promise<Outcome> {
@@ -120,7 +123,7 @@ export class Limactl {
     };
     const result = await execa('limactl', ['--tty=false', '--log-format=json', ...args], options);
     this.#signal?.throwIfAborted();
-    if (result.code === 'ENOENT') throw new CadastreError('limactl is not on PATH.', 'Install Lima 2.0 or later.');
+    if (result.code === 'ENOENT') throw new CadastreError('limactl is not on PATH.', LIMA.remedy);
     return { failed: result.failed, stdout: result.stdout ?? '', stderr: result.stderr || (result.shortMessage ?? '') };
   }
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { ANSIBLE } from '../ansible/playbook.ts';
+import { makerOf } from '../converge/body.ts';
 import { originOf, secondsIn } from '../converge/journal.ts';
 import { isLocked, lockTopology } from '../converge/lock.ts';
 import { planRun } from '../converge/plan.ts';
@@ -10,6 +11,7 @@ import { Git } from '../git/git.ts';
 import type { RunRecord } from '../history/record.ts';
 import { recordFolder, writeRecord } from '../history/store.ts';
 import { cadastreHome } from '../home.ts';
+import { LIMA } from '../lima/limactl.ts';
 import { requireProgram } from '../process/run.ts';
 import type { Checkout } from '../repository/select.ts';
 import { chooseScenarios, scenarioCatalogue, whyNot } from '../scenarios/catalogue.ts';
@@ -60,6 +62,7 @@ export async function prove(plan: ProofPlan, given: ProofOptions): Promise<RunRe
   const env = { ...given.env, KUBECONFIG: undefined, K8S_AUTH_KUBECONFIG: undefined };
   const [home, { name }] = [cadastreHome(env), bench.topology];
   requireProgram(ANSIBLE, env);
+  if (bench.steps.some((step) => makerOf(step, bench.root).kind === 'vms')) requireProgram(LIMA, env);
   const lost = new AbortController();
   const unlock = await lockTopology(home, proofLock(name), () => lost.abort());
   try {

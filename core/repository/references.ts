@@ -3,7 +3,7 @@ import type { ConfigReading } from '../config/read.ts';
 import type { Files } from '../files/files.ts';
 import { UnreadableFile } from '../files/tree.ts';
 import { type Finding, type Problem, place } from '../findings/finding.ts';
-import { nearName, quote } from '../text.ts';
+import { nearName, quote, suggest } from '../text.ts';
 import type { Path } from '../yaml/value.ts';
 import type { TopologyFile } from './topology-file.ts';
 
@@ -15,7 +15,11 @@ export async function referenceFindings(
 ): Promise<Finding[]> {
   const { locator } = reading;
   if (!locator) return [];
-  const problems = [...(await missingFiles(files, reading)), ...artifactProblems(reading, topologies)];
+  const problems = [
+    ...(await missingFiles(files, reading)),
+    ...artifactProblems(reading, topologies),
+    ...limitProblems(reading, topologies),
+  ];
   return problems.map((problem) => place(problem, CONFIG_FILE, locator));
 }
 
@@ -45,6 +49,16 @@ async function exists(files: Files, path: string): Promise<boolean> {
     if (error instanceof UnreadableFile) return false;
     throw error;
   }
+}
+
+function limitProblems({ config }: ConfigReading, topologies: readonly TopologyFile[]): Problem[] {
+  const names = topologies.map(({ name }) => name);
+  return [...config.proof.limits.keys()]
+    .filter((name) => !names.includes(name))
+    .map((name) => {
+      const message = `There is no topology ${quote(name)}, so this limit has no effect. ${suggest(name, names)}`;
+      return { rule: 'unknown-topology', path: ['proof', 'limits', name], message, atKey: true };
+    });
 }
 
 function* artifactProblems(

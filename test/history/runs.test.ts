@@ -92,5 +92,5 @@ it('shows one topology, the latest runs, or one run', async () => {
     'Step ceph failed at "gate":\n  HEALTH_ERR',
   );
   expect(await repo.cadastre('runs', '--id', 'none')).toMatchObject({ exitCode: 2 });
-  expect(await workspace().json('runs')).toEqual({ runs: [] });
+  expect(await workspace().json('runs')).toEqual({ runs: [], freshness: [], convergence: [] });
 });

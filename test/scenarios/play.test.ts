@@ -13,19 +13,10 @@ describeWith(KUBERNETES, 'playing scenarios against an API server', () => {
 
   beforeEach(async () => {
     await k8s.mark('site', 'lima');
-    // The namespace controller would wait five seconds each time. The tests on real hosts have it.
-    const sweeper = setInterval(() => finishDeletions().catch(() => {}), 100);
-    onTestFinished(() => clearInterval(sweeper));
+    onTestFinished(k8s.sweepNamespaces());
   });
 
   const ownNamespaces = () => k8s.api.list({ kind: 'Namespace', labelSelector: 'cadastre/scenario' });
-
-  async function finishDeletions() {
-    for (const namespace of (await ownNamespaces()).filter(({ metadata }) => metadata.deletionTimestamp)) {
-      const body = { ...namespace, spec: { finalizers: [] } };
-      await k8s.api.text({ method: 'PUT', path: `/api/v1/namespaces/${namespace.metadata.name}/finalize`, body });
-    }
-  }
 
   function site(topology = '', files = {}, kubeconfig = k8s.kubeconfig) {
     const kind = topology.includes('target_kind') ? '' : 'catalog: {terrain: local}\n';

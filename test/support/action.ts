@@ -20,6 +20,8 @@ export interface ActionRun {
   env?: Record<string, string>;
   /** Another copy's launch.js. */
   launcher?: string;
+  /** Runs beside the step, and is given its process, which then leads a group. */
+  during?: (pid: number) => Promise<void>;
 }
 
 export interface Annotation {
@@ -37,6 +39,8 @@ export interface ActionResult {
   summary: string;
   annotations: Annotation[];
   workspace: string;
+  /** The post step, which runs where the step left state behind. */
+  post?: Pick<ActionResult, 'exitCode' | 'log'>;
 }
 
 /** `GITHUB_SHA` for an event. */
@@ -95,6 +99,7 @@ export async function runAction(repository: FakeRepository, run: ActionRun = {})
   const { folder, workspace, eventFile, eventName, sha, env: base } = await prepareRunner(repository, run);
   const files = {
     GITHUB_OUTPUT: join(folder, 'output'),
+    GITHUB_STATE: join(folder, 'state'),
     GITHUB_STEP_SUMMARY: join(folder, 'summary.md'),
   };
   for (const file of Object.values(files)) writeFileSync(file, '');
@@ -116,16 +121,29 @@ export async function runAction(repository: FakeRepository, run: ActionRun = {})
     ...run.env,
   };
   const options = { cwd: workspace, env, extendEnv: false, reject: false, all: true } as const;
-  const { exitCode, all: log } = await execa(process.execPath, [launcher], options);
-  const outputs = readFileSync(files.GITHUB_OUTPUT, 'utf8').matchAll(/^(.+)<<(.+)\n([\s\S]*?)\n\2$/gm);
+  const step = execa(process.execPath, [launcher], { ...options, detached: run.during !== undefined });
+  const [{ exitCode, all: log }] = await Promise.all([step, run.during?.(step.pid ?? Number.NaN)]);
+  const outputs = valuesIn(files.GITHUB_OUTPUT);
+  const state = Object.entries(valuesIn(files.GITHUB_STATE)).filter(([, value]) => value);
+  const postEnv = { ...env, ...Object.fromEntries(state.map(([name, value]) => [`STATE_${name}`, value])) };
+  const post =
+    state.length > 0
+      ? await execa(process.execPath, [packageFile('action/post.js')], { ...options, env: postEnv })
+      : undefined;
   return {
+    post: post && { exitCode: post.exitCode, log: post.all },
     exitCode,
     log,
-    outputs: Object.fromEntries([...outputs].map(([, name, , value]) => [name, value])),
+    outputs,
     summary: readFileSync(files.GITHUB_STEP_SUMMARY, 'utf8'),
     annotations: annotationsIn(log),
     workspace,
   };
+}
+
+function valuesIn(file: string): Record<string, string> {
+  const values = readFileSync(file, 'utf8').matchAll(/^(.+)<<(.+)\n([\s\S]*?)\n\2$/gm);
+  return Object.fromEntries([...values].map(([, name, , value]) => [name, value]));
 }
 
 function annotationsIn(log: string): Annotation[] {

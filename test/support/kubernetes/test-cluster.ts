@@ -129,6 +129,19 @@ export class TestCluster {
     return kubeconfig;
   }
 
+  /** Stands in for the namespace controller, which waits five seconds each time. Returns what stops it. */
+  sweepNamespaces() {
+    const sweep = async () => {
+      const namespaces = await this.api.list({ kind: 'Namespace', labelSelector: 'cadastre/scenario' });
+      for (const namespace of namespaces.filter(({ metadata }) => metadata.deletionTimestamp)) {
+        const body = { ...namespace, spec: { finalizers: [] } };
+        await this.api.text({ method: 'PUT', path: `/api/v1/namespaces/${namespace.metadata.name}/finalize`, body });
+      }
+    };
+    const sweeper = setInterval(() => sweep().catch(() => {}), 200);
+    return () => clearInterval(sweeper);
+  }
+
   /** A proxy that lives until the next reset. */
   async faultProxy() {
     const proxy = new FaultProxy(this.plane);
