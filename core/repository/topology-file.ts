@@ -7,8 +7,9 @@ import { checkTopology } from '../rules/check.ts';
 import { splitSections } from '../rules/sections.ts';
 import { readSchema } from '../schema/read.ts';
 import { variables, variableWarnings } from '../schema/variables.ts';
+import { nearName } from '../text.ts';
 import { isExampleFile, nameFromFile } from '../topology/names.ts';
-import { type Declaration, topologySchema } from '../topology/schema.ts';
+import { type Declaration, TOPOLOGY_KEYS, topologySchema } from '../topology/schema.ts';
 import { MOST_NODES, type Topology } from '../topology/topology.ts';
 import type { Locator } from '../yaml/locator.ts';
 import { parseYaml, type YamlDocument } from '../yaml/parse.ts';
@@ -29,6 +30,8 @@ export interface TopologyFile {
   readonly draft?: Topology;
   /** What the file itself says. */
   readonly declared: Declaration;
+  /** The sections that lost a value to a mistake. Undefined where there is no telling which. */
+  readonly damaged?: readonly string[];
   readonly locator: Locator;
   /** Its plain-text secrets, for reports to mask. */
   readonly secrets: readonly string[];
@@ -74,9 +77,17 @@ export function readTopologyFile(file: string, bytes: Uint8Array, config: Config
     topology: findings.some(isError) ? undefined : topology,
     draft: refused.length + document.problems.length > 0 ? undefined : topology,
     declared,
+    damaged: document.problems.length > 0 ? undefined : sectionsOf(refused, config),
     secrets: secrets.map(({ text }) => text),
     expressions: findExpressions(value, paths),
   };
+}
+
+/** A key that is misplaced, not misspelt, may have been meant for any section. */
+function sectionsOf(refused: readonly Problem[], { extraKeys }: Config): string[] | undefined {
+  const keys = [...new Set(refused.map(({ path }) => String(path[0])))];
+  const sections = keys.map((key) => nearName(key, [...TOPOLOGY_KEYS, ...extraKeys]));
+  return sections.every((section) => section !== undefined) ? sections : undefined;
 }
 
 function obstacleIn({ value }: YamlDocument): Problem | undefined {

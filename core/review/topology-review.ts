@@ -7,9 +7,11 @@ import { checkIdentity, mismatchFinding } from '../repository/identity.ts';
 import { asFinding, type Outputs, outputsOf } from '../repository/outputs.ts';
 import type { Repository } from '../repository/repository.ts';
 import type { TopologyFile } from '../repository/topology-file.ts';
+import { resolveTopology } from '../resolve/resolve.ts';
 import { count } from '../text.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
 import { activeNodes, namesOf } from '../topology/nodes.ts';
+import type { Topology } from '../topology/topology.ts';
 import { type Change, change, highestRisk, worstFirst } from './change.ts';
 import { classifyChanges } from './classify.ts';
 import { newExpressionFindings } from './expressions.ts';
@@ -118,12 +120,24 @@ function changesTo({ base, head }: Versions, before: TopologyFile | undefined, a
       { topology: after.draft, config: head.config },
     );
   }
-  return [
-    change(
-      'unreadable-base',
-      'The file could not be read before this change, so what changes is unknown. Read it whole.',
-    ),
-  ];
+  const message = 'The file could not be read before this change, so not all that changes is known. Read it whole.';
+  const salvaged = before && salvage(before, after, base);
+  const known = salvaged
+    ? classifyChanges({ topology: salvaged, config: base.config }, { topology: after.draft, config: head.config })
+    : [];
+  return [...known.filter(({ risk }) => risk === 'destructive'), change('unreadable-base', message)];
+}
+
+/** A broken file with its damaged sections taken from its repair, so that a typo hides no change in the others. */
+function salvage(
+  { name, declared, damaged }: TopologyFile,
+  repair: TopologyFile,
+  base: Repository,
+): Topology | undefined {
+  if (!damaged) return undefined;
+  const repaired = Object.entries(repair.declared).filter(([key]) => damaged.includes(key));
+  const intact = Object.entries(declared).filter(([key]) => !damaged.includes(key));
+  return resolveTopology(name, Object.fromEntries([...intact, ...repaired]), base.config);
 }
 
 function outlook(

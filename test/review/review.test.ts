@@ -96,6 +96,12 @@ describe('identity', () => {
     expect(await rulesOf(base, head)).toEqual(['prod unreadable-base']);
   });
 
+  it('sees a destructive change beside the repair of a typo, and none in the repair', async () => {
+    const base = { [PROD]: edited(CLEAN, 'storage:', 'storgae:') };
+    expect(await rulesOf(base, { [PROD]: CLEAN })).toEqual(['prod unreadable-base']);
+    expect(await rulesOf(base, { [PROD]: WITHOUT_W2 })).toEqual(['prod node-deleted', 'prod unreadable-base']);
+  });
+
   it('passes the repair of a broken file, without calling it safe', async () => {
     expect(await review({ [PROD]: '[' }, { [PROD]: CLEAN })).toMatchObject({ verdict: 'pass', risk: 'disruptive' });
   });
@@ -117,9 +123,9 @@ it('masks old and new secrets everywhere, in artifacts too', async () => {
   const files = (secret: string) => ({
     [PROD]: edited(CLEAN, 'nodes:', `vars: {db: {password: "${secret}"}}\nnodes:`),
     'cadastre.yaml': 'artifacts: {topology: prod, template: t.j2, output: out}',
-    't.j2': 'login {{ vars.db.password }}',
+    't.j2': 'login {{ vars.db.password }} {{ vars.db.password | upper }}',
   });
   const result = await review(files('old-hunter'), files('new\\"hunter\\nsecond-hunter'));
   expect(result.topologies[0].diffs).toHaveLength(2);
-  expect(JSON.stringify(result)).not.toContain('hunter');
+  expect(JSON.stringify(result)).not.toMatch(/hunter/i);
 });
