@@ -1,5 +1,5 @@
 import { secretMask } from '../../core/findings/secrets.ts';
-import { type Mismatch, mismatchFinding, orphanFindings } from '../../core/repository/identity.ts';
+import { formerSecrets, type Mismatch, mismatchFinding, orphanFindings } from '../../core/repository/identity.ts';
 import { openCheckout } from '../../core/repository/select.ts';
 import { unifiedDiff } from '../../core/review/patch.ts';
 import { count } from '../../core/text.ts';
@@ -11,7 +11,8 @@ export async function diff(shell: Shell, names: readonly string[], { json }: { j
   const checkout = await openCheckout(shell.cwd);
   const { errors, results } = await surveyGenerated(shell, checkout, names, 'if-present');
   const others = [...errors, ...(names.length === 0 ? await orphanFindings(checkout) : [])];
-  const mask = secretMask([...checkout.configReading.secrets, ...results.flatMap(({ entry }) => entry.secrets)]);
+  const secrets = results.flatMap(({ entry, identity }) => [...entry.secrets, ...formerSecrets(identity)]);
+  const mask = secretMask([...checkout.configReading.secrets, ...secrets]);
   const differences = results.flatMap(({ entry, identity }) =>
     identity.mismatches.map((mismatch) => ({
       file: { topology: entry.name, path: mismatch.path, status: mismatch.kind, diff: mask(patchOf(mismatch)) },

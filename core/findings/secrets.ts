@@ -84,7 +84,8 @@ function isSecretName(key: string): boolean {
 function spellingsOf(secret: string): string[] {
   const lines = secret.split('\n').map((line) => line.trim());
   const encoded = secret.length >= SHORTEST_MASKED ? [Buffer.from(secret).toString('base64'), urlEncoded(secret)] : [];
-  return [JSON.stringify(secret).slice(1, -1), secret.replaceAll("'", "''"), ...lines, ...encoded];
+  const recased = lines.flatMap((line) => [line.toUpperCase(), line.toLowerCase()]);
+  return [JSON.stringify(secret).slice(1, -1), secret.replaceAll("'", "''"), ...lines, ...encoded, ...recased];
 }
 
 /** As Jinja's `urlencode` gives it. */

@@ -2,7 +2,9 @@ import { sameBytes } from '../files/files.ts';
 import type { FileEdit } from '../files/tree.ts';
 import { isStagedFile } from '../files/write.ts';
 import { type Finding, finding } from '../findings/finding.ts';
+import { findSecrets } from '../findings/secrets.ts';
 import { type GeneratedFile, isBuiltInPath } from '../generate/built-in.ts';
+import { parseYaml } from '../yaml/parse.ts';
 import type { Outputs } from './outputs.ts';
 import type { Repository } from './repository.ts';
 
@@ -49,6 +51,14 @@ export async function checkIdentity(
 /** The edits that make a repository's files what they should be. */
 export function repairs({ mismatches }: Identity): FileEdit[] {
   return mismatches.filter(({ kind }) => kind !== 'foreign').map(({ path, expected }) => ({ path, content: expected }));
+}
+
+/** The secrets that stale built-in files still hold, and the topology perhaps no longer. */
+export function formerSecrets({ mismatches }: Identity): string[] {
+  return mismatches.flatMap(({ path, actual }) => {
+    const holdsVariables = actual && /\/(?:inventory|group_vars\/all)\.yaml$/.test(path);
+    return holdsVariables ? findSecrets(parseYaml(actual).value, []).map(({ text }) => text) : [];
+  });
 }
 
 export function mismatchFinding(mismatch: Mismatch, topologyName: string): Finding {

@@ -1,6 +1,6 @@
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from 'yaml';
 import { nearName, quote } from '../text.ts';
-import { LIMITS, tooDeep, tooManyValues, UnreadableYaml, type YamlProblem } from './problem.ts';
+import { LIMITS, tooDeep, tooManyValues, tooMuchText, UnreadableYaml, type YamlProblem } from './problem.ts';
 import { checkCollectionTag, scalarValue } from './scalars.ts';
 import { isMapping } from './value.ts';
 
@@ -12,6 +12,7 @@ export class Converter {
   readonly #expanding = new Set<ParsedNode>();
   readonly #asciiOnly: boolean;
   #values = 0;
+  #characters = 0;
 
   /** `asciiOnly` is for a file in an unknown encoding, where other characters could be misread. */
   constructor(asciiOnly: boolean) {
@@ -24,7 +25,7 @@ export class Converter {
     if (++this.#values > LIMITS.values) throw tooManyValues(node.range[0]);
     if (node.anchor && this.#expanding.size === 0) this.#anchors.set(node.anchor, node);
     if (isScalar(node)) {
-      if (this.#asciiOnly) this.#checkAscii(String(node.value), node);
+      this.#checkText(String(node.value), node);
       return scalarValue(node);
     }
     if (depth > LIMITS.depth) throw tooDeep(node.range[0]);
@@ -36,7 +37,7 @@ export class Converter {
     const target = this.aliasTargets.get(alias) ?? this.#anchors.get(alias.source);
     if (!target) {
       // The name is not quoted, since it may be a password that starts with "*".
-      const near = nearName(alias.source, this.#anchors.keys());
+      const near = nearName(alias.source.slice(0, 80), this.#anchors.keys());
       const remedy = near ? `Did you mean *${near}?` : 'Define it above, or quote the value.';
       throw invalid(alias, `No anchor of this name comes before this alias. ${remedy}`);
     }
@@ -80,12 +81,14 @@ export class Converter {
     }
     const text = String(node.value ?? '');
     if (node.anchor && this.#expanding.size === 0) this.#anchors.set(node.anchor, node);
-    if (this.#asciiOnly) this.#checkAscii(text, key);
+    this.#checkText(text, key);
     return text;
   }
 
-  #checkAscii(text: string, node: ParsedNode): void {
-    if (!/[\u0080-\u00ff]/.test(text)) return;
+  #checkText(text: string, node: ParsedNode): void {
+    this.#characters += text.length;
+    if (this.#characters > LIMITS.characters) throw tooMuchText(node.range[0]);
+    if (!this.#asciiOnly || !/[\u0080-\u00ff]/.test(text)) return;
     this.#report('encoding', node, 'The file is not UTF-8, so this text could be misread. Save it as UTF-8.');
   }
 

@@ -56,8 +56,8 @@ describe('diff', () => {
   });
 
   it('masks secrets, the old one too', async () => {
-    const repo = await generated(`${CLEAN}vars: {db_password: old-hunter}`);
-    repo.write({ 'topologies/prod.yaml': `${CLEAN}vars: {db_password: new-hunter}` });
+    const repo = await generated(`${CLEAN}vars: {db_password: old-hunter, tokens: {ci: old-hunter2}}`);
+    repo.write({ 'topologies/prod.yaml': `${CLEAN}vars: {db_password: new-hunter, tokens: {ci: new-hunter2}}` });
     const { stdout } = await repo.cadastre('diff');
     expect(stdout).toContain('-db_password: ********');
     expect(stdout).not.toContain('hunter');

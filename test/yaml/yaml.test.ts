@@ -79,6 +79,7 @@ describe('limits', () => {
     ['64 levels', '['.repeat(100_000)],
     ['64 levels', `${'['.repeat(65)}${']'.repeat(65)}`],
     ['64 levels', `a: &a ${'['.repeat(40)}${']'.repeat(40)}\nb: ${'['.repeat(40)}*a${']'.repeat(40)}`],
+    ['100 MB', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(1001)}]`],
     ['a million', `a0: &a0 x\n${bomb}`],
   ])('names the limit of %s', (limit, text) => {
     expect(read(text).problems).toMatchObject([{ rule: 'limit', message: expect.stringContaining(limit) }]);
