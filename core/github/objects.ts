@@ -16,6 +16,7 @@ export interface BranchCommit {
 
 /** What is known of one repository's Git objects. A long-running process keeps it from pass to pass. */
 export class ObjectCache {
+  readonly roots = new Memo<string>();
   readonly trees = new Memo<ReadonlyMap<string, GitEntry>>();
   readonly files = new Memo<Uint8Array | undefined>();
   readonly logs = new Memo<readonly string[]>();
@@ -23,7 +24,7 @@ export class ObjectCache {
   readonly ranges = new Memo<readonly BranchCommit[] | undefined>();
 
   sweep(): void {
-    for (const memo of [this.trees, this.files, this.logs, this.renames, this.ranges]) memo.sweep();
+    for (const memo of [this.roots, this.trees, this.files, this.logs, this.renames, this.ranges]) memo.sweep();
   }
 }
 
@@ -33,6 +34,12 @@ export interface CachedRemote extends Remote {
 }
 
 export const PAGE = 100;
+
+export function treeOf(remote: CachedRemote, commit: string): Promise<string> {
+  return remote.cache.roots.get(commit, async () => {
+    return (await remote.github.rest.git.getCommit({ ...remote.repository, commit_sha: commit })).data.tree.sha;
+  });
+}
 
 /** One level of a tree, by name. Unlike a recursive listing, it costs the same in a repository of any size. */
 export function treeEntries(remote: CachedRemote, sha: string): Promise<ReadonlyMap<string, GitEntry>> {

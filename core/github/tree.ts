@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { type Tree, type TreeEntry, UnreadableFile } from '../files/tree.ts';
 import { quote } from '../text.ts';
-import type { Remote } from './api.ts';
-import { blobBytes, type CachedRemote, type GitEntry, treeEntries } from './objects.ts';
+import { blobBytes, type CachedRemote, type GitEntry, treeEntries, treeOf } from './objects.ts';
 
 /** Where a branch stands. */
 export interface Tip {
@@ -23,9 +22,9 @@ const KINDS: Readonly<Record<string, TreeEntry['kind']>> = {
   '120000': 'link',
 };
 
-export async function readTip({ github, repository }: Remote, branch: string): Promise<Tip> {
-  const { commit } = (await github.rest.repos.getBranch({ ...repository, branch })).data;
-  return { branch, commit: commit.sha, tree: commit.commit.tree.sha };
+export async function readTip(remote: CachedRemote, branch: string): Promise<Tip> {
+  const { data } = await remote.github.rest.git.getRef({ ...remote.repository, ref: `heads/${branch}` });
+  return { branch, commit: data.object.sha, tree: await treeOf(remote, data.object.sha) };
 }
 
 /** What a tree on GitHub holds under `folder`. Only what is asked for is fetched. */

@@ -247,11 +247,12 @@ describeWith([...KUBERNETES, 'git'], 'a pass', () => {
 
     const key = emulator.generatedSecrets.find(({ kind }) => kind === 'github.app_private_key').value;
     const bot = new BotProcess(workspace().scratch, {
-      config: { interval: '1s', repositories: { 'example/infra': { topologies: { prod: k8s.kubeconfig } } } },
+      config: { interval: '1d', repositories: { 'example/infra': { topologies: { prod: k8s.kubeconfig } } } },
       env: { APP_ID: '7', PRIVATE_KEY: key, WEBHOOK_SECRET: 'unused', GITHUB_API_URL: url },
     });
     onTestFinished(async () => void (await bot.stop()));
-    await bot.logged({ msg: 'Pass ended' }, 2);
+    // One pass only: unlike GitHub, it lists no pull request among the issues.
+    await bot.logged({ msg: 'Pass ended' });
     expect(bot.matching({ level: 'error' })).toEqual([]);
     expect(bot.matching({ msg: 'Wrote to GitHub' }).map(({ action }) => action)).toEqual([
       'push cadastre/refresh/prod-1',
