@@ -26,6 +26,8 @@ export interface PlaybookRun {
   readonly vars: Readonly<Record<string, unknown>>;
   readonly env: Environment;
   readonly check?: boolean;
+  /** Lets a pattern match nothing, as long as some play reaches a host. */
+  readonly emptyPlays?: boolean;
   readonly signal?: AbortSignal;
   readonly onEvent: (event: AnsibleEvent) => void;
   readonly onOutput: (line: string) => void;
@@ -52,10 +54,12 @@ export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
   const folder = mkdtempSync(join(run.work, 'ansible-'));
   const events: AnsibleEvent[] = [];
   const errorLines: string[] = [];
+  let reachedHost = false;
   const onLine = (line: string, source: Source): void => {
     if (source === 'channel') {
       const event = readEvent(line);
       if (isDecisive(event)) events.push(event);
+      reachedHost ||= event.event === 'result';
       run.onEvent(event);
       return;
     }
@@ -66,7 +70,9 @@ export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
     const args = [...writeInputs(folder, run), ...(run.check ? ['--check'] : []), run.playbook];
     const options = { cwd: run.root, env: environmentOf(run), signal: run.signal, channel: true, onLine };
     const exitCode = await runProcess(ANSIBLE, args, options);
-    return verdictOf(events, exitCode, errorLines.join('\n'));
+    const excused = run.emptyPlays && reachedHost;
+    const counted = excused ? events.filter(({ event }) => event !== 'no-hosts') : events;
+    return verdictOf(counted, exitCode, errorLines.join('\n'));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
@@ -85,12 +91,14 @@ function writeInputs(folder: string, { topology, config, vars }: PlaybookRun): s
   ];
 }
 
-function environmentOf({ playbook, configuredLike = playbook, root, topology, env }: PlaybookRun): Environment {
+function environmentOf(run: PlaybookRun): Environment {
+  const { playbook, configuredLike = playbook, root, topology, env } = run;
   const builtIn = playbook.startsWith(packageFile('ansible/playbooks/'));
   const config = findAnsibleConfig(root, configuredLike, env);
   return {
     ...(builtIn && !config && !statIfAny(join(env.HOME ?? homedir(), '.ansible.cfg')) && BUILT_IN_DEFAULTS),
     ...ansibleEnvironment(env, config, topology.catalog.terrain !== 'local'),
+    ...(run.emptyPlays && { ANSIBLE_HOST_PATTERN_MISMATCH: 'warning' }),
     ...(builtIn && { ANSIBLE_ROLES_PATH: packageFile('ansible/roles') }),
   };
 }

@@ -55,6 +55,8 @@ export interface Step {
   /** Seconds that the step's gate may wait. */
   readonly timeout?: number;
   readonly idempotent: boolean;
+  /** Whether some of its plays may reach no host. */
+  readonly empty_plays?: boolean;
   /** Whether a bench projection runs the step although it has no signal. */
   readonly bench: boolean;
 }

@@ -84,6 +84,7 @@ const step: z.ZodMiniType<StepDefinition> = section({
   vars: optional(variables(), 'Variables for this step alone.'),
   timeout: optional(integer(1, DAY), 'Seconds that its gate may wait.'),
   idempotent: optional(flag(), 'With false, a replay may change things.'),
+  empty_plays: optional(flag(), "With true, some of its plays may reach no host, as Kubespray's do."),
   bench: optional(flag(), 'With true, a bench runs it although it has no signal.'),
 });
 

@@ -120,6 +120,7 @@ export class Session {
       vars: { ...this.variablesOf(step), ...options.vars, cadastre },
       env: this.toolEnvironment,
       check: options.check,
+      emptyPlays: step.empty_plays,
       configuredLike: options.configuredLike,
       signal: this.options.signal,
       onEvent: (event) => !options.quiet && this.#relay(step.name, event),
