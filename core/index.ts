@@ -1,6 +1,6 @@
 // The library's whole public API. Each name here is kept in every later release.
 export { CadastreError } from './errors.ts';
-export type { Finding } from './findings/finding.ts';
+export type { Finding } from './findings/reported.ts';
 export type { GeneratedFile } from './generate/built-in.ts';
 export { generate, type LoadedTopology, loadTopology, type ReviewOptions, review, validate } from './library.ts';
 export type { Change, Risk } from './review/change.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Environment } from './environment.ts';
-import type { Finding } from './findings/finding.ts';
+import type { Finding } from './findings/reported.ts';
 import type { GeneratedFile } from './generate/built-in.ts';
 import { compareRefs } from './git/compare.ts';
 import { Git } from './git/git.ts';

@@ -2,15 +2,10 @@ import { printable } from '../text.ts';
 import type { Locator, Position } from '../yaml/locator.ts';
 import type { YamlDocument } from '../yaml/parse.ts';
 import type { Path } from '../yaml/value.ts';
+import type { Finding } from './reported.ts';
 import { isWarningRule, type RuleId } from './rules.ts';
 
-export interface Finding extends Position {
-  readonly severity: 'error' | 'warning';
-  readonly rule: string;
-  readonly file: string;
-  /** What is wrong, then the remedy. */
-  readonly message: string;
-}
+export type { Finding };
 
 /** A finding that knows its place in the data, and not yet its place in the file. */
 export interface Problem {
