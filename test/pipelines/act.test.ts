@@ -19,7 +19,7 @@ describeWith([...ACT, ...KUBERNETES, 'ansible-playbook'], 'the shipped workflows
     expect(seen.checks[0].output.summary).toContain('| `holds` | passed');
     expect(seen.vms).toEqual([]);
     expect(seen.reruns).toHaveLength(1);
-    expect(proven.comment, proven.log).toMatch(/✅ proven today .* Its steps last took: `vms` .*, `note` /);
+    expect(proven.comment, proven.log).toMatch(/✅ proven today .* Its steps last took: `bootstrap` .*, `note` /);
     expect(proven.exitCode).toBe(0);
 
     expect(install.exitCode, install.log).toBe(0);

@@ -1,4 +1,5 @@
 // The part of act.test.ts that runs inside the network namespace: one change, from its review to its record.
+import { readFileSync } from 'node:fs';
 import { runWorkflow } from '../support/act.ts';
 import { FakeGitHub } from '../support/github/github.ts';
 import type { GitHubEvent, Permissions } from '../support/github/model.ts';
@@ -7,6 +8,13 @@ import { standInLima } from '../support/lima/index.ts';
 import { Workspace } from '../support/workspace.ts';
 import { Hub, template } from './hub.ts';
 import { CONFIG, FILE, PROD } from './site.ts';
+
+/** act gives every job of a workflow one token, so it holds all that any of them declares. */
+function permissionsOf(name: string): Permissions {
+  const declared = [...readFileSync(template(name), 'utf8').matchAll(/^ +([\w-]+): (read|write) #/gm)];
+  const writesLast = declared.toSorted(([, , left = ''], [, , right = '']) => left.localeCompare(right));
+  return Object.fromEntries(writesLast.map(([, scope = '', level]) => [scope.replace('-', '_'), level]));
+}
 
 const github = await new FakeGitHub().start();
 const cluster = await new TestCluster().start();
@@ -21,38 +29,29 @@ try {
   const { automation } = repository;
   const env = { ...hub.env, CADASTRE_HOME: runner.home, SITE_KUBECONFIG: cluster.kubeconfig };
   const args = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
-  const play = (name: string, event: GitHubEvent, permissions: Permissions) =>
-    runWorkflow(repository, template(name), { event, args, token: github.token({ permissions }) });
-  const fresh = () => play('freshness', automation.dispatch('cadastre-freshness.yaml'), { contents: 'read' });
+  const play = (name: string, event: GitHubEvent) =>
+    runWorkflow(repository, template(name), { event, args, token: github.token({ permissions: permissionsOf(name) }) });
+  const fresh = () => play('freshness', automation.dispatch('cadastre-freshness.yaml'));
 
   const commit = repository.commit('change', { [FILE]: `layers: [note]\n${PROD}` });
   const request = repository.pulls.open('change');
   const opened = repository.lastEvent('pull_request');
   const review = async () => {
-    const result = await play('review', opened, { actions: 'read', contents: 'read', pull_requests: 'write' });
+    const result = await play('review', opened);
     return { ...result, comment: request.comments[0]?.body };
   };
   const unproven = await review();
   const stale = await fresh();
 
   const asked = automation.dispatch('cadastre-prove.yaml', { commit, pull: String(request.number) });
-  const proof = await play('prove', asked, {
-    actions: 'write',
-    checks: 'write',
-    contents: 'write',
-    pull_requests: 'read',
-  });
+  const proof = await play('prove', asked);
   const proven = await review();
 
   const merged = repository.pulls.merge(request);
   // The one API server was the bench's, and now stands for production's.
   await cluster.remove({ kind: 'ConfigMap', namespace: 'kube-system', name: 'cadastre' });
   const dispatched = automation.dispatch('cadastre-install.yaml', { topology: 'prod', confirm: 'prod' });
-  const install = await play('install', dispatched, {
-    contents: 'write',
-    deployments: 'write',
-    pull_requests: 'write',
-  });
+  const install = await play('install', dispatched);
 
   const { checks, deployments, reruns } = automation;
   const comments = request.comments.map(({ body }) => body);
