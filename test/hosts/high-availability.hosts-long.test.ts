@@ -53,7 +53,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
       .sort();
   }
 
-  it('is installed, and then left as it is', async () => {
+  it('is installed', async () => {
     repository = await operator.site.servePackages(PREVIOUS_VERSION, KUBERNETES_VERSION);
     await declare(PREVIOUS_VERSION);
     await operator.up();
@@ -61,7 +61,6 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     expect(await operator.nodes()).toEqual({ cp1: 'True', cp2: 'True', cp3: 'True', w1: 'True' });
     expect(await versions()).toEqual(new Set([`v${PREVIOUS_VERSION}`]));
     expect(await operator.kubectl('config', 'view', '-o=jsonpath={..server}')).toBe(`https://${VIP}:8443`);
-    expect(changes(await operator.up())).toBe(0);
   });
 
   it('survives the loss of the node that holds the address', async () => {
@@ -78,16 +77,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     expect(await operator.kubectl('get', 'secret/before', '-o=jsonpath={.data.value}')).toBe(btoa('kept'));
     await holder?.powerOn();
     await expect.poll(() => holder?.sh('curl -ks https://localhost:8443/readyz'), PATIENTLY).toBe('ok');
-  });
-
-  it('has a rebuilt first node join, and founds no second cluster', async () => {
-    await host('cp1').rebuild();
-    await operator.up();
-
-    expect(await operator.nodes()).toEqual({ cp1: 'True', cp2: 'True', cp3: 'True', w1: 'True' });
-    expect(await etcdMembers()).toEqual(['cp1', 'cp2', 'cp3']);
-    const read = `kubectl --kubeconfig /etc/kubernetes/admin.conf -s https://127.0.0.1:8443 get secret before -o name`;
-    expect(await host('cp1').sh(read)).toBe('secret/before');
+    await operator.kubectl('wait', '--for=condition=Ready', 'nodes', '--all', '--timeout=300s');
   });
 
   it('upgrades by one minor version', async () => {
@@ -97,6 +87,18 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     expect(await versions()).toEqual(new Set([`v${KUBERNETES_VERSION}`]));
     expect(await operator.kubectl('version')).toContain(`Server Version: v${KUBERNETES_VERSION}`);
     expect(new Set(Object.values(await operator.nodes('.spec.unschedulable')))).toEqual(new Set(['']));
+  });
+
+  it('retires the first control node, and is then left as it is', async () => {
+    nodes.cp1 = RETIRING;
+    await declare(KUBERNETES_VERSION);
+    await operator.up();
+
+    expect(await operator.nodes()).toEqual({ cp2: 'True', cp3: 'True', w1: 'True' });
+    expect(await etcdMembers()).toEqual(['cp2', 'cp3']);
+    expect(await host('cp1').sh('ls -A /etc/kubernetes /var/lib/etcd; ip -brief address')).not.toMatch(
+      /conf|member|\.100/,
+    );
     expect(changes(await operator.up())).toBe(0);
   });
 
@@ -116,17 +118,22 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     expect(await ceph.commands()).toMatch(/osd out 3 4.*osd purge 3.*osd purge 4/s);
   });
 
-  it('retires the first control node, and hardens those that stay', async () => {
-    nodes.cp1 = RETIRING;
+  it('takes the first node back, and hardens the running API servers', async () => {
+    nodes.cp1 = BOTH;
     await declare(KUBERNETES_VERSION, { hardening: { enabled: true, tags: ['pod-security'] } });
     await operator.up();
 
-    expect(await operator.nodes()).toEqual({ cp2: 'True', cp3: 'True' });
-    expect(await etcdMembers()).toEqual(['cp2', 'cp3']);
-    expect(await host('cp1').sh('ls -A /etc/kubernetes /var/lib/etcd; ip -brief address')).not.toMatch(
-      /conf|member|\.100/,
-    );
+    expect(await etcdMembers()).toEqual(['cp1', 'cp2', 'cp3']);
     await expect(operator.kubectl('run', 'probe', `--image=${BUSYBOX}`, '--privileged')).rejects.toThrow(/PodSecurity/);
-    expect(changes(await operator.up())).toBe(0);
+  });
+
+  it('has a rebuilt first node join, and founds no second cluster', async () => {
+    await host('cp1').rebuild();
+    await operator.up();
+
+    expect(await operator.nodes()).toEqual({ cp1: 'True', cp2: 'True', cp3: 'True' });
+    expect(await etcdMembers()).toEqual(['cp1', 'cp2', 'cp3']);
+    const read = `kubectl --kubeconfig /etc/kubernetes/admin.conf -s https://127.0.0.1:8443 get secret before -o name`;
+    expect(await host('cp1').sh(read)).toBe('secret/before');
   });
 });

@@ -11,7 +11,6 @@ const SETTINGS = {
   network: { control_plane_endpoint: 'api.site.test', pod_subnet: '10.128.0.0/16', service_subnet: '10.129.0.0/16' },
   hardening: { enabled: true },
 };
-const CONTAINERD_CONFIG = '/etc/containerd/config.toml';
 
 // One cluster's life: each test goes on from where the last one left it.
 describeWith([...SITE_NEEDS, 'kubectl', 'helm', 'curl'], 'a cluster on SSH hosts, air-gapped', () => {
@@ -97,14 +96,15 @@ describeWith([...SITE_NEEDS, 'kubectl', 'helm', 'curl'], 'a cluster on SSH hosts
     await w2.receive('/usr/local/bin', join(binaries, 'kubeadm'), join(binaries, 'kubelet'));
     await w2.receive('/root', join(images, 'pause.tar'), join(images, 'kube-proxy.tar'));
     await w2.receive('/etc/systemd/system', packageFile('ansible/roles/node/files/kubelet.service'));
-    await w2.sh(`cat >${CONTAINERD_CONFIG}`, await host('w1').sh(`cat ${CONTAINERD_CONFIG}`));
+    const settings = await host('w1').sh('tar -cP /etc/containerd /etc/cni | base64');
+    await w2.sh('base64 --decode | tar -xP; sed -i s/10.128.1.0/10.128.2.0/ /etc/cni/net.d/*', settings);
     await w2.sh(`
       echo ${host('cp1').address} api.site.test >>/etc/hosts
       sysctl net.ipv4.ip_forward=1
       systemctl start containerd
       for archive in *.tar; do ctr -n k8s.io images import $archive; done
       ${await host('cp1').sh('kubeadm token create --print-join-command')}`);
-    await expect.poll(() => operator.nodes('.status.addresses[0].address'), PATIENTLY).toHaveProperty('w2', w2.address);
+    await expect.poll(() => operator.nodes(), PATIENTLY).toHaveProperty('w2', 'True');
 
     const { stdout } = await operator.cadastre('refresh', TOPOLOGY, '--dry-run');
     expect(stdout).toMatch(/^\+.*name: w2/m);
