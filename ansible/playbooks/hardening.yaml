@@ -17,4 +17,4 @@
   any_errors_fatal: true
   roles:
     - role: apiserver
-      when: cadastre.topology.kubernetes.installer == 'kubeadm'
+      when: cadastre.topology.kubernetes.installer == 'kubeadm' and host.policy is not none

@@ -32,7 +32,7 @@
 
     - name: Plan
       ansible.builtin.set_fact:
-        plan: "{{ cadastre.topology | cadastre_plan(declared | map('extract', hostvars, 'surveyed') | list) }}"
+        plan: "{{ cadastre.topology | cadastre_plan(declared | map('extract', hostvars, 'surveyed') | list, purpose) }}"
       run_once: true
 
     # A failure under run_once fails every host. any_errors_fatal would end the play at an ignored, silent host.

@@ -157,6 +157,15 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
     expect(decide(hosts, options).problems).toContainEqual(expect.stringContaining(problem));
   });
 
+  it.each([
+    ['fetch', 0],
+    ['hardening', 0],
+    ['bootstrap', 1],
+    ['reset', 1],
+  ])('for %s, has %i problem with a cluster that is marked while its host is not', (purpose, problems) => {
+    expect(decide({ cp1: control(['cp1'], { marker: null }) }, { purpose }).problems).toHaveLength(problems);
+  });
+
   it("hardens the hosts of someone else's installer", () => {
     const options = { kubernetes: { installer: 'external' }, purpose: 'hardening' };
     expect(decide({ cp1: worker({ marker: null }) }, options).problems).toEqual([]);

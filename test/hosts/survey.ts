@@ -69,7 +69,7 @@ import json, sys
 from cadastre_plan import cluster_plan
 from cadastre_preflight import problems
 cadastre, results, purpose = json.load(sys.stdin)
-plan = cluster_plan(cadastre["topology"], results)
+plan = cluster_plan(cadastre["topology"], results, purpose)
 print(json.dumps({"plan": plan, "problems": problems(plan, cadastre, purpose)}))
 `;
 

@@ -7,10 +7,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ansible.release import __version__ as ansible_version
+
+# Before this, a templated number reaches kubeadm as text.
+OLDEST_ANSIBLE = (2, 19)
+
 
 def lacks(cadastre: dict[str, Any]) -> Iterator[str]:
     topology, root = cadastre["topology"], Path(cadastre["root"])
     air_gap = topology["kubernetes"].get("air_gap", {})
+    if tuple(int(part) for part in ansible_version.split(".")[:2]) < OLDEST_ANSIBLE:
+        yield f"The install needs ansible-core 2.19 or later, not {ansible_version}. Run: pipx install ansible-core"
     if topology["network"]["cni"] == "cilium" and not shutil.which("helm"):
         yield "Cilium is installed with Helm, which is not on this machine's PATH. Install Helm."
     if folder := air_gap.get("binaries"):

@@ -103,10 +103,13 @@ def foreign_reason(host: Data, marker: Data, authority: str | None, external: bo
     return None
 
 
-def sort_out_hosts(topology: Data, results: list[Data], marker: Data) -> list[Data]:
+def sort_out_hosts(topology: Data, results: list[Data], marker: Data, purpose: str) -> list[Data]:
     hosts = [describe_host(node, result, topology["network"]) for node, result in zip(topology["nodes"], results)]
     answering = [host for host in hosts if host["answers"]]
     founders = [h for h in answering if h["holds_etcd"] and h["marker"] and read_marker(h["marker"]) == marker]
+    # A repository's own bootstrap marks the cluster alone. That is enough to read or harden it, never to reset it.
+    if purpose in ("fetch", "hardening"):
+        founders += [host for host in answering if (host["cluster"] or {}).get("marker") == marker]
     authority = founders[0]["authority"] if founders else None
     for host in answering:
         host["foreign"] = foreign_reason(host, marker, authority, topology["kubernetes"]["installer"] == "external")
@@ -196,11 +199,11 @@ def role_changes(active: list[Data], nodes: Data) -> list[list[str]]:
     return [[verb, "--overwrite", "node", *names, change] for (verb, change), names in changes.items()]
 
 
-def cluster_plan(topology: Data, results: list[Data]) -> Data:
+def cluster_plan(topology: Data, results: list[Data], purpose: str) -> Data:
     """`results` holds the survey task's result for each node, in declared order."""
     marker = {"name": topology["name"], "target_kind": topology["target_kind"]}
     hardening = topology["hardening"]
-    hosts = sort_out_hosts(topology, results, marker)
+    hosts = sort_out_hosts(topology, results, marker, purpose)
     ours = [host for host in hosts if host["answers"] and not host["foreign"]]
     for host in ours:
         host["start_over"] = must_start_over(host, ours)

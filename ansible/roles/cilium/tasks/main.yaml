@@ -7,6 +7,10 @@
       ansible.builtin.command:
         argv: "{{ cilium_helm + ['list', '--filter=^cilium$', '--deployed', '--failed', '--pending', '--output=json'] }}"
       register: cilium_releases
+      # The virtual address may be moving: kube-vip has just restarted on its lasting credentials.
+      until: cilium_releases is succeeded
+      retries: 20
+      delay: 3
       changed_when: false
 
     - name: Read its values

@@ -1,3 +1,10 @@
+- name: Refuse a connection that can prove nothing
+  ansible.builtin.fail:
+    msg: >-
+      {{ inventory_hostname }} is not reached with ssh, so nothing shows that a key would still let you in.
+      Leave sshd out of hardening.tags.
+  when: ansible_connection | default('ssh') not in ['ssh', 'ansible.builtin.ssh']
+
 - name: Prove that a key is enough
   ansible.builtin.import_tasks: key-login.yaml
 
