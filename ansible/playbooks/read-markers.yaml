@@ -1,7 +1,7 @@
 # Publishes whose each host in `cadastre_hosts` is. It changes nothing, and needs neither Python nor root on a host.
 - name: Read the hosts' markers
   hosts: "{{ cadastre_hosts | default('!all') }}"
-  remote_user: "{{ cadastre_user | default(omit) }}"
+  remote_user: "{{ cadastre_user | default(none) }}"
   gather_facts: false
   become: false
   tasks:
