@@ -38,7 +38,10 @@ export async function mayReplace(
   yes: boolean | undefined,
   remedy: string,
 ): Promise<boolean> {
-  if (yes || !lstatSync(resolve(shell.cwd, file), { throwIfNoEntry: false })) return true;
+  const found = lstatSync(resolve(shell.cwd, file), { throwIfNoEntry: false });
+  if (found?.isDirectory())
+    throw new CadastreError(`${file} is a folder.`, 'Name a file, such as topologies/prod.yaml.');
+  if (yes || !found) return true;
   if (shell.interactive) return confirmChange(shell, `${file} exists. Replace it?`, false);
   throw new CadastreError(`${file} exists, and is left as it is.`, remedy);
 }

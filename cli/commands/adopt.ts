@@ -1,5 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { type Adoption, adopt as adoptInventory } from '../../core/adopt/adopt.ts';
+import type { Omission } from '../../core/adopt/omissions.ts';
 import type { RoleSources } from '../../core/adopt/roles.ts';
 import { CONFIG_FILE } from '../../core/config/config.ts';
 import { CadastreError } from '../../core/errors.ts';
@@ -20,6 +21,8 @@ interface Options extends Partial<RoleSources> {
   readonly json?: boolean;
 }
 
+const STRANGERS =
+  'If one is a node, name it and the other workers with --worker. Keep the rest in an inventory of their own, for a second -i.';
 const LOCALHOST =
   'The generated inventory also holds localhost. A play on "all" that is for nodes alone wants "cloud".';
 
@@ -70,19 +73,15 @@ function reportLines(shell: Shell, adoption: Adoption): string[] {
   const palette = paletteOf(shell);
   const origins = ROLES.filter((role) => roles[role].length > 0).map((role) => `${role}: ${listOf(roles[role])}`);
   const filled = Object.entries(groups).map(([name, own]) => `${name}: ${own.join(', ') || 'none'}`);
-  const hasStrangers = omitted.some(({ kind }) => kind === 'host');
+  const messagesOf = (wanted: Omission['kind']): string[] =>
+    omitted.filter(({ kind }) => kind === wanted).map(({ message }) => message);
+  const strangers = messagesOf('host');
+  const left = [...strangers, ...(strangers.length > 0 ? [STRANGERS] : []), ...messagesOf('file')];
   const nodes = count(topology.nodes.length, 'node');
   return [
     ...sectionLines('Roles come from:', origins, palette),
     ...sectionLines(`${CONFIG_FILE} now fills these groups by role:`, filled, palette),
-    ...sectionLines(
-      'Not carried:',
-      omitted.map(({ message }) => message),
-      palette,
-    ),
-    ...(hasStrangers
-      ? ['  Name a node with --worker. Keep other hosts in an inventory of their own, for a second -i.']
-      : []),
+    ...sectionLines('Not carried:', left, palette),
     ...sectionLines(
       'Differs:',
       differences.map(({ message }) => message),

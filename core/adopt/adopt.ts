@@ -12,7 +12,8 @@ import { configWithGroups } from './config-edit.ts';
 import { draftTopology } from './draft.ts';
 import { groupsByRole, type RoleGroups } from './groups.ts';
 import { type Member, membersOf } from './members.ts';
-import { caveatsOf, type Omission, omissionsOf } from './omissions.ts';
+import { neighboursOf, sharingNotes, wouldWiden } from './neighbours.ts';
+import { caveatsOf, copyNotes, type Omission, omissionsOf } from './omissions.ts';
 import { type Difference, differencesBetween, reorderedGroups } from './proof.ts';
 import { type ReaderOptions, readGenerated, readInventory } from './reader.ts';
 import { findRoleSources, type RoleSources } from './roles.ts';
@@ -49,8 +50,15 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
   const members = membersOf(inventory, roles);
 
   const byRole = inRepository ? Object.entries(groupsByRole(inventory, roles, members)) : [];
-  const groups = Object.fromEntries(byRole.filter(([name]) => !Object.hasOwn(repository.config.groups, name)));
-  const config = { ...repository.config, groups: { ...repository.config.groups, ...groups } };
+  const existing = repository.config.groups;
+  const neighbours = neighboursOf(repository, file);
+  const groups = Object.fromEntries(
+    byRole.filter(
+      ([name, filling]) =>
+        !Object.hasOwn(existing, name) && !neighbours.some((other) => wouldWiden(other, name, filling)),
+    ),
+  );
+  const config = { ...repository.config, groups: { ...existing, ...groups } };
   const draft = draftTopology({ name: chooseName(repository, file, members), file, inventory, members, config });
   const text = (inRepository ? schemaLine('topology', file) : '') + draft;
   const { topology, findings } = readTopologyFile(file, Buffer.from(text), config);
@@ -71,6 +79,8 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
     omitted: omissionsOf(reading, members),
     notes: [
       ...caveatsOf(members, reorderedGroups(inventory, generated, members)),
+      ...sharingNotes(neighbours, { added: groups, existing }, inventory),
+      ...copyNotes(reading),
       ...reading.warnings.map((warning) => `Ansible warns: ${warning}`),
     ],
   };

@@ -41,6 +41,13 @@ export function caveatsOf(members: readonly Member[], reordered: readonly string
   return caveats.flatMap(([names, say]) => ([...names].length > 0 ? [say(listOf([...names]))] : []));
 }
 
+/** Ansible goes on reading variable files that lie beside a playbook, and ranks them above the generated ones. */
+export function copyNotes({ copied }: InventoryReading): string[] {
+  const danger =
+    'Old files that lie beside your playbooks outrank the topology: delete what was carried once you switch.';
+  return copied.length > 0 ? [`Variables were copied from ${listOf(copied)}. ${danger}`] : [];
+}
+
 function hostOmission({ groups }: Inventory, host: string): Omission[] {
   const own = [...groups].filter(([, { hosts }]) => hosts.includes(host)).map(([name]) => name);
   if (host === 'localhost' && own.join() === 'control_host') return [];

@@ -21,6 +21,8 @@ export interface InventoryReading {
   readonly inventory: Inventory;
   /** The files of variables that are encrypted as a whole, which were passed over. */
   readonly sealed: readonly string[];
+  /** The folders whose variables were read. */
+  readonly copied: readonly string[];
   readonly warnings: readonly string[];
 }
 
@@ -37,7 +39,7 @@ const DROPPED_A_PART = /^Skipping /;
 export function readInventory(sources: readonly string[], options: ReaderOptions): Promise<InventoryReading> {
   return inScratch(async (scratch) => {
     const paths = sources.map((source) => resolve(options.cwd, source));
-    const { readable, sealed } = withoutSealedFiles(paths, scratch);
+    const { readable, sealed, open } = withoutSealedFiles(paths, scratch);
     const ask = asker(readable, scratch, options);
     const answers = [
       ask('ansible-inventory', '--list'),
@@ -50,6 +52,7 @@ export function readInventory(sources: readonly string[], options: ReaderOptions
     return {
       inventory: parseInventory(listed.stdout, exported.stdout, order),
       sealed: sealed.map((file) => relative(options.cwd, file)),
+      copied: open.map((folder) => relative(options.cwd, folder)),
       warnings: listed.warnings,
     };
   });

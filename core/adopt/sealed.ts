@@ -7,6 +7,8 @@ interface Sources {
   /** What to give Ansible in place of each source. */
   readonly readable: readonly string[];
   readonly sealed: readonly string[];
+  /** The folders of variables that hold a file which can be read. */
+  readonly open: readonly string[];
 }
 
 const VAULT_HEADER = '$ANSIBLE_VAULT;';
@@ -20,19 +22,20 @@ export function withoutSealedFiles(sources: readonly string[], scratch: string):
   for (const source of sources) requireOpen(source);
   const folders = [...new Set(sources.flatMap(variableFolders))];
   const sealed = folders.flatMap((folder) => filesUnder(folder)).filter(isSealed);
-  if (sealed.length === 0) return { readable: sources, sealed };
+  const open = folders.filter((folder) => filesUnder(folder).some((file) => !sealed.includes(file)));
+  if (sealed.length === 0) return { readable: sources, sealed, open };
 
   const copyOf = (path: string): string => join(scratch, 'copy', path);
   const files = new Set([...sources, ...folders].flatMap((path) => filesUnder(path)));
   for (const file of files) {
     if (!sealed.includes(file)) cpSync(file, copyOf(file), { dereference: true });
   }
-  return { readable: sources.map(copyOf), sealed };
+  return { readable: sources.map(copyOf), sealed, open };
 }
 
 function requireOpen(source: string): void {
   const found = statIfAny(source);
-  if (!found) throw new CadastreError(`There is no inventory at ${source}.`, 'Give what you give Ansible after -i.');
+  if (!found) throw new CadastreError(`There is no inventory at ${source}.`, 'Give its file or its folder.');
   if (found.isFile() && isSealed(source)) {
     const remedy = 'Cadastre decrypts nothing: adopt a decrypted copy, and keep its secrets as !vault values.';
     throw new CadastreError(`${source} is encrypted as a whole.`, remedy);

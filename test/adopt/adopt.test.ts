@@ -116,6 +116,22 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     expect(await repo.json('validate')).toMatchObject({ findings: [] });
   });
 
+  it("leaves another topology's own groups as they are, and says which groups the two now share", async () => {
+    const repo = workspace({
+      'cadastre.yaml': 'groups: {edge: worker}\n',
+      'topologies/old.yaml': 'nodes: [{name: a, roles: control}, {name: b, groups: [nodes]}, c]\n',
+      hosts: SMALL,
+      'host_vars/w1.yml': 'rack: 4\n',
+    });
+    const { groups, differences, notes } = await repo.json('adopt', 'hosts', '-o', FILE);
+    expect({ groups, differences }).toEqual({ groups: { masters: ['control'] }, differences: [] });
+    expect(notes).toEqual([
+      'cadastre.yaml now also adds masters to the inventory of old.',
+      'cadastre.yaml also puts these nodes in edge, by role.',
+      expect.stringContaining('Variables were copied from host_vars.'),
+    ]);
+  });
+
   it("gives back a generated inventory's own topology, on stdout, and touches nothing", async () => {
     const nodes = '[{name: w1, ansible_host: 192.0.2.2}, {name: cp1, roles: control}, {name: old, retire: true}]';
     const source = workspace({ 'topologies/site.yaml': `nodes: ${nodes}\nstorage: local-path\n` });
@@ -149,6 +165,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
   it.each([
     [['missing.ini', '-o', 'new.yaml'], 'There is no inventory'],
     [['hosts', '-o', FILE], 'is left as it is'],
+    [['hosts', '-o', 'topologies/', '--yes'], 'is a folder'],
     [['hosts', '-o', 'hosts', '--yes'], 'is read by this command'],
   ])('refuses %j', async (args, words) => {
     const repo = workspace({ hosts: SMALL, [FILE]: '# Mine.\n' });
