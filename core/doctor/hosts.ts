@@ -54,7 +54,7 @@ export async function checkHosts(target: Target, surroundings: Surroundings): Pr
       strangers.push(...checkMarker(target, answer));
       continue;
     }
-    const said = (answer.error || answer.output).trim();
+    const said = (answer.error || answer.output).trim().replace(/^Task failed: /, '');
     const [, problem = said, fix = 'Try ssh to it by hand, with -v.'] = CAUSES.find(([sign]) => sign.test(said)) ?? [];
     hostsByTrouble.set(problem, { problem, fix, hosts: [...(hostsByTrouble.get(problem)?.hosts ?? []), answer.host] });
   }

@@ -88,11 +88,20 @@ function judge({ name, oldest, purpose, install }: Tool, answer: Answer | undefi
     return trouble(name, needed, `Not installed, and needed for ${purpose}.`, install);
   }
   const version = /\d+\.\d+(?:\.\d+)?/.exec(answer.output)?.[0];
-  if (!answer.ran) return trouble(name, needed, `It does not run: ${answer.output.split('\n').at(-1)}`, install);
+  if (!answer.ran) {
+    const cause = causeIn(answer.output);
+    const fix = /\broot user\b/.test(cause) ? 'Run Cadastre as a user other than root.' : install;
+    return trouble(name, needed, `It does not run: ${cause}`, fix);
+  }
   if (version && oldest && version.localeCompare(oldest, 'en', { numeric: true }) < 0) {
     return trouble(name, needed, `${version} is too old for ${purpose}: it takes ${oldest} or later.`, install);
   }
   return fine(name, version ?? 'Installed.');
+}
+
+/** Go gives the cause before its stack trace, and Python after. */
+function causeIn(output: string): string {
+  return /^panic: (.*)/m.exec(output)?.[1] ?? (output.split('\n').at(-1) || 'it fails, and says nothing.');
 }
 
 interface Answer {

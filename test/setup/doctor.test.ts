@@ -31,6 +31,20 @@ describe('doctor', () => {
     expect(exitCode).toBe(1);
   });
 
+  it.each([
+    ['panic: must not run as the root user\\n\\nmain.go:36', 'must not run as the root user', 'other than root'],
+    ['Traceback:\\n  File x\\nImportError: y', 'ImportError: y', 'Install it'],
+    ['', 'it fails, and says nothing.', 'Install it'],
+  ])('gives the cause when a program dies with %j', async (output, cause, fix) => {
+    const repo = workspace();
+    mkdirSync(join(repo.scratch, 'bin'));
+    script(repo, 'bin/limactl', `printf '${output}' >&2; exit 2`);
+    repo.env.PATH = join(repo.scratch, 'bin');
+    expect(await checks(repo, 'limactl')).toMatchObject([
+      { detail: `It does not run: ${cause}`, fix: expect.stringContaining(fix) },
+    ]);
+  });
+
   it('finds what is unfinished or out of date in the repository', async () => {
     const repo = workspace();
     await repo.cadastre('init', '--workflows', 'review');
