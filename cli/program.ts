@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Command, CommanderError } from '@commander-js/extra-typings';
+import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { CadastreError, messageOf } from '../core/errors.ts';
 import { cadastreVersion } from '../core/package-files.ts';
 import { printable } from '../core/text.ts';
@@ -38,7 +38,7 @@ export async function runProgram(args: readonly string[]): Promise<ExitCode> {
   for (const define of GROUPS) define(program, run);
 
   try {
-    await program.parseAsync(opensAssistant(args) ? [...args, 'assist'] : [...args], { from: 'user' });
+    await program.parseAsync(argumentsToParse(args, program), { from: 'user' });
     return exitCode;
   } catch (error) {
     // Commander has already printed its help or its complaint.
@@ -48,9 +48,14 @@ export async function runProgram(args: readonly string[]): Promise<ExitCode> {
   }
 }
 
-/** With no command, a person gets the assistant, and a script the help. */
-function opensAssistant(args: readonly string[]): boolean {
-  return args.length === (args[0] === '-C' ? 2 : 0) && processShell('.', true).interactive;
+function argumentsToParse(args: readonly string[], { commands }: CommandUnknownOpts): string[] {
+  const place = args[0] === '-C' ? 2 : 0;
+  // With no command, a person gets the assistant, and a script the help.
+  if (args.length === place && processShell('.', true).interactive) return [...args, 'assist'];
+  // Commander would answer a mistyped command's --help with the general help, and not with the near name.
+  const word = args[place] ?? 'help';
+  const isMistyped = !word.startsWith('-') && word !== 'help' && !commands.some((command) => command.name() === word);
+  return isMistyped ? args.slice(0, place + 1) : [...args];
 }
 
 function existingFolder(folder: string): string {

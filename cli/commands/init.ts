@@ -37,7 +37,10 @@ export async function init(shell: Shell, name: string | undefined, options: Opti
   const scaffold = await planScaffold(checkout, { topology, workflows: [...new Set(workflows)], action, branch });
   applyEdits(checkout.root, scaffold.edits);
 
-  const { edits, kept, findings } = scaffold;
+  const { edits, kept, unapplied, findings } = scaffold;
+  if (unapplied && (asks || Object.keys(answers).length > 0)) {
+    shell.note(printable(`${unapplied} exists, so what you described is not applied. Edit it, or give another name.`));
+  }
   if (json) shell.printJson({ written: edits.map(({ path }) => path), kept, findings });
   else shell.print(reportLines(shell, scaffold).join('\n'));
   return 0;

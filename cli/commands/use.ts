@@ -20,7 +20,8 @@ export function askForTopology(shell: Shell, checkout: Checkout): Promise<string
   const entries = findTopologies(checkout, []);
   if (!shell.interactive) {
     const names = listOf([...checkout.topologies.keys()], 'or');
-    throw new CadastreError(`The active topology is ${checkout.active?.name ?? 'none'}.`, `Name another: ${names}.`);
+    const active = checkout.active ? ` Until then, ${checkout.active.name} stays active.` : '';
+    throw new CadastreError('No topology is named.', `Name one: ${names}.${active}`);
   }
   const choices = entries.map(({ name, file }) => ({ value: file, label: name, hint: file }));
   return askChoice(shell, 'Which topology?', 'a name', choices);

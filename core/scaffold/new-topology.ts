@@ -6,7 +6,7 @@ import { writeYaml } from '../yaml/write.ts';
 import { schemaLine } from './editor-schema.ts';
 
 /** The release that the built-in playbooks are tested with. */
-export const PINNED_KUBERNETES = '1.34.3';
+const PINNED_KUBERNETES = '1.34.3';
 
 export interface Answers {
   readonly terrain: Terrain;

@@ -27,6 +27,8 @@ export interface Scaffold {
   readonly edits: readonly FileEdit[];
   /** The files that are there already, and so are left as they are. */
   readonly kept: readonly string[];
+  /** The topology's file, where it was there already with another text: the answers had no effect. */
+  readonly unapplied?: string;
   /** The new topology's warnings. */
   readonly findings: readonly Finding[];
 }
@@ -45,9 +47,11 @@ export async function planScaffold(checkout: Checkout, request: ScaffoldRequest)
   const isThere = ({ path }: GeneratedFile): boolean =>
     lstatSync(join(checkout.root, path), { throwIfNoEntry: false }) !== undefined;
   const added = files.filter((file) => !isThere(file)).map(({ path, text }) => ({ path, content: Buffer.from(text) }));
+  const existing = topology && (await checkout.files.read(topology.path));
   return {
     edits: [...added, ...(await ignoreEdits(checkout))],
     kept: files.filter(isThere).map(({ path }) => path),
+    unapplied: existing && Buffer.from(existing).toString() !== topology.text ? topology.path : undefined,
     findings: topology && !isThere(topology) ? topology.findings : [],
   };
 }
@@ -64,7 +68,8 @@ function newTopology(checkout: Checkout, name: string, answers: Answers): Genera
   const path = owner && !owner.example ? owner.file : placeFor(name, checkout.config);
   const text = newTopologyText(path, answers);
   const { findings } = readTopologyFile(path, Buffer.from(text), checkout.config);
-  const errors = findings.filter(isError).map(({ message }) => message);
+  // The file is never written, so its line numbers would lead nowhere.
+  const errors = findings.filter(isError).map(({ message }) => message.replace(/ \(line \d+\)/g, ''));
   if (errors.length === 0) return { path, text, findings };
   throw new CadastreError('That would not be a valid topology.', ['Nothing was written.', ...errors].join('\n  '));
 }

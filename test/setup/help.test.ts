@@ -32,6 +32,7 @@ it.each(program().command.commands.map((command) => command.name()))(
 it.each([
   [['genrate'], 'generate'],
   [['adpot', 'hosts'], 'adopt'],
+  [['adpot', '--help'], 'adopt'],
   [['validate', '--jsno'], '--json'],
 ])('answers %j with the near name', async (args, near) => {
   const { exitCode, stderr } = await workspace().cadastre(...args);

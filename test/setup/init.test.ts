@@ -43,6 +43,12 @@ describe('init', () => {
     expect((await repo.json('init')).written).toEqual([]);
   });
 
+  it('says so when its flags describe a topology that is there already', async () => {
+    const repo = workspace({ [FILE]: CLEAN });
+    expect((await repo.cadastre('init', '--user', 'ops')).stderr).toContain('what you described is not applied');
+    expect((await repo.cadastre('init', 'prod')).stderr).toBe('');
+  });
+
   it("keeps a real topology.yaml tracked, and puts a new one where the repository's glob looks", async () => {
     const repo = workspace({ 'topology.yaml': CLEAN, 'cadastre.yaml': 'topologies: clusters/*.yml\n' });
     expect((await repo.json('init', 'lab')).written).toContain('clusters/lab.yml');
@@ -52,6 +58,7 @@ describe('init', () => {
   it.each([
     [['../up'], 'cannot name a topology'],
     [['--control', '192.0.2.300'], 'Use an IP address'],
+    [['--control', '192.0.2.1', '--range', '192.0.2.1-192.0.2.9'], '192.0.2.1-192.0.2.9. Move'],
     [['--worker', 'w1'], 'control role'],
     [['--workflows', 'reveiw'], 'Did you mean "review"?'],
     [['--action', 'a/b@v1\nrun: x'], 'does not name an Action'],
@@ -107,6 +114,7 @@ describe('use', () => {
     expect(readlinkSync(repo.path('topology.yaml'))).toBe('topologies/lab.yaml');
     expect((await repo.json('show')).name).toBe('lab');
     expect((await repo.cadastre('use', 'prd')).stderr).toContain('Did you mean "prod"?');
+    expect((await repo.cadastre('use')).stderr).toContain('Name one: lab or prod. Until then, lab stays active.');
   });
 
   it('never replaces a real file', async () => {
