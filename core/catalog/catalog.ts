@@ -9,7 +9,7 @@ export interface StepCatalog {
 }
 
 /** The steps that are not layers: the topology's other settings decide whether they run. */
-export const FOUNDATIONS = ['vms', 'bootstrap', 'hardening'] as const;
+const FOUNDATIONS = ['vms', 'bootstrap', 'hardening'] as const;
 
 export function isFoundation(name: string): name is (typeof FOUNDATIONS)[number] {
   return FOUNDATIONS.some((foundation) => foundation === name);

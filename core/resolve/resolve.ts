@@ -16,7 +16,7 @@ import type { Variables } from '../yaml/value.ts';
 import { inheritedVariables } from './groups.ts';
 import { defaultShape, resolveNodes } from './nodes.ts';
 
-export const RENAMED_MODES = { gateway: 'lb-ipam', hostport: 'nodeport' } as const;
+const RENAMED_MODES = { gateway: 'lb-ipam', hostport: 'nodeport' } as const;
 
 /** Fills in every default. `extras` are the file's `extra_keys` sections. */
 export function resolveTopology(name: string, declared: Declaration, config: Config, extras: Variables = {}): Topology {

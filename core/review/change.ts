@@ -1,4 +1,4 @@
-export const RISKS = ['none', 'safe', 'disruptive', 'destructive'] as const;
+const RISKS = ['none', 'safe', 'disruptive', 'destructive'] as const;
 
 export type Risk = (typeof RISKS)[number];
 
