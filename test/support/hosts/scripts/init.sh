@@ -1,5 +1,5 @@
 #!/bin/sh
-# A test host's first process.
+# A test host's first process. Each argument is a disk: ID,DEVICE,MAJOR,MINOR.
 set -e
 for controller in cpu cpuacct cpuset memory devices freezer blkio pids; do
   mount -o remount,bind,rw "/sys/fs/cgroup/$controller"
@@ -15,4 +15,13 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
 done
 mount --make-rshared /
 ln -s /dev/null /dev/kmsg
+
+mkdir -p /dev/disk/by-id
+for disk; do
+  echo "$disk" | {
+    IFS=, read -r id device major minor
+    mknod "$device" b "$major" "$minor"
+    ln -s "$device" "/dev/disk/by-id/$id"
+  }
+done
 exec /lib/systemd/systemd

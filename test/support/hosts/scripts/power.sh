@@ -52,14 +52,14 @@ boot() {
   for disk in "$host"/*.disk; do
     [ -f "$disk" ] || continue
     device=$(losetup --find --show --nooverlap "$disk")
-    disks+=("--bind=$device" "--bind=$device:/dev/disk/by-id/$(basename "$disk" .disk)")
+    disks+=("$(basename "$disk" .disk),$device,$(stat --format=%Hr,%Lr "$device")")
   done
   SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=0 SYSTEMD_NSPAWN_API_VFS_WRITABLE=network exec systemd-nspawn \
     --directory="$host/root" --machine="$name" --register=no --keep-unit --console=read-only --link-journal=no \
     --resolv-conf=off --timezone=off --network-namespace-path="/run/netns/$id" \
     --capability=CAP_NET_ADMIN,CAP_IPC_LOCK,CAP_BPF,CAP_PERFMON --system-call-filter='@keyring bpf' \
-    --bind="$host/containerd:/var/lib/containerd" --bind="$host/kubelet:/var/lib/kubelet" "${disks[@]}" \
-    /usr/local/sbin/test-init
+    --bind="$host/containerd:/var/lib/containerd" --bind="$host/kubelet:/var/lib/kubelet" \
+    /usr/local/sbin/test-init "${disks[@]}"
 }
 
 # Cuts the power: an orderly halt takes minutes once pods run.
