@@ -8,7 +8,7 @@ interface Tool {
   readonly name: string;
   readonly args: readonly string[];
   /** The oldest release that works, as `MAJOR.MINOR`. */
-  readonly oldest?: string;
+  readonly oldest?: (target: Target | undefined) => string;
   readonly purpose: string;
   readonly install: string;
   readonly isNeeded: (target: Target) => boolean;
@@ -22,7 +22,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: 'git',
     args: ['--version'],
-    oldest: '2.38',
+    oldest: () => '2.38',
     purpose: 'review',
     install: "Install git from your system's packages.",
     isNeeded: () => true,
@@ -30,7 +30,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: 'ansible-playbook',
     args: ['--version'],
-    oldest: '2.16',
+    oldest: (target) => (target && installsItself(target) ? '2.19' : '2.16'),
     purpose: '"up" and "adopt"',
     install: 'Run "pipx install --force ansible-core".',
     isNeeded: ({ steps }) => steps.some(({ tofu }) => !tofu),
@@ -45,21 +45,17 @@ const TOOLS: readonly Tool[] = [
   {
     name: 'helm',
     args: ['version', '--short'],
-    oldest: '3.19',
+    oldest: () => '3.17',
     purpose: 'Cilium and the layers',
     install: 'Install it from https://helm.sh.',
-    isNeeded: ({ steps, root, topology }) =>
-      steps.some((step) => {
-        const { kind } = makerOf(step, root);
-        return (
-          kind === 'layer' || (kind === 'built-in' && step.kind === 'bootstrap' && topology.network.cni === 'cilium')
-        );
-      }),
+    isNeeded: (target) =>
+      target.steps.some((step) => makerOf(step, target.root).kind === 'layer') ||
+      (installsItself(target) && target.topology.network.cni === 'cilium'),
   },
   {
     name: 'limactl',
     args: ['--version'],
-    oldest: '2.0',
+    oldest: () => '2.0',
     purpose: 'terrain local and --bench',
     install: 'Install it from https://lima-vm.io.',
     isNeeded: ({ steps, root }) => steps.some((step) => makerOf(step, root).kind === 'vms'),
@@ -75,14 +71,18 @@ const TOOLS: readonly Tool[] = [
 
 /** Each program that Cadastre runs, and its version. With no target, none but git counts as needed. */
 export function checkTools(target: Target | undefined, surroundings: Surroundings): Promise<Check[]> {
-  return Promise.all(
-    TOOLS.map(async (tool) =>
-      judge(tool, await ask(tool, surroundings), target ? tool.isNeeded(target) : tool.name === 'git'),
-    ),
-  );
+  return Promise.all(TOOLS.map(async (tool) => judge(tool, await ask(tool, surroundings), target)));
 }
 
-function judge({ name, oldest, purpose, install }: Tool, answer: Answer | undefined, needed: boolean): Check {
+/** Whether the built-in playbook bootstraps the cluster. */
+function installsItself({ steps, root }: Target): boolean {
+  return steps.some((step) => step.kind === 'bootstrap' && makerOf(step, root).kind === 'built-in');
+}
+
+function judge(tool: Tool, answer: Answer | undefined, target: Target | undefined): Check {
+  const { name, purpose, install } = tool;
+  const needed = target ? tool.isNeeded(target) : name === 'git';
+  const oldest = tool.oldest?.(target);
   if (!answer) {
     if (!needed) return skipped(name, `Not installed. It is for ${purpose}.`);
     return trouble(name, needed, `Not installed, and needed for ${purpose}.`, install);

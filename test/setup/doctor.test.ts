@@ -32,6 +32,20 @@ describe('doctor', () => {
   });
 
   it.each([
+    ['kubeadm', 'failed'],
+    ['external', 'ok'],
+  ])('asks for the releases that "up" asks for, with the installer %s', async (installer, status) => {
+    const repo = workspace({ [FILE]: `kubernetes: {installer: ${installer}}\nlayers: [metrics]\n` });
+    mkdirSync(join(repo.scratch, 'bin'));
+    script(repo, 'bin/helm', 'echo v3.17.0');
+    script(repo, 'bin/ansible-playbook', 'echo "ansible-playbook [core 2.18.6]"');
+    repo.env.PATH = join(repo.scratch, 'bin');
+    const { checks } = await repo.json('doctor', '--offline');
+    expect(checks).toContainEqual(expect.objectContaining({ name: 'ansible-playbook', status }));
+    expect(checks).toContainEqual(expect.objectContaining({ name: 'helm', status: 'ok' }));
+  });
+
+  it.each([
     ['panic: must not run as the root user\\n\\nmain.go:36', 'must not run as the root user', 'other than root'],
     ['Traceback:\\n  File x\\nImportError: y', 'ImportError: y', 'Install it'],
     ['', 'it fails, and says nothing.', 'Install it'],
@@ -62,6 +76,7 @@ describe('doctor', () => {
 describeWith(['ansible-playbook', 'ssh'], 'doctor on the nodes', () => {
   // It stands in for ssh, and answers as each host would. Nothing is sent anywhere.
   const SSH = `case "$*" in
+    *User=*) echo 'No user is declared, so none may be passed.' >&2; exit 255;;
     *' new '*) echo 'Host key verification failed.' >&2; exit 255;;
     *' locked '*) echo 'ops@locked: Permission denied (publickey).' >&2; exit 255;;
     *' taken '*) echo 'cadastre-marker: {"name": "other", "target_kind": "prod"}';;
