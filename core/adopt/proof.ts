@@ -2,7 +2,7 @@ import { listOf, quote } from '../text.ts';
 import { BUILT_IN_GROUPS } from '../topology/names.ts';
 import type { Inventory } from './inventory.ts';
 import type { Member } from './members.ts';
-import { unlike } from './variables.ts';
+import { RESERVED, unlike } from './variables.ts';
 
 /** Something that a node had under the old inventory, and has not under the generated one. It shows no value. */
 export interface Difference {
@@ -69,6 +69,6 @@ function variableDifferences(after: Inventory, members: readonly Member[]): Diff
     kind: 'variable',
     subject,
     hosts,
-    message: `The variable ${quote(subject)} has another value, or none, on ${listOf(hosts, 'and', 6)}.`,
+    message: `The variable ${quote(subject)} has another value, or none, on ${listOf(hosts, 'and', 6)}${RESERVED.includes(subject) ? ', since Cadastre sets it: rename yours' : ''}.`,
   }));
 }

@@ -1,14 +1,17 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { extname, join, relative, resolve } from 'node:path';
 import type { Environment } from '../environment.ts';
 import { CadastreError } from '../errors.ts';
+import { readDiskFile } from '../files/disk.ts';
 import { applyEdits } from '../files/write.ts';
+import { findingsIn, formatFinding } from '../findings/finding.ts';
 import { secretMask } from '../findings/secrets.ts';
 import type { GeneratedFile } from '../generate/built-in.ts';
 import { runProcess } from '../process/run.ts';
+import { parseYaml } from '../yaml/parse.ts';
 import { type Inventory, parseInventory } from './inventory.ts';
-import { withoutSealedFiles } from './sealed.ts';
+import { filesUnder, withoutSealedFiles } from './sealed.ts';
 
 export interface ReaderOptions {
   /** Where Ansible looks for its configuration, and what the sources are relative to. */
@@ -32,6 +35,7 @@ interface Output {
 }
 
 const INSTALL = 'Install ansible-core: Cadastre reads an inventory through Ansible itself.';
+const UNREADABLE = 'Ansible cannot read the whole inventory, so nothing is adopted.';
 // Ansible only warns where it drops a part of a YAML inventory.
 const DROPPED_A_PART = /^Skipping /;
 
@@ -47,7 +51,10 @@ export function readInventory(sources: readonly string[], options: ReaderOptions
       ask('ansible', 'all', '--list-hosts'),
     ] as const;
     await Promise.allSettled(answers);
-    const [listed, exported, hosts] = await Promise.all(answers);
+    const [listed, exported, hosts] = await Promise.all(answers).catch((error: unknown) => {
+      if (error instanceof CadastreError && error.problem === UNREADABLE) requireWellFormed(open, options.cwd);
+      throw error;
+    });
     const order = hosts.stdout.match(/(?<=^ {4}).+/gm) ?? [];
     return {
       inventory: parseInventory(listed.stdout, exported.stdout, order),
@@ -66,6 +73,17 @@ export function readGenerated(files: readonly GeneratedFile[], options: ReaderOp
     const ask = asker([join(scratch, 'inventory.yaml')], scratch, options);
     return parseInventory((await ask('ansible-inventory', '--list')).stdout);
   });
+}
+
+/** Ansible does not always say which file of variables has the mistake that stopped it. */
+function requireWellFormed(folders: readonly string[], cwd: string): void {
+  const mistakes = folders
+    .flatMap((folder) => filesUnder(folder))
+    .filter((file) => ['', '.yml', '.yaml', '.json'].includes(extname(file)) && !file.endsWith('~'))
+    .flatMap((file) => findingsIn(relative(cwd, file), parseYaml(readDiskFile(file)), []))
+    .filter(({ rule }) => rule === 'yaml-syntax');
+  if (mistakes.length > 0)
+    throw new CadastreError(UNREADABLE, ['Mend these:', ...mistakes.map(formatFinding)].join('\n'));
 }
 
 function asker(
@@ -102,20 +120,21 @@ function asker(
     const fatal = exitCode === 0 ? warnings.filter((message) => DROPPED_A_PART.test(message)) : warnings;
     if (exitCode === 0 && fatal.length === 0) return { stdout: stdout.join('\n'), warnings };
     const said = fatal.length > 0 ? fatal : stderr.slice(-1);
-    throw new CadastreError(
-      'Ansible cannot read the whole inventory, so nothing is adopted.',
-      ['Mend it, then try again. Ansible says:', ...said].join('\n  '),
-    );
+    throw new CadastreError(UNREADABLE, ['Mend it, then try again. Ansible says:', ...said].join('\n  '));
   };
 }
 
-/** Each warning and error on one line, without the excerpts of files that follow them. */
+/** Each warning and error on one line, with its line number, and without the excerpts of files that follow it. */
 function messagesIn(stderr: string, scratch: string): string[] {
   const mask = secretMask([]);
   const messages = stderr
     .split(/^(?:\[WARNING\]:|\[ERROR\]:|ERROR!)/m)
     .slice(1)
-    .map((block) => block.trim().split(/\n\n|\n\[/)[0] ?? '')
+    .map((block) => {
+      const [message = ''] = block.trim().split(/\n\n|\n\[/);
+      const [origin = ''] = /^Origin: .*:\d+$/m.exec(block) ?? [];
+      return message.includes(origin) ? message : `${message} ${origin}`;
+    })
     .map((text) => mask(text.replace(/\s+/g, ' ').replaceAll(join(scratch, 'copy'), '')));
   return [...new Set(messages)];
 }

@@ -47,7 +47,7 @@ function variableFolders(source: string): string[] {
   return [join(folder, 'group_vars'), join(folder, 'host_vars')];
 }
 
-function filesUnder(path: string, depth = 0): string[] {
+export function filesUnder(path: string, depth = 0): string[] {
   const found = statIfAny(path);
   if (!found?.isDirectory()) return found?.isFile() ? [path] : [];
   const names = depth < DEEPEST ? readdirSync(path).filter((name) => !name.startsWith('.')) : [];

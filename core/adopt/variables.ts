@@ -22,7 +22,7 @@ export interface Layout {
 }
 
 /** They say which cluster this is, and so come from the topology's own keys. */
-const RESERVED = ['stack_id', 'target_kind', 'storage_backend', 'cadastre'];
+export const RESERVED = ['stack_id', 'target_kind', 'storage_backend', 'cadastre'];
 
 /** Keeps each variable as high as the inventory had it. A node gets whatever that would leave different. */
 export function layOutVariables(inventory: Inventory, nodes: readonly Placed[], groups: RoleGroups): Layout {

@@ -163,6 +163,17 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
   });
 
   it.each([
+    ['group_vars/all.yml', /group_vars\/all\.yml:\d+:\d+: error/],
+    ['hosts.yaml', /hosts\.yaml:\d+:\d+/],
+  ])('gives the place of a syntax error in %s', async (file, place) => {
+    const repo = workspace({ 'hosts.yaml': 'masters: {hosts: {cp1: }}\n', [file]: 'a: 1\nb: [\n' });
+    expect(await repo.cadastre('adopt', 'hosts.yaml')).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringMatching(place),
+    });
+  });
+
+  it.each([
     [['missing.ini', '-o', 'new.yaml'], 'There is no inventory'],
     [['hosts', '-o', FILE], 'is left as it is'],
     [['hosts', '-o', 'topologies/', '--yes'], 'is a folder'],
