@@ -1,4 +1,5 @@
 import type { Move } from '../../core/assist/suggestions.ts';
+import { printable } from '../../core/text.ts';
 import { adopt } from '../commands/adopt.ts';
 import { discover } from '../commands/discover.ts';
 import { doctor } from '../commands/doctor.ts';
@@ -20,8 +21,9 @@ const STARTS = [
 /** Runs the command that a move stands for, which asks for its own consent, and shows how to type it. */
 export async function makeMove(shell: Shell, move: Move, view: View, kubeconfig?: string): Promise<ExitCode> {
   const { name, file } = view.entry;
+  const cluster = kubeconfig && move.command !== 'generate' && `--kubeconfig ${printable(kubeconfig)}`;
   const announce = (...flags: (string | false | undefined)[]): void =>
-    shell.note(['$ cadastre', move.command, name, ...flags].filter(Boolean).join(' '));
+    shell.note(['$ cadastre', move.command, name, ...flags, cluster].filter(Boolean).join(' '));
   if (move.command === 'up') {
     announce(move.to && `--to ${move.to}`, move.missing && '--missing', move.claim && '--claim');
     return up(shell, file, { ...move, kubeconfig });
