@@ -63,11 +63,6 @@ export async function claimCluster(cluster: Cluster, topology: Owner): Promise<v
   }
 }
 
-/** Removes the topology's marker, and no other's. */
-export async function releaseCluster(cluster: Cluster, topology: Owner): Promise<void> {
-  if ((await identify(cluster, topology)).state === 'own') await cluster.delete(MARKER);
-}
-
 export async function readMarker(cluster: Cluster): Promise<Marker | undefined> {
   const marker = await cluster.get(MARKER);
   return marker && { name: marker.data?.name ?? '', target_kind: marker.data?.target_kind ?? '' };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { connect } from '../../core/cluster/cluster.ts';
-import { claimCluster, guardChange, guardRead, readMarker, releaseCluster } from '../../core/cluster/identity.ts';
+import { claimCluster, guardChange, guardRead, readMarker } from '../../core/cluster/identity.ts';
 import { startSampler } from '../../core/cluster/sampler.ts';
 import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
 import { describeWith } from '../support/requirements.ts';
@@ -107,7 +107,6 @@ describeWith(KUBERNETES, 'a real API server', () => {
       for (const act of [guardRead, guardChange, claimCluster]) {
         await expect(act(k8s.api, prod)).rejects.toThrow(`it is marked as "${name}", target kind "${target_kind}"`);
       }
-      await releaseCluster(k8s.api, prod);
       expect(await readMarker(k8s.api)).toEqual({ name, target_kind });
     });
 
@@ -119,8 +118,6 @@ describeWith(KUBERNETES, 'a real API server', () => {
       expect(await readMarker(k8s.api)).toBeUndefined();
       await claimCluster(k8s.api, prod);
       expect(await guardChange(k8s.api, prod)).toEqual({ state: 'own' });
-      await releaseCluster(k8s.api, prod);
-      expect(await readMarker(k8s.api)).toBeUndefined();
     });
 
     it('neither reads nor claims an unmarked cluster that shares only other names', async () => {
