@@ -48,6 +48,15 @@ def plain(value: Any) -> Any:
     return list(value) if isinstance(value, (set, frozenset)) else str(value)
 
 
+def exact(value: Any) -> Any:
+    """A long identifier goes as text, since JavaScript would round it to someone else's."""
+    if isinstance(value, Mapping):
+        return {key: exact(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [exact(item) for item in value]
+    return str(value) if isinstance(value, int) and abs(value) >= 2**53 else value
+
+
 def hide_censored_errors() -> None:
     """ansible-core 2.20 prints a failed task's message even under no_log, and Cadastre keeps what it prints."""
     show = getattr(CallbackBase, "_handle_exception", None)
@@ -132,4 +141,4 @@ class CallbackModule(CallbackBase):
         for scope in sorted(stats.custom, key=lambda name: name == "_run"):
             published.update(stats.custom[scope])
         failed = [host for host in stats.processed if stats.failures.get(host) or stats.dark.get(host)]
-        self._send("recap", changed=sum(stats.changed.values()), failed=failed, published=published)
+        self._send("recap", changed=sum(stats.changed.values()), failed=failed, published=exact(published))

@@ -43,6 +43,11 @@ const BUILT_IN_DEFAULTS: Environment = {
   ANSIBLE_FORKS: '20',
   ANSIBLE_SSH_ARGS: '-o ControlMaster=auto -o ControlPersist=120s -o ServerAliveInterval=15',
 };
+/** The built-in playbooks that begin with survey.yaml, and the variables with no prefix that they set. */
+const SURVEYING = ['bootstrap', 'reset', 'hardening', 'fetch-kubeconfig'];
+export const SURVEY_VARIABLES: ReadonlySet<string> = new Set(
+  'declared etcdctl host item kubectl local_kubectl newline plan problems purpose surveyed'.split(' '),
+);
 const ERROR_LINES_KEPT = 60;
 
 export function builtInPlaybook(name: string): string {
@@ -78,7 +83,8 @@ export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
   }
 }
 
-function writeInputs(folder: string, { topology, config, vars }: PlaybookRun): string[] {
+function writeInputs(folder: string, run: PlaybookRun): string[] {
+  const { topology, config } = run;
   const write = (name: string, data: unknown): string => {
     writeFileSync(join(folder, name), writeYaml(data, 'ansible'));
     return join(folder, name);
@@ -87,8 +93,14 @@ function writeInputs(folder: string, { topology, config, vars }: PlaybookRun): s
   write('group_vars/all.yaml', groupVariables(topology));
   return [
     `--inventory=${write('inventory.yaml', inventoryOf(topology, config))}`,
-    `--extra-vars=@${write('vars.yaml', vars)}`,
+    `--extra-vars=@${write('vars.yaml', extraVariables(run))}`,
   ];
+}
+
+/** An extra variable overrides every fact, so an output named `host` or `plan` must not reach a built-in playbook. */
+function extraVariables({ playbook, vars }: PlaybookRun): PlaybookRun['vars'] {
+  if (!SURVEYING.map(builtInPlaybook).includes(playbook)) return vars;
+  return Object.fromEntries(Object.entries(vars).filter(([name]) => !SURVEY_VARIABLES.has(name)));
 }
 
 function environmentOf(run: PlaybookRun): Environment {

@@ -19,26 +19,34 @@ export interface Reach {
 interface Play {
   readonly pattern: string;
   readonly local: boolean;
+  /** Whether it stands for a `delegate_to`, which takes one host's name and no pattern. */
+  readonly delegated?: boolean;
   readonly user?: string;
 }
 
 const ANYWHERE: Play = { pattern: 'all', local: false };
+const TEMPLATE = /\{[{%]/;
 
 /**
  * The nodes that a playbook may touch, from its text: asking Ansible would cost a start, and fails on a pattern that
  * needs an earlier step's output. Whatever cannot be worked out counts as every node.
  */
 export function reachOf(playbook: string, groups: Groups): Reach {
-  const plays = playsIn(playbook, new Set()).map((play) => ({ ...play, hosts: matchHosts(play.pattern, groups) }));
+  const plays = playsIn(playbook, new Set()).map((play) => ({ ...play, hosts: hostsOfPlay(play, groups) }));
   const remote = plays.filter(({ local, hosts }) => !local && hosts.length > 0);
   const hostsOf = (some: typeof plays): string[] => [...new Set(some.flatMap(({ hosts }) => hosts))];
   return { hosts: hostsOf(plays), remote: hostsOf(remote), user: remote[0]?.user };
 }
 
+function hostsOfPlay({ pattern, delegated }: Play, groups: Groups): string[] {
+  if (!delegated || TEMPLATE.test(pattern)) return matchHosts(pattern, groups);
+  return groups.get('all')?.includes(pattern) ? [pattern] : [];
+}
+
 /** The nodes that an Ansible host pattern may stand for. */
 export function matchHosts(pattern: string, groups: Groups): string[] {
   const all = groups.get('all') ?? [];
-  if (/\{[{%]|~/.test(pattern)) return [...all];
+  if (TEMPLATE.test(pattern) || pattern.includes('~')) return [...all];
   const terms = pattern.match(/(?:[^\s:,[\]]|\[[^\]]*\])+/g) ?? [];
   const named = terms.filter((term) => !/^[!&]/.test(term));
   const chosen = named.length > 0 ? named.flatMap((term) => matchTerm(term, groups) ?? all) : all;
@@ -75,7 +83,7 @@ function playsIn(file: string, seen: Set<string>): Play[] {
     return [{ pattern, local: entry.connection === 'local', user: user ? String(entry.remote_user) : undefined }];
   });
   const delegations = [...JSON.stringify(entries).matchAll(/"delegate_to":"([^"]*)"/g)];
-  return [...plays, ...delegations.map(([, pattern = '']) => ({ pattern, local: false }))];
+  return [...plays, ...delegations.map(([, pattern = '']) => ({ pattern, local: false, delegated: true }))];
 }
 
 /** As much as can be read. What is wrong with a playbook is for Ansible to say. */

@@ -81,7 +81,10 @@ export class ClusterGuard {
       if (!(error instanceof ClusterError) || path === kubeconfigs.fetched) throw error;
       throw new CadastreError(error.problem, `If ${path} is out of date, replace it with ${kubeconfigs.fetched}.`);
     });
-    if (identity.state === 'unmarked' && identity.recognised) await claimCluster(cluster, site.topology);
+    if (identity.state !== 'unmarked') return;
+    // A hosted cluster shows no control node. The kubeconfig that bootstrap itself wrote then vouches for it.
+    const hosted = identity.controlNodes.length === 0 && (kubeconfigs.choiceIsFetched || this.#access === 'claim');
+    if (identity.recognised || hosted) await claimCluster(cluster, site.topology);
   }
 
   async #fetch(bootstrap: Step): Promise<string | undefined> {

@@ -119,9 +119,7 @@ async function takeStep(
     return finish(excuse ? 'skipped' : 'passed', excuse);
   } catch (error) {
     if (session.options.signal?.aborted) return finish('interrupted');
-    const { vars, nodes } = session.site.topology;
-    const variables = [vars, nodes.map((node) => node.vars), session.variablesOf(step)];
-    return finish('failed', undefined, presentable(failureFrom(name, error), variables));
+    return finish('failed', undefined, presentable(failureFrom(name, error), session.valuesOf(step)));
   }
 }
 

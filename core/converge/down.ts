@@ -12,7 +12,7 @@ import { ancestorsOf, type DownRequest, followsCluster } from './plan.ts';
 import { isReadable, type Presence } from './probe.ts';
 import { includes, type Run, type StepTaker } from './run.ts';
 import { playbookError } from './step-error.ts';
-import { survey } from './survey.ts';
+import { survey, surveyMachines } from './survey.ts';
 import type { Target } from './target.ts';
 import { Tofu } from './tofu.ts';
 
@@ -24,7 +24,7 @@ export async function prepareDown(run: Down): Promise<StepTaker> {
   const { session, steps, cluster } = run;
   const { target } = session;
   if (groundOf(run)) await cluster.setAsideStranger();
-  else if (steps.some(livesInCluster)) await cluster.require();
+  else if (steps.some(livesInCluster)) await requireCluster(run);
   const concerned = !deletesVms(run) && steps.some((step) => followsCluster(target, step));
   const reading = concerned ? await cluster.look() : unknown('The cluster is not read.');
   const found = await survey(session, withNeeds(target.steps, namesOf(steps)), async () => reading);
@@ -38,6 +38,12 @@ export async function prepareDown(run: Down): Promise<StepTaker> {
     if (!excuse && body) await undo(run, step, body, changed);
     return excuse;
   };
+}
+
+/** Fetching a missing kubeconfig over SSH takes the machines' addresses. */
+async function requireCluster({ session, steps, cluster }: Down): Promise<void> {
+  if (!session.kubeconfigs.choice.exists) await surveyMachines(session, steps);
+  await cluster.require();
 }
 
 function deletesVms({ steps, session }: Down): boolean {
@@ -111,7 +117,8 @@ async function undo(run: Down, step: Step, body: Body, changed: (amount: number)
   } else {
     await run.hosts.require(step, body);
     const layer = layerRemoval(session.site.topology, step);
-    const result = await session.play(step, body.playbook, { check, wipeDisks, layer });
+    const vars = session.outputs.get(step.name);
+    const result = await session.play(step, body.playbook, { check, wipeDisks, layer, vars });
     changed(result.changed);
     if (result.failure) throw playbookError(step, body, result.failure);
   }

@@ -7,7 +7,7 @@ import { parseJson } from '../cluster/transport.ts';
 import { CadastreError } from '../errors.ts';
 import { groupMembers } from '../generate/inventory.ts';
 import { quote } from '../text.ts';
-import { namesOf } from '../topology/nodes.ts';
+import { namesOf, retiringNodes } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { Body } from './body.ts';
 import type { Session } from './session.ts';
@@ -43,7 +43,10 @@ export class HostGuard {
 
   /** Before a step. The built-in playbooks guard their hosts themselves, and know which of them may be silent. */
   async require(step: Step, body: Body): Promise<void> {
-    const [silent] = body.kind === 'own' ? await this.#ask(step, body, new Set()) : [];
+    const unread = body.kind === 'own' ? await this.#ask(step, body, new Set()) : [];
+    // A retiring host may be dead, and a templated pattern counts it in although the play leaves it out.
+    const retiring = namesOf(retiringNodes(this.#session.target.topology));
+    const silent = unread.find(({ host, output }) => output !== '' || !retiring.includes(host));
     if (!silent) return;
     const message = `Whose host this is cannot be read, so it is not changed. ${silent.error || silent.output}`;
     throw new StepError({ step: step.name, task: 'Read the marker', host: silent.host, message: message.trim() });

@@ -20,11 +20,19 @@ export class Kubeconfigs {
     this.#target = target;
     this.sources = { option, cwd: target.root, env };
     this.fetched = fetchedKubeconfig(cadastreHome(env), target.topology.name);
+    // The real site has the same node names, and so could pass for its own bench.
+    if (target.benchOf) this.ignoreEnvironment();
   }
 
   get choice(): KubeconfigChoice {
     const none = { source: 'fetched', path: this.fetched, exists: false } as const;
     return chooseKubeconfig(this.#target.topology, this.sources) ?? none;
+  }
+
+  /** Whether the chosen kubeconfig is the fetched one, or a copy of it. */
+  get choiceIsFetched(): boolean {
+    const { path, exists } = this.choice;
+    return exists && (path === this.fetched || this.#namedCopy() !== undefined);
   }
 
   /** An exported `KUBECONFIG` is not consent: no tool gets it before its cluster has passed the guard. */

@@ -7,6 +7,7 @@ import { statIfAny } from '../files/disk.ts';
 import { lacksVip } from '../rules/network.ts';
 import { listOf, quote, suggest } from '../text.ts';
 import { namesOf } from '../topology/nodes.ts';
+import { forEachLeaf, formatPath, Tagged } from '../yaml/value.ts';
 import { livesInCluster, makerOf } from './body.ts';
 import type { Target } from './target.ts';
 
@@ -45,6 +46,7 @@ export function chooseSteps(target: Target, request: RunRequest): Step[] {
 /** The steps that a run takes, in its order. It refuses whatever the repository alone shows to be lacking. */
 export function planRun(target: Target, request: RunRequest): Step[] {
   const steps = chooseSteps(target, request);
+  for (const step of steps) requirePlainVariables(step);
   if (request.command === 'down') {
     for (const step of withNeeds(target.steps, namesOf(steps))) requireFiles(target, step, ['read', 'tofu']);
     for (const step of steps) requireFiles(target, step, ['destroy']);
@@ -87,6 +89,16 @@ function requireFiles({ root }: Target, step: Step, keys: readonly ('playbook' |
       `Add it, or correct steps.${step.name}.${key} in cadastre.yaml.`,
     );
   }
+}
+
+function requirePlainVariables({ name, tofu, vars }: Step): void {
+  forEachLeaf(tofu && vars, ['steps', name, 'vars'], (leaf, path) => {
+    if (!(leaf instanceof Tagged)) return;
+    throw new CadastreError(
+      `${formatPath(path)} is tagged ${leaf.tag}, which OpenTofu cannot read.`,
+      `Take it out of cadastre.yaml, and export TF_VAR_${path[3]}.`,
+    );
+  });
 }
 
 function requireWiper(steps: readonly Step[]): void {

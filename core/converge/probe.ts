@@ -9,7 +9,7 @@ import { readVms } from '../lima/vms.ts';
 import { listOf } from '../text.ts';
 import { activeNodes, namesOf, retiringNodes } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
-import { makerOf } from './body.ts';
+import { livesInCluster, makerOf } from './body.ts';
 import { keepOutputs, requireOutputs } from './outputs.ts';
 import type { Session } from './session.ts';
 import { StepError } from './step-error.ts';
@@ -37,13 +37,32 @@ export function isReadable({ read, tofu, kind, playbook }: Step): boolean {
 /** Finds out what is there of a step, and keeps its outputs. It changes nothing, and a probe that fails gives unknown. */
 export async function probe(session: Session, step: Step, cluster: () => Promise<Reading<Cluster>>): Promise<Presence> {
   if (!isObservable(step)) return { state: 'unknown', reason: 'It has no signal and no read playbook.' };
-  const read = isReadable(step) ? await readStep(session, step) : undefined;
+  // Its read playbook is given an exported `KUBECONFIG` only once that has passed the guard.
+  if (step.read && livesInCluster(step)) await cluster();
+  const read = isReadable(step) ? await readWhole(session, step) : undefined;
   if (read && (read.state !== 'ready' || step.signals.length === 0)) return read;
   const reading = await cluster();
   if (reading.state === 'unknown') return reading;
   const { topology } = session.site;
   const [observed] = await observeSteps(reading.value, [step], topology.storage);
-  return observed ? { state: observed.state, reason: observed.reason } : probeNodes(reading.value, topology);
+  if (!observed) return probeNodes(reading.value, topology);
+  if (read && observed.state === 'absent')
+    return { state: 'partial', reason: 'It was made, and its signal is absent.' };
+  return { state: observed.state, reason: observed.reason };
+}
+
+/** An apply that failed halfway leaves a state too, so OpenTofu is also asked what it has yet to create. */
+async function readWhole(session: Session, step: Step): Promise<Presence> {
+  const read = await readStep(session, step);
+  const body = makerOf(step, session.target.root);
+  if (read.state !== 'ready' || step.read || body.kind !== 'tofu') return read;
+  try {
+    const lacking = await new Tofu(session, step, body.folder).lacking();
+    return lacking.length > 0 ? { state: 'partial', reason: `Still to create: ${listOf(lacking)}.` } : READY;
+  } catch (error) {
+    if (!(error instanceof StepError)) throw error;
+    return { state: 'present', reason: `It has a state, and cannot be planned. ${error.failure.message}` };
+  }
 }
 
 export async function readStep(session: Session, step: Step): Promise<Presence> {

@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { AnsibleEvent } from '../ansible/events.ts';
 import { runPlaybook } from '../ansible/playbook.ts';
 import type { PlaybookResult } from '../ansible/verdict.ts';
 import type { Step } from '../catalog/step.ts';
 import type { Environment } from '../environment.ts';
+import { exactMask, findSecrets } from '../findings/secrets.ts';
 import { cadastreHome } from '../home.ts';
 import { readVms, type VmContext } from '../lima/vms.ts';
 import type { Topology } from '../topology/topology.ts';
@@ -46,11 +47,14 @@ export class Session {
   readonly kubeconfigs: Kubeconfigs;
   /** By step. */
   readonly outputs = new Map<string, Variables>();
+  /** What OpenTofu marked as sensitive, under whatever name. */
+  readonly sensitive: string[] = [];
   /** The topology with the addresses that Lima or OpenTofu gave, and the API's URL where that differs from outside. */
   site: { readonly topology: Topology; readonly apiServer?: string };
   readonly #log: string | undefined;
   #work: string | undefined;
 
+  /** Only a run has a `log`, and it holds the topology's lock. */
   constructor(target: Target, options: SessionOptions, log?: string) {
     this.target = target;
     this.options = options;
@@ -80,10 +84,15 @@ export class Session {
     this.emit({ type: 'progress', step, message });
   }
 
-  /** The outputs of the steps before one, its own where they are known, then its `vars`. */
-  variablesOf(step: Step): Variables {
-    const outputs = [...ancestorsOf(this.target, step), step].map(({ name }) => this.outputs.get(name));
-    return Object.assign({}, ...outputs, step.vars);
+  /** The outputs of the steps before one. Never its own, which would override what it works out afresh. */
+  inputsOf(step: Step): Variables {
+    return Object.assign({}, ...ancestorsOf(this.target, step).map(({ name }) => this.outputs.get(name)));
+  }
+
+  /** All the values that a step may let slip, as data in which `findSecrets` knows the secret ones. */
+  valuesOf(step: Step): unknown {
+    const { vars, nodes } = this.target.topology;
+    return [vars, nodes.map((node) => node.vars), [...this.outputs.values()], step.vars, { secrets: this.sensitive }];
   }
 
   /** The environment of the programs that steps run. `KUBECONFIG` is always set, so none falls back on ~/.kube. */
@@ -115,17 +124,21 @@ export class Session {
       wipe_disks: options.wipeDisks ?? false,
       layer: options.layer ?? null,
     };
-    return runPlaybook({
+    const mask = exactMask(findSecrets(this.valuesOf(step), []).map(({ text }) => text));
+    const { failure, ...result } = await runPlaybook({
       ...{ playbook, root, work, topology, config },
-      vars: { ...this.variablesOf(step), ...options.vars, cadastre },
+      vars: { ...this.inputsOf(step), ...options.vars, ...step.vars, cadastre },
       env: this.toolEnvironment,
       check: options.check,
       emptyPlays: step.empty_plays,
       configuredLike: options.configuredLike,
       signal: this.options.signal,
-      onEvent: (event) => !options.quiet && this.#relay(step.name, event),
-      onOutput: (line) => line !== '' && this.log(step.name, line),
+      onEvent: (event) => !options.quiet && this.#relay(step.name, event, mask),
+      onOutput: (line) => line !== '' && this.log(step.name, mask(line)),
     });
+    if (!failure) return result;
+    const { task, host, message } = failure;
+    return { ...result, failure: { task: task && mask(task), host, message: mask(message) } };
   }
 
   close(): void {
@@ -140,14 +153,20 @@ export class Session {
     return this.site;
   }
 
-  #relay(step: string, event: AnsibleEvent): void {
-    if (event.event === 'task') this.emit({ type: 'task', step, task: event.task });
+  #relay(step: string, event: AnsibleEvent, mask: (text: string) => string): void {
+    if (event.event === 'task') this.emit({ type: 'task', step, task: mask(event.task) });
     if (event.event === 'result') this.emit({ type: 'host', step, host: event.host, outcome: event.outcome });
   }
 
   #workFolder(): string {
-    mkdirSync(join(this.home, 'work'), { recursive: true, mode: 0o700 });
-    this.#work ??= mkdtempSync(join(this.home, 'work', `${this.target.topology.name}-`));
+    if (this.#work) return this.#work;
+    const parent = join(this.home, 'work');
+    const prefix = `${this.target.topology.name}@${this.#log ? 'run' : 'preview'}-`;
+    mkdirSync(parent, { recursive: true, mode: 0o700 });
+    // Under the lock, another run's folder is that of a killed one, and still holds its variables.
+    const left = this.#log ? readdirSync(parent).filter((name) => name.startsWith(prefix)) : [];
+    for (const name of left) rmSync(join(parent, name), { recursive: true, force: true });
+    this.#work = mkdtempSync(join(parent, prefix));
     return this.#work;
   }
 }

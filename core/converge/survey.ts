@@ -1,8 +1,15 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { withNeeds } from '../catalog/graph.ts';
 import type { Step } from '../catalog/step.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Reading } from '../cluster/observation.ts';
+import { statIfAny } from '../files/disk.ts';
+import { namesOf } from '../topology/nodes.ts';
+import { makesMachines } from './body.ts';
+import { reachOfBody } from './host-guard.ts';
 import { ancestorsOf, followsCluster } from './plan.ts';
-import { isReadable, type Presence, probe } from './probe.ts';
+import { isReadable, type Presence, probe, readStep } from './probe.ts';
 import { runJobs } from './scheduler.ts';
 import { DEFAULT_JOBS, type Session } from './session.ts';
 
@@ -34,6 +41,22 @@ export async function survey(
   return found;
 }
 
+/** Learns the addresses of the machines that some steps make or stand on, and returns what is there of each maker. */
+export async function surveyMachines(session: Session, steps: readonly Step[]): Promise<Map<Step, Presence>> {
+  const { target } = session;
+  const all = withNeeds(target.steps, namesOf(steps));
+  const makers = all.filter(makesMachines);
+  const sources = makers.flatMap((maker) => (maker.read ? ancestorsOf(target, maker) : []));
+  const found = new Map<Step, Presence>();
+  for (const step of all.filter(
+    (each) => makers.includes(each) || (sources.includes(each) && each.outputs.length > 0),
+  )) {
+    const presence: Presence = isReadable(step) ? await readStep(session, step) : { state: 'unknown' };
+    if (makers.includes(step)) found.set(step, presence);
+  }
+  return found;
+}
+
 async function presenceOf(
   session: Session,
   step: Step,
@@ -45,8 +68,17 @@ async function presenceOf(
   const ground = absent.find(({ name, kind }) => name === step.modifies || (onMachines && kind === 'vms'));
   if (ground) return { state: 'absent', reason: `It cannot be there without ${ground.name}.` };
   const presence = await probe(session, step, cluster);
-  // A read that fails for want of an identifier has nothing to look for.
-  const owner = absent.find(({ outputs }) => outputs.length > 0);
-  if (presence.state !== 'unknown' || !outside || !owner) return presence;
-  return { state: 'absent', reason: `It cannot be there without ${owner.name}.` };
+  if (presence.state !== 'unknown' || !outside) return presence;
+  const owner = absent.find(({ outputs }) => outputs.some((output) => failedWithout(session, step, output, presence)));
+  return owner ? { state: 'absent', reason: `It cannot be there without ${owner.name}.` } : presence;
+}
+
+/** A read that fails for want of an identifier has nothing to look for. One that fails otherwise tells nothing. */
+function failedWithout({ target }: Session, { read }: Step, output: string, { reason = '' }: Presence): boolean {
+  if (!read) return false;
+  const playbook = resolve(target.root, read);
+  if (!statIfAny(playbook)?.isFile()) return false;
+  if (output === 'node_addresses' && reachOfBody(target, { kind: 'own', playbook }).remote.length > 0) return true;
+  // The text tells where no_log hides the message, and the message where a role uses the output.
+  return reason.includes(`'${output}'`) || readFileSync(playbook, 'utf8').split(/\W+/).includes(output);
 }

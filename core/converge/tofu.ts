@@ -8,18 +8,21 @@ import { type Program, runProcess } from '../process/run.ts';
 import { quote } from '../text.ts';
 import { activeNodes } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
-import type { Variables } from '../yaml/value.ts';
+import { forEachLeaf, type Variables } from '../yaml/value.ts';
 import type { Session } from './session.ts';
 import { StepError } from './step-error.ts';
 
 export const TOFU: Program = { name: 'tofu', remedy: 'Install OpenTofu.', windDownMs: 60_000 };
 
-const Outputs = z.record(z.string(), z.object({ value: z.json() }));
+const Outputs = z.record(z.string(), z.object({ value: z.json(), sensitive: z.boolean() }));
 const Addresses = z.record(z.string(), z.string().check(z.regex(/^\w[\w.:-]*$/)));
 const Message = z.object({
   type: z.string(),
   '@message': z.string(),
   diagnostic: z.optional(z.object({ severity: z.string(), summary: z.string(), detail: z.string() })),
+  change: z.optional(
+    z.object({ resource: z.object({ addr: z.string() }), action: z.string(), reason: z.optional(z.string()) }),
+  ),
   changes: z.optional(z.object({ add: z.number(), change: z.number(), remove: z.number() })),
 });
 
@@ -44,15 +47,25 @@ export class Tofu {
     return add + change + remove;
   }
 
-  /** Whether its state holds any resource. It creates nothing. */
+  /** Whether its state holds any resource or output. It creates nothing. */
   async isPresent(): Promise<boolean> {
     if (!(await this.#enterWorkspace(false))) return false;
     const [state = ''] = await this.#run(['show', '-json'], true);
-    return /"(?:resources|child_modules)":\[\{/.test(state);
+    return /"(?:resources|child_modules)":\[\{|"outputs":\{"/.test(state);
+  }
+
+  /** The resources that its state lacks or holds half made, as after an apply that failed. Call `isPresent` first. */
+  async lacking(): Promise<string[]> {
+    const lines = await this.#run(['plan', '-refresh=false', '-lock=false', '-input=false', '-json']);
+    return messagesIn(lines).flatMap(({ change }) =>
+      change?.action === 'create' || change?.reason === 'tainted' ? [change.resource.addr] : [],
+    );
   }
 
   async outputs(): Promise<Variables> {
     const outputs = Outputs.parse(parseJson((await this.#run(['output', '-json'], true)).join('\n')));
+    const secret = Object.values(outputs).flatMap(({ value, sensitive }) => (sensitive ? [value] : []));
+    forEachLeaf(secret, [], (leaf) => typeof leaf === 'string' && this.#session.sensitive.push(leaf));
     return Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value]));
   }
 
@@ -91,7 +104,8 @@ export class Tofu {
     const data = join(session.home, 'tofu', topology.name, this.#step.name);
     mkdirSync(data, { recursive: true, mode: 0o700 });
     const nodes = topology.nodes.map(({ name, roles }) => [name, { roles }]);
-    const variables = { stack_id: topology.name, nodes: Object.fromEntries(nodes), ...session.variablesOf(this.#step) };
+    const site = { stack_id: topology.name, nodes: Object.fromEntries(nodes) };
+    const variables = { ...session.inputsOf(this.#step), ...site, ...this.#step.vars };
     const exported = Object.entries(variables).map(([name, value]) => [`TF_VAR_${name}`, tofuText(value)]);
     return { ...session.toolEnvironment, ...Object.fromEntries(exported), TF_DATA_DIR: data, TF_IN_AUTOMATION: '1' };
   }

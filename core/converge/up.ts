@@ -7,14 +7,15 @@ import { CadastreError } from '../errors.ts';
 import { type LayerInput, layerInput } from '../layers/input.ts';
 import { ensureVms } from '../lima/vms.ts';
 import { type Program, requireProgram } from '../process/run.ts';
-import { type Body, livesInCluster, makerOf, makesMachines } from './body.ts';
+import { type Body, livesInCluster, makerOf } from './body.ts';
 import { diagnosisOf, passGate } from './gate.ts';
 import { keepOutputs, lackingOutputs, requireOutputs } from './outputs.ts';
 import { ancestorsOf, followsCluster, type UpRequest } from './plan.ts';
 import { actionFor } from './preview.ts';
-import { isReadable, probe, readStep } from './probe.ts';
+import { probe, readStep } from './probe.ts';
 import { includes, type Run, type StepTaker } from './run.ts';
 import { playbookError } from './step-error.ts';
+import { surveyMachines } from './survey.ts';
 import { TOFU, Tofu } from './tofu.ts';
 
 type Up = Run<UpRequest>;
@@ -32,14 +33,17 @@ export async function prepareUp(run: Up): Promise<StepTaker> {
   // Until its machine is made, a node's name may be anyone's.
   const placed = steps.filter((step) => !ancestorsOf(session.target, step).some(({ name }) => unmade.has(name)));
   await run.hosts.screen(placed.map((step) => ({ step, body: makerOf(step, session.target.root) })));
-  if (run.request.claim && !run.request.check && run.cluster.passed) {
-    await claimCluster(run.cluster.passed, session.site.topology);
-  }
+  await claimIfAsked(run);
   return async (step, changed) => {
     const excuse = (await alreadyThere(run, step)) ?? (await beyondCheck(run, step, unmade));
     if (!excuse) await make(run, step, changed);
     return excuse;
   };
+}
+
+/** Asked again before each step, since an earlier one may be what brings the cluster or its kubeconfig. */
+async function claimIfAsked({ session, request, cluster }: Up): Promise<void> {
+  if (request.claim && !request.check && cluster.passed) await claimCluster(cluster.passed, session.site.topology);
 }
 
 function requirePrograms({ session, steps, request }: Up): void {
@@ -53,8 +57,7 @@ function requirePrograms({ session, steps, request }: Up): void {
 /** Learns the addresses of the machines that exist, and returns the steps whose machines may not. */
 async function findUnmadeMachines({ session, steps, request }: Up): Promise<Set<string>> {
   const unmade = new Set<string>();
-  for (const step of steps.filter(makesMachines)) {
-    const { state } = isReadable(step) ? await readStep(session, step) : { state: 'unknown' };
+  for (const [step, { state }] of await surveyMachines(session, steps)) {
     if (state !== 'ready') unmade.add(step.name);
     if (state === 'absent' && step.kind === 'vms' && !request.check) session.kubeconfigs.forget();
   }
@@ -106,6 +109,7 @@ async function make(run: Up, step: Step, changed: (amount: number) => void): Pro
   const body = makerOf(step, session.target.root);
   if (livesInCluster(step)) await cluster.require();
   else if (step.kind !== 'bootstrap' && followsCluster(session.target, step)) await cluster.look();
+  await claimIfAsked(run);
 
   if (body.kind === 'vms') {
     const { topology, apiServer, ...vms } = await ensureVms(session.target.topology, session.limaContext(step));

@@ -38,10 +38,14 @@ export function secretProblem({ path }: Secret): Problem {
   return { rule: 'plain-secret', path, message: `${name} looks like a secret in plain text. ${remedy}` };
 }
 
-/** Hides the given secrets in the spellings that generated files use, and whatever is assigned to a secret's name. */
+/** Hides the given secrets in the spellings that generated files use, and nothing else. */
+export function exactMask(secrets: Iterable<string>): (text: string) => string {
+  return hiding(new Set([...secrets].flatMap(spellingsOf).filter((spelling) => spelling.length >= SHORTEST_MASKED)));
+}
+
+/** Hides the given secrets, and whatever is assigned to a secret's name. */
 export function secretMask(secrets: Iterable<string>): (text: string) => string {
-  const spellings = [...secrets].flatMap(spellingsOf).filter((spelling) => spelling.length >= SHORTEST_MASKED);
-  const hide = hiding(new Set(spellings));
+  const hide = exactMask(secrets);
   return (text) => {
     const masked = hide(text);
     return /pass|pw|psk|cred|key|secret|token/i.test(masked)

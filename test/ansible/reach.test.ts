@@ -39,7 +39,7 @@ it('follows imports and delegation, and tells local plays from those that connec
     'main.yaml': `
 - import_playbook: sub/more.yaml
 - {hosts: [w1], connection: local, vars: {x: !unsafe "{{"}}
-- {hosts: localhost, tasks: [{ping: , delegate_to: w2}, {ping: , delegate_to: localhost}]}
+- {hosts: localhost, tasks: [{ping: , delegate_to: w2}, {ping: , delegate_to: localhost}, {ping: , delegate_to: pxe}]}
 `,
     'sub/more.yaml': '- {hosts: "control[0]", remote_user: root}\n- ansible.builtin.import_playbook: ../main.yaml\n',
   });

@@ -4,7 +4,7 @@ import { expect, it, vi } from 'vitest';
 import { readMarker } from '../../core/cluster/identity.ts';
 import { KUBERNETES, useCluster, waitingPod } from '../support/kubernetes/index.ts';
 import { describeWith } from '../support/requirements.ts';
-import { ANSIBLE, fail, PATIENTLY, play, script, site, start, statuses, trace, traced } from './site.ts';
+import { ANSIBLE, fail, PATIENTLY, play, publish, script, site, start, statuses, trace, traced } from './site.ts';
 
 const WEB = { kind: 'Deployment', namespace: 'shop', name: 'web' };
 const DB = { kind: 'Deployment', namespace: 'shop', name: 'db' };
@@ -91,6 +91,32 @@ describeWith([...ANSIBLE, ...KUBERNETES], 'converging a cluster', () => {
     expect(await readMarker(cluster.api)).toBeUndefined();
     expect(await repo.cadastre('up', '--yes', '--claim')).toMatchObject({ exitCode: 0 });
     expect(await readMarker(cluster.api)).toEqual({ name: 'site', target_kind: 'prod' });
+  });
+
+  it('claims a cluster whose kubeconfig a step of the same run brings', async () => {
+    await cluster.addSignal(DB);
+    const rent = { playbook: play([{ raw: `cp ${cluster.kubeconfig} {{ cadastre.kubeconfig }}` }]) };
+    const repo = site({ rent, db: { ...SHOP.db, needs: ['rent'] } }, { kubeconfig: 'admin.conf' });
+    expect(await repo.cadastre('up', '--yes', '--claim')).toMatchObject({ exitCode: 0 });
+    expect(await readMarker(cluster.api)).toEqual({ name: 'site', target_kind: 'prod' });
+  });
+
+  it('marks a hosted cluster that its own bootstrap made', async () => {
+    await Promise.all([cluster.addNode('cp1'), cluster.addNode('node1')]);
+    const fetch = `mkdir -p {{ cadastre.fetch_kubeconfig | dirname }}; cp ${cluster.kubeconfig} {{ cadastre.fetch_kubeconfig }}`;
+    const repo = site({ bootstrap: { playbook: play([{ raw: fetch }]) } }, KUBEADM);
+    expect(await repo.cadastre('up', '--yes')).toMatchObject({ exitCode: 0 });
+    expect(await readMarker(cluster.api)).toEqual({ name: 'site', target_kind: 'prod' });
+  });
+
+  it('undoes what a read finds in the exported cluster, although its signal never came', async () => {
+    await cluster.mark('site');
+    const read = play([publish({ present: `{{ cadastre.kubeconfig == '${cluster.kubeconfig}' }}` })]);
+    const repo = site({ db: { ...SHOP.db, read } });
+    repo.env.KUBECONFIG = cluster.kubeconfig;
+    expect((await repo.json('preview')).steps).toMatchObject([{ state: 'partial' }]);
+    await repo.cadastre('down', '--yes', '--confirm', 'site');
+    expect(traced(repo)).toEqual(['undo-db']);
   });
 
   it('asks again before each step whose cluster it is', async () => {

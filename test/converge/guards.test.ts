@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { isAlive } from '../../core/process/tree.ts';
@@ -86,6 +86,15 @@ describeWith(ANSIBLE, 'the host guard', () => {
       message: expect.stringMatching(/cannot be read.*No route to host/s),
     });
   });
+
+  it('lets a dead host retire although a templated pattern might name it', async () => {
+    const repo = site({ a: { playbook: play([trace('a')], "{{ groups.control | default('!all', true) }}") } });
+    connectThrough(repo, 'exit 255');
+    repo.write({
+      'topologies/site.yaml': repo.read('topologies/site.yaml').replace('- name: node1', '$&\n    retire: true'),
+    });
+    expect(await repo.json('up', '--yes')).toMatchObject({ status: 'passed' });
+  });
 });
 
 describeWith(ANSIBLE, 'a run that is stopped', () => {
@@ -127,6 +136,7 @@ describeWith(ANSIBLE, 'a run that is stopped', () => {
     await vi.waitFor(() => expect(isAlive(pid)).toBe(false), PATIENTLY);
     repo.write({ go: '' });
     expect(await repo.cadastre('up', '--yes', '--to', 'a')).toMatchObject({ exitCode: 0 });
+    expect(readdirSync(join(repo.home, 'work'))).toEqual([]);
     const [killed, next] = (await repo.json('runs')).runs;
     expect([killed.status, killed.finished, killed.running, next.status]).toEqual([
       'interrupted',

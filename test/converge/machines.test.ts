@@ -47,6 +47,27 @@ describeWith([...ANSIBLE, 'tofu'], 'an OpenTofu step', () => {
     expect(await stateOf(repo, 'site')).toBe('absent');
   });
 
+  it('does not take an apply that failed halfway for done, nor feed a folder its own outputs', async () => {
+    const more = `
+resource "terraform_data" "last" {
+  depends_on = [terraform_data.node]
+  provisioner "local-exec" { command = "test -e ../go" }
+}
+output "nodes" { value = keys(var.nodes) }`;
+    const repo = cloud(`${MACHINES}${more}`);
+    expect(await repo.json('up', 'site', '--yes')).toMatchObject({ status: 'failed' });
+    repo.write({ go: '' });
+    const { steps } = await repo.json('up', 'site', '--yes', '--missing', '--to', 'machines');
+    expect(steps).toMatchObject([{ status: 'passed', changed: 2 }]);
+  });
+
+  it('refuses a value that only Ansible can read', async () => {
+    const repo = cloud(MACHINES);
+    repo.write({ 'cadastre.yaml': repo.read('cadastre.yaml').replace(/prefix: .*/, 'prefix: !jinja "{{ x }}"') });
+    const { exitCode, stderr } = await repo.cadastre('up', 'site', '--yes');
+    expect({ exitCode, stderr }).toEqual({ exitCode: 2, stderr: expect.stringContaining('export TF_VAR_prefix') });
+  });
+
   it.each([
     [
       'a node with no address',
@@ -69,10 +90,12 @@ describeWith(ANSIBLE, 'a bench', () => {
       probe: { needs: ['vms'], bench: true, playbook: report },
     });
     const lima = standInLima(repo);
+    repo.env.KUBECONFIG = repo.path('cadastre.yaml');
     expect((await repo.json('preview', '--bench')).steps[0]).toMatchObject({ name: 'vms', state: 'absent' });
 
     const { stdout, stderr } = await repo.cadastre('up', '--bench', '--to', 'probe', '--yes', '--json');
     expect(stderr).toContain('The bench skips dns');
+    expect(stderr).toContain('Kubeconfig:  none yet');
     expect(JSON.parse(String(stdout))).toMatchObject({
       status: 'passed',
       topology: 'site-bench',
