@@ -12,6 +12,8 @@ export interface BranchCommit {
   /** Logins. Undefined for an address that belongs to no account. */
   readonly author: string | undefined;
   readonly committer: string | undefined;
+  /** As the commit itself has it. */
+  readonly committerName: string | undefined;
 }
 
 /** What is known of one repository's Git objects. A long-running process keeps it from pass to pass. */
@@ -104,6 +106,7 @@ export function commitsAhead(
       message: commit.message,
       author: author?.login,
       committer: committer?.login,
+      committerName: commit.committer?.name,
     }));
   });
 }

@@ -1,4 +1,4 @@
-import { CadastreError } from '../errors.ts';
+import { CadastreError, messageOf } from '../errors.ts';
 import { type Remote, statusOf } from './api.ts';
 
 export const PROVE_WORKFLOW = 'cadastre-prove.yaml';
@@ -22,6 +22,11 @@ export async function dispatchProof(remote: Remote, request: ProveRequest): Prom
   // The workflow is the default branch's, so a pull request cannot rewrite what the runner does with it.
   const dispatch = { ...remote.repository, workflow_id: PROVE_WORKFLOW, ref: defaultBranch, inputs };
   await remote.github.rest.actions.createWorkflowDispatch(dispatch).catch((cause: unknown) => {
+    if (statusOf(cause) === 403 && /not accessible/i.test(messageOf(cause))) {
+      throw new CadastreError('I may not start workflows here.', 'Give the App the permission "actions: write".', {
+        cause,
+      });
+    }
     if (statusOf(cause) !== 404 && statusOf(cause) !== 422) throw cause;
     const problem = `The default branch has no workflow ${PROVE_WORKFLOW} that takes topology, commit and pull.`;
     throw new CadastreError(problem, 'Add the one that ships with Cadastre, and check that it is enabled.', { cause });

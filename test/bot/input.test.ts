@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { getOctokit } from '@actions/github';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { parseCommand } from '../../bot/command.ts';
 import { readBotConfig } from '../../bot/config.ts';
@@ -9,6 +10,7 @@ import { readSettings } from '../../bot/settings.ts';
 import { driftItem } from '../../core/drift/item.ts';
 import { fitting, readMarker, withMarker } from '../../core/github/proposals/marker.ts';
 import { reportWording } from '../../core/github/proposals/wording.ts';
+import { dispatchProof } from '../../core/github/prove-request.ts';
 import { appEnvironment, BOT, MANIFEST } from '../support/bot.ts';
 import { fakeGitHub } from '../support/github/index.ts';
 import { workspace } from '../support/workspace.ts';
@@ -25,6 +27,16 @@ describe('a comment', () => {
     ['> /cadastre refresh', undefined],
     ['Try this:\n/cadastre refresh', undefined],
   ])('%j', (body, command) => expect(parseCommand(body)).toEqual(command));
+});
+
+it('names the permission that a proof needs, where the App lacks it', async () => {
+  const github = await fakeGitHub();
+  github.createRepository('example/infra', { 'README.md': 'Ours.\n' });
+  const client = getOctokit(github.token({ permissions: { contents: 'write' } }), { baseUrl: github.url });
+  const request = { topology: undefined, pull: undefined, askedAt: '2999-01-01T00:00:00Z', defaultBranch: 'main' };
+  await expect(
+    dispatchProof({ github: client, repository: { owner: 'example', repo: 'infra' } }, request),
+  ).rejects.toThrow('"actions: write"');
 });
 
 describe('the configuration', () => {

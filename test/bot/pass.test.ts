@@ -160,6 +160,29 @@ describeWith([...KUBERNETES, 'git'], 'a pass', () => {
     expect(site.open('accident').body).toContain(`#${second.number}`);
   });
 
+  it.each([
+    ['an Enterprise Server', 'GitHub Enterprise', [ALPHA, 'undeclared-layer:beta']],
+    ['a person with no account', 'Someone', [ALPHA]],
+  ])('tells who has the branch where its commit was committed by %s', async (_who, name, items) => {
+    const site = await proposing();
+    const { git } = site.repo;
+    const { head } = site.open('refresh').pull;
+    const [commit] = git.log('-1', head);
+    const committer = { ...commit.committer, name, email: 'noreply@example.org' };
+    site.repo.setRef(`refs/heads/${head}`, git.writeCommit({ ...commit, committer }));
+    await site.install('beta');
+    await site.pass();
+    expect(site.overview()[0]).toBe(`refresh open ${items.join(' ')}`);
+  });
+
+  it("takes no kubeconfig from a pull request's topology, in the Action", async () => {
+    const { repo } = await newSite();
+    repo.commit('change', { [FILE]: `${PROD}kubeconfig: ${k8s.kubeconfig}\n` });
+    repo.pulls.open('change');
+    const result = await runAction(repo, { event: repo.lastEvent('pull_request'), inputs: { command: 'refresh' } });
+    expect(result).toMatchObject({ exitCode: 2, summary: expect.stringContaining('No kubeconfig is named') });
+  });
+
   it('does not repeat a proposal that is merged while it reads', async () => {
     const site = await proposing();
     justBefore(site, 'repos/list-commits', () => site.repo.pulls.merge(site.open('refresh')));

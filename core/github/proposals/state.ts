@@ -44,8 +44,8 @@ export type Slot = Pick<Marker, 'kind' | 'source'>;
 
 export const BRANCH_PREFIX = 'cadastre/';
 export const DIGEST_TRAILER = 'Cadastre-Change: ';
-/** GitHub commits, and signs, for an App. */
-const GITHUB_COMMITTER = 'web-flow';
+/** GitHub commits, and signs, for an App. On an Enterprise Server it may do so from an address that no account has. */
+const GITHUB_COMMITTER = { login: 'web-flow', name: /^GitHub(?: Enterprise)?$/ };
 
 export async function readState(site: Site, base: Tip): Promise<State> {
   const [threads, heads] = await Promise.all([readThreads(site), readHeads(site)]);
@@ -99,8 +99,9 @@ async function readHeads({ github, repository }: Site): Promise<{ name: string; 
 }
 
 function isOwn(commit: BranchCommit, login: string): boolean {
-  const { author, committer } = commit;
-  return author === login && (committer === login || committer === GITHUB_COMMITTER) && digestIn(commit) !== undefined;
+  const { author, committer, committerName = '' } = commit;
+  const byGitHub = committer ? committer === GITHUB_COMMITTER.login : GITHUB_COMMITTER.name.test(committerName);
+  return author === login && (committer === login || byGitHub) && digestIn(commit) !== undefined;
 }
 
 function digestIn(commit: BranchCommit | undefined): string | undefined {
