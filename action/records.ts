@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import * as core from '@actions/core';
 import { diskTree, statIfAny } from '../core/files/disk.ts';
 import { Files } from '../core/files/files.ts';
-import { historyWith, RUNS_BRANCH } from '../core/history/branch.ts';
+import { historyWith, RUNS_BRANCH, requireConvergedCopy } from '../core/history/branch.ts';
+import type { History } from '../core/history/legacy.ts';
 import { publishRecords } from '../core/history/publish.ts';
 import type { RunRecord } from '../core/history/record.ts';
-import { readHistory, writeRecord } from '../core/history/store.ts';
+import { mergeHistories, readHistory, writeRecord } from '../core/history/store.ts';
 import { cadastreHome } from '../core/home.ts';
 import type { Repository } from '../core/repository/repository.ts';
 import { printable } from '../core/text.ts';
@@ -16,11 +17,22 @@ import type { Job } from './job.ts';
 const REF = `refs/heads/${RUNS_BRANCH}`;
 
 /** The runs on the data branch as it is now, with a repository's own. It costs no API request. */
-export async function readRuns({ checkout }: Job, repository: Repository): Promise<readonly RunRecord[]> {
-  const tip = await checkout.tipIfAny(REF);
-  const { runs, problems } = await historyWith(repository, checkout.git, tip ? [tip] : []);
-  for (const problem of problems) core.warning(printable(problem));
-  return runs;
+export async function readRuns(job: Job, repository: Repository): Promise<readonly RunRecord[]> {
+  return (await historyAt(job, repository, await job.checkout.tipIfAny(REF))).runs;
+}
+
+/** One topology's runs, for an install. The last converged one is among them even if older records were cleared out. */
+export async function readRunsOf(job: Job, repository: Repository, name: string): Promise<readonly RunRecord[]> {
+  const tip = await job.checkout.tipIfAny(REF);
+  const copies = tip ? [await requireConvergedCopy(job.checkout.git, tip, name)] : [];
+  const { runs } = mergeHistories([await historyAt(job, repository, tip), ...copies]);
+  return runs.filter(({ topology }) => topology === name);
+}
+
+async function historyAt({ checkout }: Job, repository: Repository, tip: string | undefined): Promise<History> {
+  const history = await historyWith(repository, checkout.git, tip ? [tip] : []);
+  for (const problem of history.problems) core.warning(printable(problem));
+  return history;
 }
 
 /**

@@ -4,20 +4,19 @@ import { converge } from '../../core/converge/converge.ts';
 import { planRun, type UpRequest } from '../../core/converge/plan.ts';
 import { type Target, targetOf } from '../../core/converge/target.ts';
 import { messageOf } from '../../core/errors.ts';
-import { lastConverged } from '../../core/history/convergence.ts';
 import type { RunRecord } from '../../core/history/record.ts';
 import { admitChanges, sinceMarkdown } from '../../core/install/admission.ts';
-import { type Candidate, changesSince, type Since } from '../../core/install/since.ts';
+import { baselinesOf, type Candidate, changesSince, type Since } from '../../core/install/since.ts';
 import { runHeadline, runMarkdown } from '../../core/proof/run-markdown.ts';
 import { findTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
 import { printable } from '../../core/text.ts';
 import type { Job, Verdict } from '../job.ts';
-import { Outbox, readRuns } from '../records.ts';
+import { Outbox, readRunsOf } from '../records.ts';
 import { writeSummary } from '../report.ts';
 import { log, runUrl, sessionOptions, trendMarkdown } from '../running.ts';
 import { noteUnfinished, type Unfinished } from '../unfinished.ts';
 import { openDeployment, tellPullRequests, updateDeployment } from './announce.ts';
-import { guardProd, refuseOlder, requireDispatch } from './guards.ts';
+import { guardProd, isProd, reach, refuseOlder, requireDispatch } from './guards.ts';
 
 /** An install that has passed every guard. */
 interface Admitted {
@@ -56,18 +55,14 @@ async function admit(job: Job): Promise<Admitted> {
 
   // A record that an earlier job could not push may be that of the last converged commit.
   if (!inputs.dryRun) await new Outbox(job, entry.name).send();
-  const runs = (await readRuns(job, repository)).filter(({ topology }) => topology === entry.name);
-  const converged = lastConverged(
-    runs.filter((run) => run.commit),
-    entry.name,
-  );
-  // A branch cannot slip past the guards by calling a prod target a bench.
-  if ([entry.topology, converged].some((each) => each?.target_kind === 'prod'))
-    await guardProd(job, repository, entry, commit);
-  await refuseOlder(job, commit, converged);
-
+  const runs = await readRunsOf(job, repository, entry.name);
+  const { converged, begun } = baselinesOf(runs, entry.name);
   const candidate = { git: checkout.git, commit, repository, entry };
-  const since = await changesSince(candidate, converged, converged ? runs.slice(runs.indexOf(converged) + 1) : []);
+  if (await isProd(job, candidate, converged)) await guardProd(job, candidate);
+  await refuseOlder(job, commit, converged);
+  await reach(job, commit, begun?.commit);
+
+  const since = await changesSince(candidate, runs);
   core.setOutput('risk', since.risk);
   await writeSummary(`${sinceMarkdown(entry.name, since)}\n`);
   admitChanges(since, inputs.allowDestructive);

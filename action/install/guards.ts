@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
 import { CadastreError } from '../../core/errors.ts';
+import { commitTree } from '../../core/git/trees.ts';
 import type { RunRecord } from '../../core/history/record.ts';
-import { admitToProd, requireIdentical } from '../../core/install/admission.ts';
-import type { Checkout, ValidTopologyFile } from '../../core/repository/select.ts';
+import { admitToProd, type ProdRequest, requireIdentical } from '../../core/install/admission.ts';
+import type { Candidate } from '../../core/install/since.ts';
+import { openRepository } from '../../core/repository/repository.ts';
 import { quote } from '../../core/text.ts';
 import type { Job } from '../job.ts';
 
@@ -24,46 +26,59 @@ export function requireDispatch({ event, inputs }: Job): string {
   throw new CadastreError('The input topology is empty.', 'Name the topology to install.');
 }
 
-export async function guardProd(
+/** A branch cannot slip past the guards by calling a prod target a bench. */
+export async function isProd(
   job: Job,
-  repository: Checkout,
-  entry: ValidTopologyFile,
-  commit: string,
-): Promise<void> {
+  { repository, entry }: Candidate,
+  converged: RunRecord | undefined,
+): Promise<boolean> {
+  if ([entry.topology, converged].some((each) => each?.target_kind === 'prod')) return true;
+  const { commit } = await defaultBranchOf(job);
+  const merged = await openRepository(await commitTree(job.checkout.git, commit), repository);
+  return merged.topologies.get(entry.name)?.draft?.target_kind === 'prod';
+}
+
+export async function guardProd(job: Job, { repository, entry, commit }: Candidate): Promise<void> {
   const { checkout, inputs } = job;
   const dispatch = Dispatch.parse(job.event.payload);
-  // The workflow names its environment and its concurrency group after what was typed, and a path would get others.
-  if (dispatch.inputs?.topology === inputs.topology && inputs.topology !== entry.name) {
+  // The workflow names its environment and its concurrency group after what was typed, spaces included.
+  const typed = String(dispatch.inputs?.topology);
+  if (typed.trim() === inputs.topology && typed !== entry.name) {
     throw new CadastreError(
-      `${quote(inputs.topology ?? '')} is a path to a prod target.`,
+      `${quote(typed)} leads to a prod target, and is not its name.`,
       `Give its name, ${entry.name}.`,
     );
   }
-  const name = dispatch.repository?.default_branch ?? (await defaultBranchOf(job));
   admitToProd({
     entry,
     commit,
     confirm: inputs.confirm,
     branch: dispatch.ref?.replace(/^refs\/heads\//, ''),
-    defaultBranch: { name, commit: await checkout.tipOf(`refs/heads/${name}`) },
+    defaultBranch: await defaultBranchOf(job),
     edited: await checkout.git.fields(['diff', '--name-only', '--no-ext-diff', '-z', 'HEAD']),
     tracked: (await checkout.git.attempt(['cat-file', '-e', `HEAD:./${entry.file}`])).exitCode === 0,
   });
   await requireIdentical(repository, entry);
 }
 
-/** Fetches the history between the two commits, and refuses to go back along it. */
-export async function refuseOlder({ checkout }: Job, commit: string, converged: RunRecord | undefined): Promise<void> {
+/** Fetches the history between an earlier run's commit and this one. False where there is none to fetch. */
+export async function reach({ checkout }: Job, commit: string, earlier: string | undefined): Promise<boolean> {
+  if (!earlier || earlier === commit || !(await checkout.has(earlier))) return false;
+  return checkout.connect(earlier, commit);
+}
+
+export async function refuseOlder(job: Job, commit: string, converged: RunRecord | undefined): Promise<void> {
   const last = converged?.commit;
-  if (!last || last === commit || !(await checkout.has(last))) return;
-  await checkout.connect(last, commit);
-  if (!(await checkout.git.isAncestor(commit, last))) return;
+  if (!last || !(await reach(job, commit, last)) || !(await job.checkout.git.isAncestor(commit, last))) return;
   throw new CadastreError(
     `${commit.slice(0, 7)} is older than ${last.slice(0, 7)}, at which ${converged.topology} was last converged.`,
     'To go back, merge a revert and install that.',
   );
 }
 
-async function defaultBranchOf({ remote: { github, repository } }: Job): Promise<string> {
-  return (await github.rest.repos.get(repository)).data.default_branch;
+/** As it is now, and fetched. */
+async function defaultBranchOf(job: Job): Promise<ProdRequest['defaultBranch']> {
+  const stated = Dispatch.parse(job.event.payload).repository?.default_branch;
+  const name = stated ?? (await job.remote.github.rest.repos.get(job.remote.repository)).data.default_branch;
+  return { name, commit: await job.checkout.tipOf(`refs/heads/${name}`) };
 }

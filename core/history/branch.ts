@@ -1,9 +1,10 @@
+import { CadastreError } from '../errors.ts';
 import { Files } from '../files/files.ts';
 import type { Git } from '../git/git.ts';
 import { commitTree } from '../git/trees.ts';
 import type { Repository } from '../repository/repository.ts';
 import type { History } from './legacy.ts';
-import { mergeHistories, readHistory } from './store.ts';
+import { mergeHistories, readHistory, readRecordFile } from './store.ts';
 
 /** The data branch: where runners put their records, since they never push to the default branch. */
 export const RUNS_BRANCH = 'cadastre/runs';
@@ -28,6 +29,18 @@ export async function knownHistory(repository: Repository, git: Git): Promise<Hi
   // A folder that is in no Git repository still has its own records.
   const tips = await git.text(['for-each-ref', '--format=%(objectname)', ...refs]).catch(() => '');
   return historyWith(repository, git, [...new Set(tips.match(/\w+/g))]);
+}
+
+/** The copy of a topology's last converged record, if there is one. Unreadable, it would pass for a first install. */
+export async function requireConvergedCopy(git: Git, tip: string, topology: string): Promise<History> {
+  const [files, file] = [new Files(await commitTree(git, tip)), convergedCopy(topology)];
+  if (!(await files.read(file))) return { runs: [], problems: [] };
+  const copy = await readRecordFile(files, file);
+  if (copy.problems.length === 0) return copy;
+  throw new CadastreError(
+    `The run that last converged ${topology} is unknown: ${RUNS_BRANCH}:${copy.problems.join(' ')}`,
+    "If that file is damaged, restore it from the branch's history.",
+  );
 }
 
 async function readBranch(git: Git, tip: string): Promise<History> {

@@ -45,7 +45,11 @@ async function readPlace(files: Files, path: string): Promise<History[]> {
   const { kind } = await files.resolve(path);
   if (kind === 'file') return [await readFile(files, path, readLegacyHistory)];
   const names = (await files.list(path)).map(({ name }) => name).filter((name) => name.endsWith('.json'));
-  return Promise.all(names.sort().map((name) => readFile(files, posix.join(path, name), readRecord)));
+  return Promise.all(names.sort().map((name) => readRecordFile(files, posix.join(path, name))));
+}
+
+export function readRecordFile(files: Files, file: string): Promise<History> {
+  return readFile(files, file, readRecord);
 }
 
 async function readFile(files: Files, file: string, read: typeof readLegacyHistory): Promise<History> {

@@ -79,12 +79,12 @@ export function admitChanges({ unretired, changes }: Since, allowDestructive: bo
   );
 }
 
-export function sinceMarkdown(name: string, { commit, changes }: Since): string {
-  if (!commit) return `No run has converged ${markdownCode(name)} before, so there is no change to review.\n`;
+export function sinceMarkdown(name: string, { commit, begun, changes }: Since): string {
+  if (!commit && !begun) return `No run has converged ${markdownCode(name)} before, so there is no change to review.\n`;
   const folded = foldChanges(changes);
   const lines = folded.slice(0, MOST_LISTED).map(({ risk, message }) => `- **${risk}:** ${markdownText(message)}`);
   const rest = folded.length > MOST_LISTED ? [`- and ${count(folded.length - MOST_LISTED, 'more change')}`] : [];
-  const subject = `${markdownCode(name)} was last converged at ${commit}`;
+  const subject = `${markdownCode(name)} was ${commit ? `last converged at ${commit}` : `partly installed at ${begun}`}`;
   if (lines.length === 0) return `${subject}, and its topology is the same.\n`;
   return `${subject}. Since then:\n\n${[...lines, ...rest].join('\n')}\n`;
 }

@@ -1,17 +1,21 @@
 import { CONFIG_FILE } from '../config/config.ts';
 import type { Git } from '../git/git.ts';
 import { commitTree } from '../git/trees.ts';
+import { lastConverged } from '../history/convergence.ts';
 import type { RunRecord } from '../history/record.ts';
 import { openRepository, type Repository } from '../repository/repository.ts';
-import { readTopologyFile, type TopologyFile } from '../repository/topology-file.ts';
+import type { ValidTopologyFile } from '../repository/select.ts';
+import { readTopologyFile } from '../repository/topology-file.ts';
 import { type Change, change, highestRisk, type Risk, worstFirst } from '../review/change.ts';
 import { reviewTopology } from '../review/topology-review.ts';
 import { namesOf, retiringNodes } from '../topology/nodes.ts';
 
 /** What an install changes, against the last run that converged its topology. */
 export interface Since {
-  /** The commit of that run. Undefined for a first install. */
+  /** The commit of that run. Undefined where there has been none. */
   readonly commit?: string;
+  /** In its place, the commit of the last run that got as far as a cluster. */
+  readonly begun?: string;
   readonly risk: Risk;
   readonly changes: readonly Change[];
   /** The nodes that were marked `retire`, and then deleted, with no run in between. */
@@ -23,17 +27,24 @@ export interface Candidate {
   readonly git: Git;
   readonly commit: string;
   readonly repository: Repository;
-  readonly entry: TopologyFile;
+  readonly entry: ValidTopologyFile;
 }
 
-/** `later` are the topology's runs after the converged one: a run of some steps may have retired a node. */
-export async function changesSince(
-  head: Candidate,
-  converged: RunRecord | undefined,
-  later: readonly RunRecord[],
-): Promise<Since> {
-  const commit = converged?.commit;
+/** Installs that all failed late, or asked for some steps, have converged nothing and still made a cluster to protect. */
+export function baselinesOf(runs: readonly RunRecord[], name: string): { converged?: RunRecord; begun?: RunRecord } {
+  const placed = runs.filter((run) => run.commit && !run.legacy);
+  const converged = lastConverged(placed, name);
+  return converged ? { converged } : { begun: placed.findLast(ranBootstrap) };
+}
+
+/** `runs` are the topology's own, oldest first. */
+export async function changesSince(head: Candidate, runs: readonly RunRecord[]): Promise<Since> {
+  const { converged, begun } = baselinesOf(runs, head.entry.name);
+  const baseline = converged ?? begun;
+  const commit = baseline?.commit;
   const all = await (commit ? compare(head, commit) : []);
+  // A run of some steps may have retired a node since.
+  const later = baseline ? runs.slice(runs.indexOf(baseline) + 1) : [];
   const retired = new Set(later.filter(ranBootstrap).flatMap(({ retiring = [] }) => retiring));
   const changes = all.map((found) =>
     found.rule === 'node-deleted' && found.node && retired.has(found.node)
@@ -43,7 +54,8 @@ export async function changesSince(
   const deleted = changes.flatMap(({ rule, node }) => (rule === 'node-deleted' && node ? [node] : []));
   const marked = commit && deleted.length > 0 ? await markedRetiring(head, commit) : [];
   return {
-    commit,
+    commit: converged?.commit,
+    begun: begun?.commit,
     risk: highestRisk(changes),
     changes: worstFirst(changes),
     unretired: deleted.filter((name) => marked.includes(name)),
@@ -75,10 +87,10 @@ async function compare({ git, repository, entry }: Candidate, commit: string): P
     { rule: 'unknown-baseline', risk: 'destructive', message: `${what}, so what this install changes is unknown.` },
   ];
   if (!(await git.commitOf(commit)))
-    return lost(`The last converged commit, ${commit.slice(0, 7)}, is gone from the repository`);
+    return lost(`The last installed commit, ${commit.slice(0, 7)}, is gone from the repository`);
   const base = await openRepository(await commitTree(git, commit), repository);
   const before = base.topologies.get(entry.name);
-  if (!before?.draft) return lost(`${entry.name} cannot be read at ${commit.slice(0, 7)}, where it was last converged`);
+  if (!before?.draft) return lost(`${entry.name} cannot be read at ${commit.slice(0, 7)}, where it was last installed`);
   return (await reviewTopology({ base, head: repository }, { before, after: entry }))?.review.changes ?? [];
 }
 

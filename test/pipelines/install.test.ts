@@ -37,6 +37,8 @@ describe('an install is refused', () => {
     ['without the name typed again', {}, { confirm: '' }, 'Type prod again'],
     ['with another name', {}, { confirm: 'prdo' }, '"prdo" is not prod'],
     ["by a path, which would dodge the name's environment", {}, { topology: FILE }, 'Give its name, prod'],
+    ['by a path after a space, which the input loses', {}, { topology: ` ${FILE}` }, 'Give its name, prod'],
+    ["by its name and a space, which would dodge the name's group", {}, { topology: 'prod ' }, 'Give its name, prod'],
     ['for a step that it lacks', {}, { step: 'ntoe' }, 'Did you mean "note"?'],
     ['for an invalid topology', { [FILE]: `${EXTERNAL}storgae: {}\n` }, {}, 'prod has 1 error'],
     ['for an example', { [FILE]: null, 'topologies/prod.example.yaml': EXTERNAL }, {}, 'is an example'],
@@ -46,8 +48,11 @@ describe('an install is refused', () => {
     expectRefusal(hub, await hub.dispatch('install', { ...ASKED, ...inputs }), message);
   });
 
-  it('from another branch, even one that calls the target a bench', async () => {
-    const hub = await convergedSite();
+  it.each([
+    ['converged', convergedSite],
+    ['never recorded', site],
+  ])('from another branch, even one that calls a %s target a bench', async (_name, open) => {
+    const hub = await open();
     hub.repository.commit('side', { [FILE]: `catalog: {terrain: local}\n${WITH_W1}` });
     expectRefusal(hub, await hub.dispatch('install', ASKED, { branch: 'side' }), '"side" is not the default branch');
   });
@@ -85,6 +90,28 @@ describe('an install is refused', () => {
     const result = await hub.dispatch('install', ASKED);
     expectRefusal(hub, result, 'start the workflow again with allow-destructive');
     expect(result.outputs.risk).toBe('destructive');
+  });
+
+  it('for a destructive change to a cluster that only a failed run has made', async () => {
+    const hub = await site();
+    const steps = [{ name: 'bootstrap', status: 'passed' }];
+    hub.record(run({ commit: hub.head, status: 'failed', whole: false, steps }));
+    hub.merge({ [FILE]: WITH_W1.replace('10.244', '10.200') });
+    const result = await hub.dispatch('install', ASKED);
+    expectRefusal(hub, result, 'start the workflow again with allow-destructive');
+    expect(result.summary).toContain('was partly installed at');
+  });
+
+  it.each([
+    ['only its copy is left', {}, 'start the workflow again with allow-destructive'],
+    ['a later release wrote it', { format: 2 }, 'Upgrade Cadastre'],
+  ])('for a destructive change since a converged run where %s', async (_name, fields, message) => {
+    const hub = await site();
+    hub.repository.commit('cadastre/runs', {
+      'converged/prod.json': JSON.stringify(run({ commit: hub.head, ...fields })),
+    });
+    hub.merge({ [FILE]: WITH_W1.replace('10.244', '10.200') });
+    expectRefusal(hub, await hub.dispatch('install', ASKED), message);
   });
 
   it('where a retirement never ran, even with allow-destructive', async () => {
