@@ -33,6 +33,7 @@ export async function playbooksDigest(repository: Repository, topology: Topology
     builtIn: builtIn.length > 0 ? await builtInFiles() : undefined,
     // A release pins the charts of the built-in layers.
     release: builtIn.some((step) => step.kind === 'layer' && step.builtIn) ? cadastreVersion() : undefined,
+    scenarios: await requiredScenarios(repository),
   };
   return `v1:${digest(parts)}`;
 }
@@ -41,6 +42,16 @@ export async function playbooksDigest(repository: Repository, topology: Topology
 export async function asCommitted(checkout: Repository, git: Git): Promise<Repository> {
   const tree = await workTree(git).catch(() => undefined);
   return tree ? { ...checkout, files: new Files(tree) } : checkout;
+}
+
+/** A proof that was made before a scenario was required of all, or with another script for it, has not passed it. */
+async function requiredScenarios({ config, files }: Repository): Promise<object | undefined> {
+  const words = config.proof.scenarios.map((word) => word.toLowerCase()).toSorted();
+  if (words.length === 0) return undefined;
+  const scripts = config.scenarios
+    .filter(({ id, type }) => [id.toLowerCase(), type, 'all'].some((name) => words.includes(name)))
+    .map(({ run }) => run);
+  return { words, scripts: await filesDigest(files, scripts, () => false) };
 }
 
 function placesOf({ playbook, read, destroy, tofu, chart }: Step): string[] {

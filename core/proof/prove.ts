@@ -19,7 +19,7 @@ import type { Scenario } from '../scenarios/scenario.ts';
 import { SMOKE } from '../scenarios/smoke.ts';
 import type { Topology } from '../topology/topology.ts';
 import { proofLock } from './lock.ts';
-import { type BenchOptions, bringUp, play, removeMachines, replay, takeDown } from './phases.ts';
+import { type BenchOptions, benchEnvironment, bringUp, play, removeMachines, replay, takeDown } from './phases.ts';
 import { asCommitted, playbooksDigest } from './playbooks.ts';
 import { closingProof, openingProof, PHASES, type Phase, type PhaseResult, withPhase } from './record.ts';
 
@@ -44,7 +44,8 @@ export function planProof(checkout: Checkout, topology: Topology, asked: readonl
   planRun(bench, { command: 'down' });
   const words = [...checkout.config.proof.scenarios, ...asked];
   const chosen = chooseScenarios(scenarioCatalogue(checkout.config), bench.topology, words);
-  for (const scenario of chosen.filter(({ id }) => asked.includes(id))) {
+  const named = asked.map((word) => word.toLowerCase());
+  for (const scenario of chosen.filter(({ id }) => named.includes(id.toLowerCase()))) {
     const reason = whyNot(scenario, bench.topology);
     if (reason)
       throw new CadastreError(`${scenario.id} does not apply to ${topology.name}: ${reason}.`, 'Leave it out.');
@@ -58,8 +59,7 @@ export function planProof(checkout: Checkout, topology: Topology, asked: readonl
  */
 export async function prove(plan: ProofPlan, given: ProofOptions): Promise<RunRecord> {
   const { checkout, topology, bench } = plan;
-  // An exported kubeconfig may be production's, and nothing on a bench has a use for it.
-  const env = { ...given.env, KUBECONFIG: undefined, K8S_AUTH_KUBECONFIG: undefined };
+  const env = benchEnvironment(given.env);
   const [home, { name }] = [cadastreHome(env), bench.topology];
   requireProgram(ANSIBLE, env);
   if (bench.steps.some((step) => makerOf(step, bench.root).kind === 'vms')) requireProgram(LIMA, env);

@@ -105,6 +105,17 @@ describe('runs --check', () => {
     expect((await site.cadastre('runs', '--check')).exitCode).toBe(1);
   });
 
+  it('goes by the scenarios that every proof must play, and their scripts', async () => {
+    const { site, bound } = await committed();
+    const check = async () => (await site.cadastre('runs', '--check')).exitCode;
+    site.write({ ...recordFiles(proof(bound)), 'cadastre.yaml': `${CONFIG}proof: {scenarios: [chaos]}\n` });
+    expect(await check()).toBe(1);
+    site.write(recordFiles(proof(await binding(site.root))));
+    expect(await check()).toBe(0);
+    site.write({ 'scenarios/holds.sh': '#!/bin/sh\nexit 1\n' });
+    expect(await check()).toBe(1);
+  });
+
   it('has validate warn of a limit for a topology that is not there', async () => {
     const site = workspace({ ...SITE, 'cadastre.yaml': `${CONFIG}proof: {limits: {prdo: 7}}` });
     expect((await site.cadastre('validate')).stdout).toMatch(

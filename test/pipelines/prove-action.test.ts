@@ -49,6 +49,7 @@ describe('a proof is refused', () => {
   it.each([
     [{ commit: 'main' }, 'Give the whole SHA'],
     [{ pull: 'seven' }, 'Give a number'],
+    [{ scenarios: 'Prometheus-Scrapes' }, 'prometheus-scrapes does not apply to prod'],
     [{ kubeconfig: 'prod.conf' }, 'takes no kubeconfig'],
   ])('with %j', async (inputs, message) => {
     const hub = new Hub(await fakeGitHub());
@@ -70,13 +71,13 @@ it('plans the commit that was asked for, and the topologies that it changes, aft
 describeWith(['ansible-playbook'], 'a proof whose step is killed', () => {
   it('is ended by the post step: the bench goes, and the check and the record say so', async () => {
     const hub = new Hub(await fakeGitHub(), { 'playbooks/bootstrap.yaml': ENDLESS });
-    const runner = workspace();
+    const runner = workspace({ 'prod.conf': 'A bench that reads this fails.\n' });
     const lima = standInLima(runner);
     const { exitCode, post } = await hub.dispatch(
       'prove',
       {},
       {
-        env: { PATH: runner.env.PATH, CADASTRE_HOME: runner.home },
+        env: { PATH: runner.env.PATH, CADASTRE_HOME: runner.home, KUBECONFIG: runner.path('prod.conf') },
         async during(pid) {
           await vi.waitUntil(() => hub.note('waiting'), { timeout: 200_000 });
           expect(lima.vms('prod-bench')).toEqual(['cp1']);
@@ -86,6 +87,7 @@ describeWith(['ansible-playbook'], 'a proof whose step is killed', () => {
       },
     );
     expect([exitCode, post.exitCode], post.log).toEqual([undefined, 0]);
+    expect(post.log).not.toContain('::warning');
     expect(lima.vms('prod-bench')).toEqual([]);
     expect(hub.repository.automation.checks).toMatchObject([{ conclusion: 'cancelled' }]);
     expect(hub.records).toMatchObject([{ command: 'prove', status: 'interrupted' }]);
