@@ -33,7 +33,13 @@ concurrency:
 jobs:
   install:
     name: Install ${{ inputs.topology }}
-    runs-on: [self-hosted, "${{ vars.CADASTRE_PROD_RUNNER || 'cadastre-prod' }}"]
+    # Only the default branch reaches a prod runner. Any other holds playbooks that nobody has merged.
+    runs-on:
+      - self-hosted
+      - >-
+        ${{ github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+        && (vars.CADASTRE_PROD_RUNNER || 'cadastre-prod')
+        || (vars.CADASTRE_BENCH_RUNNER || 'cadastre-bench') }}
     timeout-minutes: 240
     # Limit each prod environment to the default branch, and keep its secrets and reviewers there.
     environment: ${{ inputs.topology }}
