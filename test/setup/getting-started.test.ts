@@ -20,7 +20,8 @@ describeWith(['git', 'ansible-inventory'], 'getting started', () => {
     const adopted = await typed(repo, block('sh adopt'));
     for (const part of block('text adopt').split('...\n')) expect(adopted).toContain(part);
 
-    repo.write({ [FILE]: edited(repo.read(FILE), '\nvars:', `${block('yaml node')}\nvars:`) });
+    const [, entry] = block('yaml node').split('# ...\n');
+    repo.write({ [FILE]: edited(repo.read(FILE), '\nvars:', `${entry}\nvars:`) });
     expect(await typed(repo, block('sh change'))).toMatch(/^\+ +node3: \{\}$/m);
     expect(await repo.json('review', '--base', 'origin/main', '--head', 'origin/add-node3')).toMatchObject({
       verdict: 'pass',
