@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import lockfile from 'proper-lockfile';
-import { CadastreError, codeOf } from '../errors.ts';
+import { CadastreError, codeOf, messageOf } from '../errors.ts';
 import { isAlive } from '../process/tree.ts';
 
 /** The lock is a lease, which its holder renews. Where its death cannot be seen, it lapses after this long. */
@@ -17,7 +17,12 @@ interface Holder {
 /** Takes a topology's lock, and returns what releases it. `onLost` is called if another run takes it over. */
 export async function lockTopology(home: string, name: string, onLost: () => void): Promise<() => Promise<void>> {
   const folder = join(home, 'locks', name);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    const remedy = 'Set CADASTRE_HOME to a folder that you can write.';
+    throw new CadastreError(`The lock of ${name} cannot be made (${messageOf(cause)}).`, remedy, { cause });
+  }
   for (const holder of holdersOf(folder)) {
     if (holder.dead && takeAway(holder.file)) rmSync(leaseOf(folder), { recursive: true, force: true });
   }

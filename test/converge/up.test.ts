@@ -173,6 +173,13 @@ describeWith(ANSIBLE, 'up', () => {
     expect([traced(repo), repo.has('runs')]).toEqual([[], false]);
   });
 
+  it('says so where its state folder cannot be made', async () => {
+    const repo = site({ a: { playbook: play([]) } });
+    repo.env.CADASTRE_HOME = repo.path('cadastre.yaml/state');
+    const { exitCode, stderr } = await repo.cadastre('up', '--yes');
+    expect({ exitCode, stderr }).toEqual({ exitCode: 2, stderr: expect.stringContaining('Set CADASTRE_HOME') });
+  });
+
   it('says so where Ansible is not installed', async () => {
     const repo = site({ a: { playbook: play([]) } });
     repo.env.PATH = repo.scratch;
