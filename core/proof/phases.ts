@@ -9,7 +9,6 @@ import type { RunRequest } from '../converge/plan.ts';
 import type { SessionOptions } from '../converge/session.ts';
 import { failureFrom } from '../converge/step-error.ts';
 import type { Target } from '../converge/target.ts';
-import type { Environment } from '../environment.ts';
 import type { RunRecord } from '../history/record.ts';
 import { cadastreHome } from '../home.ts';
 import { allPassed, playScenarios, type ScenarioResult } from '../scenarios/play.ts';
@@ -21,11 +20,6 @@ import type { PhaseResult } from './record.ts';
 export interface BenchOptions extends Omit<SessionOptions, 'kubeconfig'> {
   /** A BusyBox image for the pods that scenarios run. */
   readonly image?: string;
-}
-
-/** An exported kubeconfig may be production's, and nothing on a bench has a use for it. */
-export function benchEnvironment(env: Environment): Environment {
-  return { ...env, KUBECONFIG: undefined, K8S_AUTH_KUBECONFIG: undefined, KUBE_CONFIG_PATH: undefined };
 }
 
 export async function bringUp(bench: Target, options: BenchOptions): Promise<PhaseResult> {
@@ -96,7 +90,7 @@ async function run(bench: Target, request: RunRequest, options: BenchOptions): P
   mkdirSync(work, { recursive: true, mode: 0o700 });
   const records = mkdtempSync(join(work, 'proof-'));
   try {
-    return (await converge(bench, request, { ...options, env: benchEnvironment(options.env), records })).record;
+    return (await converge(bench, request, { ...options, records })).record;
   } finally {
     rmSync(records, { recursive: true, force: true });
   }

@@ -19,7 +19,7 @@ import type { Scenario } from '../scenarios/scenario.ts';
 import { SMOKE } from '../scenarios/smoke.ts';
 import type { Topology } from '../topology/topology.ts';
 import { proofLock } from './lock.ts';
-import { type BenchOptions, benchEnvironment, bringUp, play, removeMachines, replay, takeDown } from './phases.ts';
+import { type BenchOptions, bringUp, play, removeMachines, replay, takeDown } from './phases.ts';
 import { asCommitted, playbooksDigest } from './playbooks.ts';
 import { closingProof, openingProof, PHASES, type Phase, type PhaseResult, withPhase } from './record.ts';
 
@@ -59,7 +59,8 @@ export function planProof(checkout: Checkout, topology: Topology, asked: readonl
  */
 export async function prove(plan: ProofPlan, given: ProofOptions): Promise<RunRecord> {
   const { checkout, topology, bench } = plan;
-  const env = benchEnvironment(given.env);
+  // An exported kubeconfig may be production's, and nothing on a bench has a use for it.
+  const env = { ...given.env, KUBECONFIG: undefined, K8S_AUTH_KUBECONFIG: undefined };
   const [home, { name }] = [cadastreHome(env), bench.topology];
   requireProgram(ANSIBLE, env);
   if (bench.steps.some((step) => makerOf(step, bench.root).kind === 'vms')) requireProgram(LIMA, env);
