@@ -23,7 +23,8 @@ export function runsOfTopology(
   asked: string | undefined,
 ): readonly RunRecord[] {
   if (asked === undefined) return all;
-  const named = (name: string): RunRecord[] => all.filter((run) => run.topology === name || run.bench_of === name);
+  const named = (name: string): RunRecord[] =>
+    all.filter(({ topology, bench_of, legacy }) => [topology, bench_of, legacy?.target].includes(name));
   return named(asked).length > 0 ? named(asked) : named(findTopology(checkout, asked).name);
 }
 

@@ -66,7 +66,9 @@ function showOne(shell: Shell, id: string, found: readonly Listed[], { json }: O
 function shownTopologies(checkout: Checkout, name: string | undefined, found: readonly RunRecord[]): Topology[] {
   if (name === undefined) return watchedTopologies(checkout).flatMap(({ topology }) => topology ?? []);
   const last = found.at(-1);
-  const entry = last ? checkout.topologies.get(last.bench_of ?? last.topology) : findTopology(checkout, name);
+  const entry =
+    checkout.topologies.get(name) ??
+    (last ? checkout.topologies.get(last.bench_of ?? last.topology) : findTopology(checkout, name));
   return entry?.topology ? [entry.topology] : [];
 }
 

@@ -66,6 +66,18 @@ describe('the data branch', () => {
   });
 });
 
+it("lists an older history's run under its target, as its freshness counts it", async () => {
+  const site = workspace({
+    ...SITE,
+    'cadastre.yaml': `${CONFIG}history: old.yaml\n`,
+    'old.yaml': 'runs:\n  - {id: old, date: 2026-06-08T16:20:49Z, topologie: multi-node-3, target: prod+hardening}\n',
+  });
+  expect(await site.json('runs', 'prod')).toMatchObject({
+    runs: [{ id: 'old' }],
+    freshness: [{ earlier: { run: 'old' } }],
+  });
+});
+
 describe('runs --check', () => {
   it.each([
     ['on the last day', '', { started: daysAgo(30.9) }, 0, 'proven 30 days ago'],

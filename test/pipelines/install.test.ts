@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { runAction } from '../support/action.ts';
 import { fakeGitHub } from '../support/github/index.ts';
 import { describeWith } from '../support/requirements.ts';
-import { Hub } from './hub.ts';
+import { Hub, template } from './hub.ts';
 import { EXTERNAL, FAILING, FILE, run, worker } from './site.ts';
 
 const ASKED = { topology: 'prod', confirm: 'prod' };
@@ -24,6 +26,11 @@ function expectRefusal(hub: Hub, { exitCode, summary, outputs }, message: string
   expect(hub.note('prod')).toBeUndefined();
   expect(hub.repository.github.writes).toEqual([]);
 }
+
+it('sends only the default branch to a prod runner', () => {
+  const [, label] = parse(readFileSync(template('install'), 'utf8')).jobs.install['runs-on'];
+  expect(label).toMatch(/github\.ref == .*default_branch\) && \(.*'cadastre-prod'\) \|\| \(.*'cadastre-bench'\) }}$/);
+});
 
 describe('an install is refused', () => {
   it('on any event but a dispatch', async () => {
