@@ -1,6 +1,5 @@
 // Many repositories share one cluster: each has layers of its own, whose signals are in its own namespace.
 import { getOctokit } from '@actions/github';
-import { EMPTY_TREE, overlayTree } from '../../core/files/virtual.ts';
 import { ObjectCache } from '../../core/github/objects.ts';
 import { readMarker } from '../../core/github/proposals/marker.ts';
 import { runPass } from '../../core/github/proposals/pass.ts';
@@ -14,6 +13,7 @@ import type { FakeGitHub } from '../support/github/github.ts';
 import type { Issue } from '../support/github/model.ts';
 import type { FakeRepository } from '../support/github/repository.ts';
 import type { TestCluster } from '../support/kubernetes/test-cluster.ts';
+import { EMPTY_TREE, overlayTree } from '../support/trees.ts';
 
 export { FILE, PROD };
 

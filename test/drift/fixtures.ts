@@ -8,9 +8,9 @@ import {
 import { compareWithCluster } from '../../core/drift/compare.ts';
 import { proposedItems } from '../../core/drift/item.ts';
 import { planRefresh } from '../../core/drift/plan.ts';
-import { EMPTY_TREE, overlayTree } from '../../core/files/virtual.ts';
 import { openRepository } from '../../core/repository/repository.ts';
 import { requireValid } from '../../core/repository/select.ts';
+import { EMPTY_TREE, overlayTree } from '../support/trees.ts';
 
 export const FILE = 'topologies/prod.yaml';
 export const NOW = new Date('2026-06-16T08:30:00.123Z');

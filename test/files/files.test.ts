@@ -3,9 +3,9 @@ import { describe, expect, it } from 'vitest';
 import { checkoutTree, diskTree } from '../../core/files/disk.ts';
 import { Files } from '../../core/files/files.ts';
 import { glob } from '../../core/files/glob.ts';
-import { overlayTree } from '../../core/files/virtual.ts';
 import { applyEdits } from '../../core/files/write.ts';
 import { memoryTree } from '../support/model.ts';
+import { overlayTree } from '../support/trees.ts';
 import { workspace } from '../support/workspace.ts';
 
 describe('reading', () => {

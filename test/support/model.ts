@@ -1,7 +1,7 @@
 import { readConfig } from '../../core/config/read.ts';
-import { EMPTY_TREE, overlayTree } from '../../core/files/virtual.ts';
 import { formatFinding } from '../../core/findings/finding.ts';
 import { readTopologyFile } from '../../core/repository/topology-file.ts';
+import { EMPTY_TREE, overlayTree } from './trees.ts';
 
 /** A topology with no finding. */
 export const CLEAN = `catalog:
