@@ -51,6 +51,6 @@ export async function serve(settings: Settings, config: BotConfig, stopRequested
   log.info('Stopping');
   clearInterval(schedule);
   server.close();
-  await Promise.race([Promise.all([passes.stop(), requests.drained()]), sleep(GRACE_MS, undefined, { ref: false })]);
+  await Promise.race([Promise.all([passes.stop(), requests.drained()]), sleep(GRACE_MS)]);
   log.info('Stopped');
 }

@@ -59,7 +59,9 @@ describe('the manual', () => {
     for (const [, command, rest] of pages.flatMap(({ text }) => [
       ...text.matchAll(/(?:^|`)cadastre ([a-z]+)([^`#|\n]*)/gm),
     ])) {
-      const name = [command, ...(command === 'drifts' ? [/^ (add|close|show)\b/.exec(rest)?.[1] ?? 'list'] : [])].join(' ');
+      const name = [command, ...(command === 'drifts' ? [/^ (add|close|show)\b/.exec(rest)?.[1] ?? 'list'] : [])].join(
+        ' ',
+      );
       used.set(name, new Set([...(used.get(name) ?? []), ...(rest.match(/(?<= )--[a-z-]+/g) ?? [])]));
     }
     expect(used.size).toBeGreaterThan(10);

@@ -345,7 +345,7 @@ describeWith([...KUBERNETES, 'git'], 'the bot, with App authentication and a rea
     });
     await site.install('alpha');
     const first = await startBot(github, { config: configOf('image') });
-    await expect.poll(() => site.writes, { timeout: 120_000 }).not.toEqual([]);
+    await vi.waitUntil(() => site.writes.length > 0, { timeout: 120_000 });
     expect(await first.stop()).toMatchObject({ exitCode: 0 });
     expect(first.matching({ msg: 'Stopped' })).toHaveLength(1);
 

@@ -162,7 +162,7 @@ describeWith(KUBERNETES, 'merged but not converged', () => {
     expect((await site.cadastre('runs')).stdout).toContain(
       `prod: merged but not converged. It differs at ${merged.slice(0, 7)}`,
     );
-    expect((await site.cadastre('status')).stdout).toMatch(/Pending.*Node w1.*merged but not converged.*No drift/s);
+    expect((await site.cadastre('status')).stdout).toMatch(/Pending.*node w1.*merged but not converged.*No drift/s);
 
     site.write(recordFiles(run({ commit: merged, fingerprint })));
     expect(await state()).toBe('converged');
