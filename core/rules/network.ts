@@ -80,13 +80,20 @@ function* addressesInRanges(context: RuleContext): Iterable<Problem> {
     yield problem(`The control plane's address ${ip}`, ['network', 'control_plane_ip'], range);
 }
 
+/** What tells apart hosts behind one address: their SSH port or jump host. A local connection uses no address. */
+function routeTo(node: Node, { vars }: Topology): string {
+  const setting = (name: string): unknown => node.vars[name] ?? vars[name];
+  if (node.vars.ansible_host !== undefined && setting('ansible_connection') === 'local') return node.name;
+  const port = setting('ansible_port') ?? setting('ansible_ssh_port') ?? 22;
+  return `${port} ${JSON.stringify(node.vars.ansible_ssh_common_args)}`;
+}
+
 function* sharedAddresses({ topology, pathOf, whereIs }: RuleContext): Iterable<Problem> {
   const owners = new Map<string, Node>();
   const vip = topology.network.control_plane_lb?.ip;
   for (const node of topology.nodes) {
     const address = (addressOf(node) ?? node.name).toLowerCase();
-    // Hosts behind one address differ by their SSH port.
-    const endpoint = `${address} ${node.vars.ansible_port ?? topology.vars.ansible_port ?? 22}`;
+    const endpoint = `${address} ${routeTo(node, topology)}`;
     const owner = owners.get(endpoint);
     if (!owner) owners.set(endpoint, node);
     if (owner && owner.name.toLowerCase() !== node.name.toLowerCase()) {

@@ -112,7 +112,7 @@ describe('a draft', () => {
     const hostvars = {
       a: { ansible_host: '{{ ip }}' },
       b: { ansible_host: '192.0.2.1' },
-      c: { ansible_host: '192.0.2.1' },
+      c: { ansible_host: '192.0.2.1', ansible_connection: 'local' },
     };
     expect(drafted({ masters: ['a'], workers: ['b', 'c'] }, hostvars).topology.nodes).toMatchObject([
       { ansible_host: undefined, vars: { ansible_host: new Tagged('!jinja', '{{ ip }}') } },

@@ -117,6 +117,7 @@ describe('rules', () => {
     plus('vars: {token_ttl: 24h, secret_name: tls, use_token: true, answer: "yes", text: !unsafe "{{ a }}"}'),
     plus('vars:\n  db_password: !vault |\n    $ANSIBLE_VAULT;1.1;AES256\n    3131'),
     swap('192.0.2.12', '192.0.2.11\n    vars: {ansible_port: 2222}'),
+    swap('192.0.2.12', '192.0.2.11\n    vars: {ansible_ssh_common_args: -J gate}'),
     `${swap('local-path', 'ceph')}waive: ceph-few-nodes`,
   ])('finds nothing in a sound file (%#)', (text) => {
     expect(readTopology(text).findings).toEqual([]);
