@@ -39,7 +39,8 @@ function unknownKeys(values: unknown, defaults: unknown, path: string[] = []): s
 }
 
 /** Not among the defaults: for a subchart, or checked in the objects that result. */
-const PASSED_ON = /^(?:fullnameOverride|grafana\.(?:service\.type|persistence|deploymentStrategy)|cephClusterSpec\..*)$/;
+const PASSED_ON =
+  /^(?:fullnameOverride|grafana\.(?:service\.type|persistence|deploymentStrategy)|cephClusterSpec\..*)$/;
 
 function chartsSuite() {
   const cluster = useCluster({ reset: false, controllers: ['persistentvolumeclaim-protection-controller'] });
