@@ -33,13 +33,13 @@ export function cadastre(...args: string[]): [string, ...string[]] {
   return [process.execPath, packageFile('dist/cadastre.cjs'), ...args];
 }
 
-/** Wall time of a whole process. Its environment is bare, since variables such as extra CA files slow Node's start. */
+/** Wall time of a whole process. Node starts as it does on this machine: extra CA files slow that, on both sides. */
 export function milliseconds({ command: [program, ...args], cwd, env, exitCode = 0, prepare }: Invocation): number {
   prepare?.();
   const start = performance.now();
   const result = spawnSync(program, args, {
     cwd,
-    env: { PATH: process.env.PATH, LANG: 'C.UTF-8', ...env },
+    env: { PATH: process.env.PATH, LANG: 'C.UTF-8', NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS, ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
     encoding: 'utf8',
   });
