@@ -1,11 +1,24 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { QUICK_COMMANDS } from '../cli/quick-commands.ts';
-import { packageFile } from '../core/package-files.ts';
+
+const SAMPLE = `# A little of everything that topologies usually have.
+catalog: {profile: store}
+kubernetes: {version: "1.34.3"}
+nodes:
+  - name: cp1
+    roles: [control]
+    ansible_host: 192.0.2.10
+  - name: node1
+    disks: [sdb]
+network:
+  pod_subnet: 10.200.0.0/16
+vars: {ansible_user: ops}
+`;
 
 const withoutOtherCommands: Plugin = {
   name: 'without-other-commands',
@@ -34,11 +47,11 @@ export async function buildQuickStart(folder: string, shared: BuildOptions): Pro
   storeCompiledCode(launcher);
 }
 
-/** Runs `generate` on the examples, so that the functions which it calls are compiled. */
+/** Runs `generate` once, so that the functions which it calls are compiled. */
 function storeCompiledCode(launcher: string): void {
   const cwd = mkdtempSync(join(tmpdir(), 'cadastre-build-'));
   try {
-    cpSync(packageFile('topologies'), join(cwd, 'topologies'), { recursive: true });
+    writeFileSync(join(cwd, 'topology.yaml'), SAMPLE);
     const input = `require(${JSON.stringify(launcher)}).runQuickBundle(true)`;
     execFileSync(process.execPath, ['-', 'generate'], { cwd, env: {}, input });
   } finally {
