@@ -20,6 +20,12 @@ const TokenFiles = z.object({
   users: z.array(z.object({ name: z.string(), user: z.object({ tokenFile: z.optional(z.string()) }) })),
 });
 
+/**
+ * The library makes an agent for each request, which would cost each a TLS handshake. This one keeps connections apart
+ * by server and certificate, and closes idle ones, so that a process that reads many clusters does not grow.
+ */
+const CONNECTIONS = new Agent({ keepAlive: true, maxSockets: 16, timeout: 5_000 });
+
 const REMEDY = 'Name a kubeconfig that `kubectl --kubeconfig FILE version` accepts.';
 
 /** `kubeconfig` is a path, or several joined as in `$KUBECONFIG`. No other file is ever read. */
@@ -33,9 +39,8 @@ export async function loadCredentials(kubeconfig: string): Promise<Credentials> 
   if (!cluster || !URL.canParse(cluster.server) || !config.getCurrentUser()) {
     throw new CadastreError(`The context ${quote(context)} of ${kubeconfig} lacks a server URL or a user.`, REMEDY);
   }
-  // The library makes an agent for each request, which would cost each a TLS handshake.
   const direct = cluster.server.startsWith('https:') && !cluster.proxyUrl;
-  const pool = direct ? { agent: new Agent({ keepAlive: true, maxSockets: 16 }) } : {};
+  const pool = direct ? { agent: CONNECTIONS } : {};
   return {
     server: cluster.server.replace(/\/+$/, ''),
     async requestOptions(): Promise<RequestOptions> {
