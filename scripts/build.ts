@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -38,7 +38,6 @@ const staging = join(root, `.staging-${process.pid}`);
 try {
   await buildQuickStart(staging, SHARED);
   for (const [name, entry] of Object.entries(ENTRY_POINTS)) {
-    if (!existsSync(join(root, entry))) continue;
     await build({
       ...SHARED,
       entryPoints: { [name]: entry },

@@ -6,7 +6,7 @@ import { fakeGitHub } from '../support/github/index.ts';
 import { workspace } from '../support/workspace.ts';
 import { createSite } from './site.ts';
 
-const SOURCES = ['action', 'cli', 'core', 'scripts', 'templates', 'package.json', 'package-lock.json'];
+const SOURCES = ['action', 'bot', 'cli', 'core', 'scripts', 'templates', 'package.json', 'package-lock.json'];
 
 function unbuiltCopy() {
   const copy = workspace();
