@@ -1,7 +1,7 @@
 import * as core from '@actions/core';
 import { convergenceOf, describeConvergence } from '../core/history/convergence.ts';
-import { metricsOf } from '../core/history/metrics.ts';
-import { metricsMarkdown } from '../core/proof/charts.ts';
+import { metricsMarkdown } from '../core/metrics/charts.ts';
+import { metricsOf } from '../core/metrics/series.ts';
 import { checkedTopologies, describeFreshness, failsCheck, freshnessOf } from '../core/proof/freshness.ts';
 import { proofNote } from '../core/proof/notes.ts';
 import { asCommitted } from '../core/proof/playbooks.ts';

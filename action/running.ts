@@ -2,9 +2,9 @@ import * as core from '@actions/core';
 import { eventLines } from '../core/converge/narration.ts';
 import type { SessionOptions } from '../core/converge/session.ts';
 import type { Environment } from '../core/environment.ts';
-import { metricsOf } from '../core/history/metrics.ts';
 import type { RunRecord } from '../core/history/record.ts';
-import { metricsMarkdown } from '../core/proof/charts.ts';
+import { metricsMarkdown } from '../core/metrics/charts.ts';
+import { metricsOf } from '../core/metrics/series.ts';
 import { printable } from '../core/text.ts';
 import type { Job } from './job.ts';
 

@@ -24,6 +24,7 @@ export const CORE_ORDER: readonly string[] = [
   'history',
   'drift',
   'converge',
+  'metrics',
   'scenarios',
   'proof',
   'install',

@@ -1,5 +1,5 @@
-import { type Advice, adviseOn, type Proposal } from '../../core/proof/advice.ts';
-import { describeUse, FEWEST_RUNS } from '../../core/proof/sizing.ts';
+import { type Advice, adviseOn, type Proposal } from '../../core/metrics/advice.ts';
+import { describeUse, FEWEST_RUNS } from '../../core/metrics/sizing.ts';
 import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
 import { count, listOf, printable } from '../../core/text.ts';
 import { formatPath } from '../../core/yaml/value.ts';

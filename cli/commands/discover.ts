@@ -1,8 +1,8 @@
 import { relative, resolve } from 'node:path';
 import { connect } from '../../core/cluster/cluster.ts';
-import { type Discovery, discoverTopology } from '../../core/cluster/discover.ts';
+import { type Discovery, discoverTopology } from '../../core/cluster/discover/discover.ts';
+import { surveyCluster } from '../../core/cluster/discover/survey.ts';
 import { requireKubeconfig } from '../../core/cluster/kubeconfig.ts';
-import { surveyCluster } from '../../core/cluster/survey.ts';
 import { CONFIG_FILE } from '../../core/config/config.ts';
 import { CadastreError } from '../../core/errors.ts';
 import { writeFileAtomically } from '../../core/files/write.ts';

@@ -1,5 +1,5 @@
-import { type Metrics, metricsOf } from '../../core/history/metrics.ts';
-import { metricRows, metricsMarkdown } from '../../core/proof/charts.ts';
+import { metricRows, metricsMarkdown } from '../../core/metrics/charts.ts';
+import { type Metrics, metricsOf } from '../../core/metrics/series.ts';
 import { openCheckout } from '../../core/repository/select.ts';
 import { count, printable } from '../../core/text.ts';
 import { paletteOf, tableLines } from '../format.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
+import { type Credentials, loadCredentials } from './api/credentials.ts';
+import { findResource, pathOf } from './api/resources.ts';
+import { type ApiRequest, type Patience, parseJson, send } from './api/transport.ts';
 import { ClusterError, failureOf } from './cluster-error.ts';
-import { type Credentials, loadCredentials } from './credentials.ts';
 import { type Collection, describeRef, type ObjectOf, type ObjectRef, type Resource } from './kinds.ts';
-import { findResource, pathOf } from './resources.ts';
-import { type ApiRequest, type Patience, parseJson, send } from './transport.ts';
 
 export interface Query<Kind extends string> extends Collection<Kind> {
   readonly labelSelector?: string;

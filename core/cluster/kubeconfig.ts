@@ -4,7 +4,7 @@ import type { Environment } from '../environment.ts';
 import { CadastreError } from '../errors.ts';
 import { cadastreHome, fetchedKubeconfig } from '../home.ts';
 import type { Topology } from '../topology/topology.ts';
-import { existingFiles } from './credentials.ts';
+import { existingFiles } from './api/credentials.ts';
 
 export interface KubeconfigSources {
   /** The value of `--kubeconfig`. */

@@ -74,3 +74,11 @@ export function known<T>(value: T): Reading<T> {
 export function unknown(reason: string): Unknown {
   return { state: 'unknown', reason };
 }
+
+export function valueIn<T>(reading: Reading<T>): T | undefined {
+  return reading.state === 'known' ? reading.value : undefined;
+}
+
+export function isInstalled({ state }: ObservedStep): boolean {
+  return state === 'ready' || state === 'present';
+}

@@ -15,7 +15,7 @@ import {
   type Reading,
   unknown,
 } from './observation.ts';
-import { assessSignal, type Expectations } from './signals.ts';
+import { assessSignal, type Expectations } from './readiness/signals.ts';
 
 type Signalled = Pick<Step, 'name' | 'signals'>;
 

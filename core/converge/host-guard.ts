@@ -3,7 +3,7 @@ import { builtInPlaybook } from '../ansible/playbook.ts';
 import { type Reach, reachOf } from '../ansible/reach.ts';
 import type { PlaybookResult } from '../ansible/verdict.ts';
 import type { Step } from '../catalog/step.ts';
-import { parseJson } from '../cluster/transport.ts';
+import { parseJson } from '../cluster/api/transport.ts';
 import { CadastreError } from '../errors.ts';
 import { groupMembers } from '../generate/inventory.ts';
 import { quote } from '../text.ts';

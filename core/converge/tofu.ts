@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Step } from '../catalog/step.ts';
-import { parseJson } from '../cluster/transport.ts';
+import { parseJson } from '../cluster/api/transport.ts';
 import type { Environment } from '../environment.ts';
 import { type Program, runProcess } from '../process/run.ts';
 import { quote } from '../text.ts';

@@ -1,6 +1,6 @@
 import type { StepCatalog } from '../catalog/catalog.ts';
 import { layerClosure } from '../catalog/graph.ts';
-import type { Observation, ObservedStep } from '../cluster/observation.ts';
+import { isInstalled, type Observation, type ObservedStep, valueIn } from '../cluster/observation.ts';
 import { listOf } from '../text.ts';
 import type { Topology } from '../topology/topology.ts';
 import { type DriftItem, driftItem } from './item.ts';
@@ -15,7 +15,7 @@ export function compareLayers(topology: Topology, catalog: StepCatalog, observat
   const absent = declared.filter(({ state }) => state === 'absent').map(({ name }) => name);
   const staying = [...topology.layers.filter((layer) => !absent.includes(layer)), ...extra.map(({ name }) => name)];
   // Ceph clusters often keep local-path beside it, which no topology can declare.
-  const onCeph = backend === 'ceph' && observation.backend.state === 'known' && observation.backend.value === 'ceph';
+  const onCeph = backend === 'ceph' && valueIn(observation.backend) === 'ceph';
 
   return [
     ...extra.filter(({ name }) => fits(name) || !onCeph).map(({ name }) => undeclared(name, fits(name), backend)),
@@ -27,10 +27,6 @@ export function compareLayers(topology: Topology, catalog: StepCatalog, observat
     ),
     ...declared.filter(({ state }) => state === 'partial').map(partial),
   ];
-}
-
-function isInstalled({ state }: ObservedStep): boolean {
-  return state === 'ready' || state === 'present';
 }
 
 function undeclared(subject: string, fits: boolean, backend: string): DriftItem {

@@ -1,4 +1,4 @@
-import type { Observation, ObservedStep, Reading } from '../cluster/observation.ts';
+import { type Observation, type ObservedStep, valueIn } from '../cluster/observation.ts';
 import type { Role, Topology } from '../topology/topology.ts';
 import type { VisibleRole } from './item.ts';
 import { type NodePair, pairNodes } from './nodes.ts';
@@ -37,7 +37,7 @@ export interface SettingRow {
 
 export function sideBySide(topology: Topology, observation: Observation): SideBySide {
   const { nodes, steps, version, backend, exposition } = observation;
-  const pairs = pairNodes(topology, known(nodes) ?? []);
+  const pairs = pairNodes(topology, valueIn(nodes) ?? []);
   const others = steps.filter(({ name, state }) => !topology.layers.includes(name) && state !== 'absent');
   const layerRow = (name: string, declared: boolean): LayerRow => {
     const step = steps.find((each) => each.name === name);
@@ -50,9 +50,9 @@ export function sideBySide(topology: Topology, observation: Observation): SideBy
       ...others.map(({ name }) => layerRow(name, false)),
     ],
     settings: [
-      { name: 'version', declared: topology.kubernetes.version ?? null, real: known(version) },
-      { name: 'backend', declared: topology.storage.backend, real: known(backend) },
-      { name: 'exposition', declared: topology.exposition.mode, real: known(exposition)?.mode ?? null },
+      { name: 'version', declared: topology.kubernetes.version ?? null, real: valueIn(version) ?? null },
+      { name: 'backend', declared: topology.storage.backend, real: valueIn(backend) ?? null },
+      { name: 'exposition', declared: topology.exposition.mode, real: valueIn(exposition)?.mode ?? null },
     ],
   };
 }
@@ -66,8 +66,4 @@ function nodeRow({ name, declared, observed }: NodePair, unlisted: NodeRow['stat
     state: observed ? listed : unlisted,
     real: observed?.roles ?? null,
   };
-}
-
-function known<T>(reading: Reading<T>): T | null {
-  return reading.state === 'known' ? reading.value : null;
 }

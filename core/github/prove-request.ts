@@ -1,7 +1,7 @@
 import { CadastreError, messageOf } from '../errors.ts';
 import { type Remote, statusOf } from './api.ts';
 
-export const PROVE_WORKFLOW = 'cadastre-prove.yaml';
+const PROVE_WORKFLOW = 'cadastre-prove.yaml';
 
 export interface ProveRequest {
   /** Left out, the workflow chooses. */

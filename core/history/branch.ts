@@ -3,7 +3,7 @@ import { Files } from '../files/files.ts';
 import type { Git } from '../git/git.ts';
 import { commitTree } from '../git/trees.ts';
 import type { Repository } from '../repository/repository.ts';
-import type { History } from './legacy.ts';
+import type { History } from './record.ts';
 import { mergeHistories, readHistory, readRecordFile } from './store.ts';
 
 /** The data branch: where runners put their records, since they never push to the default branch. */

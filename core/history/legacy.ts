@@ -3,14 +3,7 @@ import { BACKENDS } from '../topology/topology.ts';
 import { parseYaml } from '../yaml/parse.ts';
 import { SpeltNumber } from '../yaml/scalars.ts';
 import { valueAt } from '../yaml/value.ts';
-import { Figures, RECORD_FORMAT, type RunRecord } from './record.ts';
-
-export interface History {
-  /** Oldest first. */
-  readonly runs: readonly RunRecord[];
-  /** One line for each file or entry that could not be read. The others still count. */
-  readonly problems: readonly string[];
-}
+import { Figures, type History, RECORD_FORMAT, type RunRecord } from './record.ts';
 
 // A commit of digits alone is read as a number, which keeps its spelling.
 const word = z.pipe(

@@ -87,6 +87,13 @@ export type RunRecord = z.output<typeof RunRecord>;
 export type StepRecord = z.output<typeof StepRecord>;
 export type Failure = z.output<typeof Failure>;
 
+export interface History {
+  /** Oldest first. */
+  readonly runs: readonly RunRecord[];
+  /** One line for each file or entry that could not be read. The others still count. */
+  readonly problems: readonly string[];
+}
+
 /** Whether a run brought its own target to the whole topology. A bench run never does. */
 export function isConvergence({ command, whole, bench_of }: RunRecord): boolean {
   return command === 'up' && whole && bench_of === undefined;

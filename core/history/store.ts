@@ -4,8 +4,8 @@ import { messageOf } from '../errors.ts';
 import type { Files } from '../files/files.ts';
 import { writeFileAtomically } from '../files/write.ts';
 import { valueAt } from '../yaml/value.ts';
-import { type History, readLegacyHistory } from './legacy.ts';
-import { oldestFirst, RECORD_FORMAT, RunRecord } from './record.ts';
+import { readLegacyHistory } from './legacy.ts';
+import { type History, oldestFirst, RECORD_FORMAT, RunRecord } from './record.ts';
 
 const SINGLE_FILE = /\.ya?ml$/;
 

@@ -1,9 +1,9 @@
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
-import { type Assessment, gravest, READY } from '../cluster/assessment.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { conditionOf, explain } from '../cluster/conditions.ts';
 import type { ObjectOf, ObjectRef } from '../cluster/kinds.ts';
-import { assessPodsOf } from '../cluster/pods.ts';
+import { type Assessment, gravest, READY } from '../cluster/readiness/assessment.ts';
+import { conditionOf, explain } from '../cluster/readiness/conditions.ts';
+import { assessPodsOf } from '../cluster/readiness/pods.ts';
 import { fail } from './outcome.ts';
 import type { Stage } from './stage.ts';
 
@@ -15,7 +15,7 @@ export interface PodEnd {
 }
 
 const NOBODY = 65_534;
-export const WORK_MOUNT = { name: 'work', mountPath: '/work' } as const;
+const WORK_MOUNT = { name: 'work', mountPath: '/work' } as const;
 
 /** A container that runs a shell script in `/work`. Values reach it as `$1`, `$2`, never as part of the script. */
 export function shellContainer(stage: Stage, script: string, ...values: string[]): V1Container {

@@ -1,5 +1,5 @@
-import { gravest } from '../cluster/assessment.ts';
-import { assessSignal, inspectSignal } from '../cluster/signals.ts';
+import { gravest } from '../cluster/readiness/assessment.ts';
+import { assessSignal, inspectSignal } from '../cluster/readiness/signals.ts';
 import { podSpec, shellContainer } from './pods.ts';
 import type { Scenario } from './scenario.ts';
 import type { Stage } from './stage.ts';

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { type Assessment, READY } from '../cluster/assessment.ts';
 import type { Cluster, Manifest } from '../cluster/cluster.ts';
 import { failureOf } from '../cluster/cluster-error.ts';
-import { diagnosisLines } from '../cluster/diagnosis.ts';
-import { assessRemoval, gate } from '../cluster/gates.ts';
 import type { ObjectRef } from '../cluster/kinds.ts';
+import { type Assessment, READY } from '../cluster/readiness/assessment.ts';
+import { diagnosisLines } from '../cluster/readiness/diagnosis.ts';
+import { assessRemoval, gate } from '../cluster/readiness/gates.ts';
 import type { Environment } from '../environment.ts';
 import { tidyName } from '../topology/names.ts';
 import type { Topology } from '../topology/topology.ts';
@@ -27,7 +27,7 @@ export interface Venue {
 
 type Probe = (cluster: Cluster) => Promise<Assessment>;
 
-export const SCENARIO_LABEL = 'cadastre/scenario';
+const SCENARIO_LABEL = 'cadastre/scenario';
 const CLEAN_UP_MS = 180_000;
 
 /** What one scenario acts through. It keeps the scenario's deadline, and the list of what must be undone. */

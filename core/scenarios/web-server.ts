@@ -1,6 +1,6 @@
-import { READY } from '../cluster/assessment.ts';
 import type { ObjectOf } from '../cluster/kinds.ts';
-import { inspectSignal } from '../cluster/signals.ts';
+import { READY } from '../cluster/readiness/assessment.ts';
+import { inspectSignal } from '../cluster/readiness/signals.ts';
 import { isServing, podSpec, shellContainer } from './pods.ts';
 import { type Stage, token } from './stage.ts';
 

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { BUILT_IN_STEPS } from '../../core/catalog/built-in.ts';
 import { connect } from '../../core/cluster/cluster.ts';
+import { surveyCluster } from '../../core/cluster/discover/survey.ts';
 import { guardRead } from '../../core/cluster/identity.ts';
 import { observe } from '../../core/cluster/observe.ts';
-import { surveyCluster } from '../../core/cluster/survey.ts';
 import { readConfig } from '../../core/config/read.ts';
 import { packageFile } from '../../core/package-files.ts';
 import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';

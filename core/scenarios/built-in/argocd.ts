@@ -1,6 +1,6 @@
-import { type Assessment, gravest, READY } from '../../cluster/assessment.ts';
 import { type KubeObject, refTo } from '../../cluster/kinds.ts';
-import { inspectSignal } from '../../cluster/signals.ts';
+import { type Assessment, gravest, READY } from '../../cluster/readiness/assessment.ts';
+import { inspectSignal } from '../../cluster/readiness/signals.ts';
 import { count } from '../../text.ts';
 import { valueAt } from '../../yaml/value.ts';
 import { needsLayers } from '../needs.ts';

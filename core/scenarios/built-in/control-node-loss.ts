@@ -1,6 +1,6 @@
-import { type Assessment, READY } from '../../cluster/assessment.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { describeNode, nodeFinder } from '../../cluster/nodes.ts';
+import { type Assessment, READY } from '../../cluster/readiness/assessment.ts';
 import { nodesWithRole } from '../../topology/nodes.ts';
 import { needsNodes } from '../needs.ts';
 import { fail, skip } from '../outcome.ts';

@@ -1,5 +1,5 @@
-import { type Assessment, READY } from '../../cluster/assessment.ts';
 import type { ObjectOf, ObjectRef } from '../../cluster/kinds.ts';
+import { type Assessment, READY } from '../../cluster/readiness/assessment.ts';
 import { messageOf } from '../../errors.ts';
 import { needsWorker } from '../needs.ts';
 import { fail } from '../outcome.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { READY } from '../../cluster/assessment.ts';
+import { READY } from '../../cluster/readiness/assessment.ts';
 import { count, listOf } from '../../text.ts';
 import { needsLayers } from '../needs.ts';
 import type { Scenario } from '../scenario.ts';

@@ -1,7 +1,7 @@
-import { type Assessment, gravest } from '../../cluster/assessment.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { ClusterError } from '../../cluster/cluster-error.ts';
 import { type ObjectOf, refTo } from '../../cluster/kinds.ts';
+import { type Assessment, gravest } from '../../cluster/readiness/assessment.ts';
 import { needsNodes, needsWorker } from '../needs.ts';
 import { fail } from '../outcome.ts';
 import { hasEnded } from '../pods.ts';

@@ -1,11 +1,11 @@
-import type { StepCatalog } from '../catalog/catalog.ts';
-import { parseYaml } from '../yaml/parse.ts';
-import { valueAt } from '../yaml/value.ts';
-import type { Cluster } from './cluster.ts';
-import { ClusterError, orUnknown } from './cluster-error.ts';
-import { type Marker, readMarker } from './identity.ts';
-import { known, type Observation, type ObservedNode, type Reading, unknown } from './observation.ts';
-import { observe } from './observe.ts';
+import type { StepCatalog } from '../../catalog/catalog.ts';
+import { parseYaml } from '../../yaml/parse.ts';
+import { valueAt } from '../../yaml/value.ts';
+import type { Cluster } from '../cluster.ts';
+import { ClusterError, orUnknown } from '../cluster-error.ts';
+import { type Marker, readMarker } from '../identity.ts';
+import { known, type Observation, type ObservedNode, type Reading, unknown } from '../observation.ts';
+import { observe } from '../observe.ts';
 
 /** What kubeadm recorded of the cluster's network. */
 export interface KubeadmSettings {

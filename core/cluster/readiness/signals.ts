@@ -1,11 +1,11 @@
-import type { Signal } from '../catalog/step.ts';
-import type { Storage } from '../topology/topology.ts';
+import type { Signal } from '../../catalog/step.ts';
+import type { Storage } from '../../topology/topology.ts';
+import type { Cluster } from '../cluster.ts';
+import { ClusterError } from '../cluster-error.ts';
+import type { KubeObject } from '../kinds.ts';
 import { type Assessment, gravest, type NotReady, READY } from './assessment.ts';
-import type { Cluster } from './cluster.ts';
-import { ClusterError } from './cluster-error.ts';
-import type { KubeObject } from './kinds.ts';
+import { assessDeployment, assessObject } from './objects.ts';
 import { assessPodsOf } from './pods.ts';
-import { assessDeployment, assessObject } from './readiness.ts';
 
 /** What a topology expects of its signals beyond their own status: pass its `storage`. */
 export type Expectations = Pick<Storage, 'osd_expected'>;

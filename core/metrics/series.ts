@@ -1,4 +1,4 @@
-import type { RunRecord } from './record.ts';
+import type { RunRecord } from '../history/record.ts';
 
 export type Unit = 's' | 'core-s' | 'MiB';
 

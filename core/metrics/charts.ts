@@ -1,13 +1,13 @@
 import { duration } from '../converge/narration.ts';
-import type { Metrics, Series } from '../history/metrics.ts';
 import { markdownCellCode, markdownCode, markdownFence } from '../review/escape.ts';
 import { count } from '../text.ts';
+import type { Metrics, Series } from './series.ts';
 
 const BARS = '▁▂▃▄▅▆▇█';
 const CHARTED: Readonly<Record<string, string>> = { seconds: 'Seconds in all', ram_peak_mib: 'Peak memory in MiB' };
 
 /** One bar a run, from the lowest value to the highest, with a dot where nothing was measured. */
-export function sparkline({ values, min, max }: Pick<Series, 'values' | 'min' | 'max'>): string {
+function sparkline({ values, min, max }: Pick<Series, 'values' | 'min' | 'max'>): string {
   const height = (value: number): number =>
     max === min ? 3 : Math.round(((value - min) / (max - min)) * (BARS.length - 1));
   return values.map((value) => (value === null ? '·' : BARS.charAt(height(value)))).join('');

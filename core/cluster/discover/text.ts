@@ -1,9 +1,9 @@
-import { printable } from '../text.ts';
-import { isTopologyName } from '../topology/names.ts';
-import { writeYaml, yamlString } from '../yaml/write.ts';
-import type { DiscoveredLayers } from './discovered-layers.ts';
-import { withoutLimaPrefix } from './nodes.ts';
-import type { ObservedNode, Reading } from './observation.ts';
+import { printable } from '../../text.ts';
+import { isTopologyName } from '../../topology/names.ts';
+import { writeYaml, yamlString } from '../../yaml/write.ts';
+import { withoutLimaPrefix } from '../nodes.ts';
+import { type ObservedNode, type Reading, valueIn } from '../observation.ts';
+import type { DiscoveredLayers } from './layers.ts';
 import type { Survey } from './survey.ts';
 
 /** What a cluster may show that a topology cannot hold, and that a topology can do without. */
@@ -121,10 +121,6 @@ function isOnLima({ nodes, marker }: Survey): boolean {
 
 function isControl({ roles }: ObservedNode): boolean {
   return roles.includes('control');
-}
-
-function valueIn<T>(reading: Reading<T>): T | undefined {
-  return reading.state === 'known' ? reading.value : undefined;
 }
 
 function reasonIn(reading: Reading<unknown>): string {

@@ -1,12 +1,12 @@
-import type { Config } from '../config/config.ts';
-import { CadastreError } from '../errors.ts';
-import { isError } from '../findings/finding.ts';
-import type { ValidTopologyFile } from '../repository/select.ts';
-import { readTopologyFile } from '../repository/topology-file.ts';
-import { listOf } from '../text.ts';
-import { discoveredLayers } from './discovered-layers.ts';
-import { discoveredText, type Omission } from './discovered-text.ts';
+import type { Config } from '../../config/config.ts';
+import { CadastreError } from '../../errors.ts';
+import { isError } from '../../findings/finding.ts';
+import type { ValidTopologyFile } from '../../repository/select.ts';
+import { readTopologyFile } from '../../repository/topology-file.ts';
+import { listOf } from '../../text.ts';
+import { discoveredLayers } from './layers.ts';
 import type { Survey } from './survey.ts';
+import { discoveredText, type Omission } from './text.ts';
 
 export interface Discovery extends ValidTopologyFile {
   /** What the cluster showed, or hid, that the file does not say. */

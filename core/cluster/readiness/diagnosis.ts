@@ -1,8 +1,8 @@
-import type { Signal } from '../catalog/step.ts';
+import type { Signal } from '../../catalog/step.ts';
+import type { Cluster } from '../cluster.ts';
+import { describeRef, type ObjectOf, type ObjectRef } from '../kinds.ts';
 import { type Assessment, gravest, type NotReady } from './assessment.ts';
-import type { Cluster } from './cluster.ts';
 import { conditionsOf, explain } from './conditions.ts';
-import { describeRef, type ObjectOf, type ObjectRef } from './kinds.ts';
 import { type Expectations, inspectSignal, unreadable } from './signals.ts';
 
 /** What the cluster says about something that is not ready. Its text is the cluster's own. */

@@ -1,8 +1,8 @@
-import type { StepCatalog } from '../catalog/catalog.ts';
-import { layerClosure } from '../catalog/graph.ts';
-import { listOf } from '../text.ts';
-import type { Backend } from '../topology/topology.ts';
-import type { ObservedStep } from './observation.ts';
+import type { StepCatalog } from '../../catalog/catalog.ts';
+import { layerClosure } from '../../catalog/graph.ts';
+import { listOf } from '../../text.ts';
+import type { Backend } from '../../topology/topology.ts';
+import { isInstalled, valueIn } from '../observation.ts';
 import type { Survey } from './survey.ts';
 
 export interface DiscoveredLayers {
@@ -17,7 +17,7 @@ export interface DiscoveredLayers {
 export function discoveredLayers(survey: Survey, catalog: StepCatalog): DiscoveredLayers {
   const backendOf = (name: string): Backend | undefined => catalog.steps.get(name)?.backend;
   const seen = survey.steps.filter(isInstalled).map(({ name }) => name);
-  const backend = survey.backend.state === 'known' ? survey.backend.value : seen.map(backendOf).find(Boolean);
+  const backend = valueIn(survey.backend) ?? seen.map(backendOf).find(Boolean);
   const effective = backend ?? 'ceph';
   const fits = (name: string): boolean =>
     layerClosure(catalog, [name], effective).every((layer) => (backendOf(layer) ?? effective) === effective);
@@ -31,8 +31,4 @@ export function discoveredLayers(survey: Survey, catalog: StepCatalog): Discover
     ...(unseen.length > 0 ? [`These layers need ${listOf(unseen)}, which the cluster did not show.`] : []),
   ];
   return { backend, layers, notes };
-}
-
-function isInstalled({ state }: ObservedStep): boolean {
-  return state === 'ready' || state === 'present';
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { valueAt } from '../yaml/value.ts';
-import type { KubeObject } from './kinds.ts';
+import { valueAt } from '../../yaml/value.ts';
+import type { KubeObject } from '../kinds.ts';
 
 const text = z.catch(z.optional(z.string()), undefined);
 const Conditions = z.catch(

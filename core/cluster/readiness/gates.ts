@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Signal } from '../catalog/step.ts';
-import { activeNodes } from '../topology/nodes.ts';
-import type { Topology } from '../topology/topology.ts';
+import type { Signal } from '../../catalog/step.ts';
+import { activeNodes } from '../../topology/nodes.ts';
+import type { Topology } from '../../topology/topology.ts';
+import type { Cluster } from '../cluster.ts';
+import type { ObjectRef } from '../kinds.ts';
+import { describeNode, nodeFinder } from '../nodes.ts';
 import { type Assessment, gravest, type NotReady, READY } from './assessment.ts';
-import type { Cluster } from './cluster.ts';
 import { type Diagnosis, describeAssessment, diagnose } from './diagnosis.ts';
-import type { ObjectRef } from './kinds.ts';
-import { describeNode, nodeFinder } from './nodes.ts';
 import { type Expectations, inspectSignal, unreadable } from './signals.ts';
 
 export interface GateOptions {

@@ -1,9 +1,9 @@
-import type { Signal, StatusMatch } from '../catalog/step.ts';
-import { listOf, quote } from '../text.ts';
-import { valueAt } from '../yaml/value.ts';
+import type { Signal, StatusMatch } from '../../catalog/step.ts';
+import { listOf, quote } from '../../text.ts';
+import { valueAt } from '../../yaml/value.ts';
+import { BUILT_IN_KINDS, type KubeObject, type ObjectOf } from '../kinds.ts';
 import { type Assessment, gravest, READY, type Trouble } from './assessment.ts';
 import { conditionOf, explain } from './conditions.ts';
-import { BUILT_IN_KINDS, type KubeObject, type ObjectOf } from './kinds.ts';
 
 type Matches = Pick<Signal, 'ready' | 'failed'>;
 

@@ -4,9 +4,9 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import pRetry from 'p-retry';
-import { codeOf, messageOf } from '../errors.ts';
-import { valueAt } from '../yaml/value.ts';
-import { ClusterError, type ClusterFailure } from './cluster-error.ts';
+import { codeOf, messageOf } from '../../errors.ts';
+import { valueAt } from '../../yaml/value.ts';
+import { ClusterError, type ClusterFailure } from '../cluster-error.ts';
 import type { Credentials } from './credentials.ts';
 
 export interface ApiRequest {

@@ -1,10 +1,10 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
+import type { Cluster } from '../cluster.ts';
+import { type KubeObject, type ObjectOf, refTo, type Wire } from '../kinds.ts';
+import { isNodeReady } from '../nodes.ts';
 import { type Assessment, gravest, type NotReady, READY } from './assessment.ts';
-import type { Cluster } from './cluster.ts';
 import { conditionOf, explain } from './conditions.ts';
-import { type KubeObject, type ObjectOf, refTo, type Wire } from './kinds.ts';
-import { isNodeReady } from './nodes.ts';
-import { isKind, isStale } from './readiness.ts';
+import { isKind, isStale } from './objects.ts';
 
 type Pod = ObjectOf<'Pod'>;
 type Workload = ObjectOf<'Deployment' | 'StatefulSet' | 'DaemonSet' | 'Job'>;

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { ClusterError, failureOf } from './cluster-error.ts';
-import { BUILT_IN_KINDS, type Collection, CUSTOM_KINDS, type Resource } from './kinds.ts';
+import { ClusterError, failureOf } from '../cluster-error.ts';
+import { BUILT_IN_KINDS, type Collection, CUSTOM_KINDS, type Resource } from '../kinds.ts';
 
 /** Fetches a path and checks the shape of the answer. */
 type Read = <T>(path: string, schema: z.ZodMiniType<T>) => Promise<T>;

@@ -5,9 +5,9 @@ import { delimiter, dirname, resolve } from 'node:path';
 import type { KubeConfig, User } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 import * as z from 'zod/mini';
-import { CadastreError, codeOf, messageOf } from '../errors.ts';
-import { quote } from '../text.ts';
-import { ClusterError } from './cluster-error.ts';
+import { CadastreError, codeOf, messageOf } from '../../errors.ts';
+import { quote } from '../../text.ts';
+import { ClusterError } from '../cluster-error.ts';
 
 /** The server of a kubeconfig's current context, and the means to be let in. */
 export interface Credentials {

@@ -1,4 +1,4 @@
-import type { ObjectRef } from './kinds.ts';
+import type { ObjectRef } from '../kinds.ts';
 
 /**
  * `progressing`: on its way. `recoverable`: something is wrong that often clears by itself. `terminal`: Kubernetes or
