@@ -1,12 +1,15 @@
 import * as core from '@actions/core';
 import { targetOf } from '../../core/converge/target.ts';
 import { messageOf } from '../../core/errors.ts';
+import { commitTree } from '../../core/git/trees.ts';
 import { CHECK_LIMIT, type CheckResult, completeCheck, startCheck } from '../../core/github/checks.ts';
 import type { RunRecord } from '../../core/history/record.ts';
 import { benchName } from '../../core/lima/bench.ts';
+import { droppedScenarios } from '../../core/proof/dropped-scenarios.ts';
 import { takeDown } from '../../core/proof/phases.ts';
 import { type ProofPlan, planProof, prove as runProof } from '../../core/proof/prove.ts';
 import { runHeadline, runMarkdown } from '../../core/proof/run-markdown.ts';
+import { openRepository } from '../../core/repository/repository.ts';
 import { findTopology, openCheckout, requireValid, type ValidTopologyFile } from '../../core/repository/select.ts';
 import { markdownCode, markdownFence } from '../../core/review/escape.ts';
 import { printable } from '../../core/text.ts';
@@ -26,7 +29,14 @@ export async function prove(job: Job): Promise<Verdict> {
   await job.checkout.switchTo(subject.commit);
   const repository = await openCheckout(job.root);
   const entries = (await topologiesOf(job, repository, subject)).map((entry) => requireValid(repository, entry));
-  const proofs = entries.map((entry) => ({ entry, plan: planProof(repository, entry.topology, job.inputs.scenarios) }));
+  const base = subject.baseTip
+    ? await openRepository(await commitTree(job.checkout.git, subject.baseTip), repository)
+    : repository;
+  const proofs = entries.map((entry) => {
+    const owed = droppedScenarios(base.config, repository.config, entry.topology).filter(({ playable }) => playable);
+    const asked = [...job.inputs.scenarios, ...owed.map(({ id }) => id)];
+    return { entry, plan: planProof(repository, entry.topology, asked) };
+  });
   core.setOutput('topologies', JSON.stringify(namesOf(entries)));
   core.setOutput('commit', subject.commit);
   if (job.inputs.dryRun) {

@@ -12,8 +12,8 @@ import type { Job } from '../job.ts';
 /** The commit to prove, which is known to be this repository's own. */
 export interface Subject {
   readonly commit: string;
-  /** For a pull request, its base branch. */
-  readonly baseBranch?: string;
+  /** For a pull request, the head of its base branch. */
+  readonly baseTip?: string;
 }
 
 /** A person with write access stands behind each of these. */
@@ -52,7 +52,7 @@ export async function topologiesOf(job: Job, repository: Checkout, subject: Subj
   const { topology = '' } = job.inputs;
   const named = topology.split(/[\s,]+/).filter(Boolean);
   if (named.length > 0) return findTopologies(repository, named);
-  const changed = subject.baseBranch ? await changedSince(job, subject.baseBranch, subject.commit) : [];
+  const changed = subject.baseTip ? await changedSince(job, subject.baseTip, subject.commit) : [];
   const watched = watchedTopologies(repository);
   if (changed.length > 0) return watched.filter(({ name }) => changed.includes(name));
   return watched.length > 0 ? watched : findTopologies(repository, []);
@@ -68,7 +68,9 @@ async function pullSubject(job: Job, number: number): Promise<Subject> {
     );
   }
   const commit = job.inputs.commit ?? pull.head.sha;
-  if (await leadsTo(job, commit, pull.head.sha)) return { commit, baseBranch: pull.base.ref };
+  if (await leadsTo(job, commit, pull.head.sha)) {
+    return { commit, baseTip: await job.checkout.tipOf(`refs/heads/${pull.base.ref}`) };
+  }
   throw new CadastreError(`${commit.slice(0, 7)} is not in pull request ${number}.`, 'Ask again for its present head.');
 }
 
@@ -79,9 +81,8 @@ async function leadsTo({ checkout }: Job, commit: string, tip: string): Promise<
   return (await checkout.has(commit)) && (await checkout.connect(commit, tip)) && checkout.git.isAncestor(commit, tip);
 }
 
-async function changedSince({ checkout }: Job, branch: string, commit: string): Promise<string[]> {
+async function changedSince({ checkout }: Job, tip: string, commit: string): Promise<string[]> {
   const { git } = checkout;
-  const tip = await checkout.tipOf(`refs/heads/${branch}`);
   await checkout.connect(tip, commit);
   const base = await openRepository(await commitTree(git, await mergeBase(git, tip, commit)));
   return dueForProof({ base, head: await openRepository(await commitTree(git, commit), base) });

@@ -3,7 +3,7 @@ import type { RunRecord } from '../history/record.ts';
 import type { Repository } from '../repository/repository.ts';
 import { type Checkout, findTopologies, requireValid } from '../repository/select.ts';
 import type { TopologyFile } from '../repository/topology-file.ts';
-import { count } from '../text.ts';
+import { count, listOf } from '../text.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
 import type { Topology } from '../topology/topology.ts';
 import { playbooksDigest } from './playbooks.ts';
@@ -14,7 +14,9 @@ export interface Freshness {
   readonly fingerprint: string;
   readonly state: 'proven' | 'stale' | 'never';
   /** Why it is stale. */
-  readonly reason?: 'age' | 'playbooks';
+  readonly reason?: 'age' | 'playbooks' | 'scenarios';
+  /** For the reason `scenarios`: those that the proof had to play, and did not. */
+  readonly unplayed?: readonly string[];
   /** The id of the proof, and its age in whole days. */
   readonly run?: string;
   readonly age_days?: number;
@@ -33,12 +35,14 @@ export interface Evidence {
   readonly runs: readonly RunRecord[];
   readonly policy: ProofPolicy;
   readonly now: Date;
+  /** The ids of scenarios that a proof must have played, besides those that the repository itself requires. */
+  readonly scenarios?: readonly string[];
 }
 
 const DAY_MS = 86_400_000;
 
 export async function freshnessOf(repository: Repository, topology: Topology, evidence: Evidence): Promise<Freshness> {
-  const { runs, policy, now } = evidence;
+  const { runs, policy, now, scenarios = [] } = evidence;
   const { max_age_days = policy.maxAgeDays, blocking = true } = policy.limits.get(topology.name) ?? {};
   const wanted = fingerprint(topology);
   const attempts = runs.filter((run) => run.command === 'prove' && run.fingerprint === wanted);
@@ -55,9 +59,14 @@ export async function freshnessOf(repository: Repository, topology: Topology, ev
     return { ...basics, state: 'never', earlier: earlier && { run: earlier.id, age_days: ageOf(earlier) } };
   }
   const playbooks = await playbooksDigest(repository, topology);
-  const proof = proofs.findLast((run) => run.playbooks === playbooks);
-  if (!proof) return { ...basics, state: 'stale', reason: 'playbooks', run: latest.id, age_days: ageOf(latest) };
-  const found = { ...basics, run: proof.id, age_days: ageOf(proof) };
+  const alike = proofs.filter((run) => run.playbooks === playbooks);
+  const unplayedIn = (run: RunRecord): string[] =>
+    scenarios.filter((id) => !run.scenarios?.some((each) => each.id === id));
+  const proof = alike.findLast((run) => unplayedIn(run).length === 0);
+  const nearest = proof ?? alike.at(-1) ?? latest;
+  const found = { ...basics, run: nearest.id, age_days: ageOf(nearest) };
+  if (alike.length === 0) return { ...found, state: 'stale', reason: 'playbooks' };
+  if (!proof) return { ...found, state: 'stale', reason: 'scenarios', unplayed: unplayedIn(nearest) };
   return found.age_days > max_age_days ? { ...found, state: 'stale', reason: 'age' } : { ...found, state: 'proven' };
 }
 
@@ -85,10 +94,11 @@ export function describeFreshness(freshness: Freshness): string {
   return describeState(freshness) + attempt;
 }
 
-function describeState({ state, reason, age_days = 0, max_age_days, earlier }: Freshness): string {
+function describeState({ state, reason, unplayed = [], age_days = 0, max_age_days, earlier }: Freshness): string {
   if (state === 'proven') return `proven ${daysAgo(age_days)}`;
   if (reason === 'age') return `stale: proven ${daysAgo(age_days)}, and the limit is ${count(max_age_days, 'day')}`;
   if (reason === 'playbooks') return `stale: proven ${daysAgo(age_days)}, with other playbooks`;
+  if (reason === 'scenarios') return `stale: proven ${daysAgo(age_days)}, without playing ${listOf(unplayed)}`;
   return `never proven${earlier ? ` at this fingerprint; a bench last passed ${daysAgo(earlier.age_days)}` : ''}`;
 }
 

@@ -3,9 +3,11 @@ import type { RunRecord } from '../history/record.ts';
 import type { Repository } from '../repository/repository.ts';
 import type { Review } from '../review/result.ts';
 import { withFindings } from '../review/review.ts';
+import { listOf } from '../text.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
 import type { Topology } from '../topology/topology.ts';
-import { describeFreshness, type Evidence, type Freshness, failsCheck, freshnessOf } from './freshness.ts';
+import type { DroppedScenario } from './dropped-scenarios.ts';
+import { describeFreshness, type Freshness, failsCheck, freshnessOf } from './freshness.ts';
 import { playbooksDigest } from './playbooks.ts';
 
 export interface ReviewedProof extends Freshness {
@@ -40,19 +42,17 @@ export async function withProofs(
   const entries = [...new Set([...changed, ...due])].flatMap((name) => head.topologies.get(name) ?? []);
   const runs = entries.length > 0 ? await readRuns() : undefined;
   if (!runs) return { ...review, proofs: [] };
-  const evidence: Evidence = { runs, policy, now };
   const proofs: ReviewedProof[] = [];
   const findings: Finding[] = [];
   for (const { name, file, topology } of entries) {
     if (!topology) continue;
-    const freshness = await freshnessOf(head, topology, evidence);
+    const dropped = await droppedBy(versions, topology);
+    const freshness = await freshnessOf(head, topology, { runs, policy, now, scenarios: dropped.map(({ id }) => id) });
     const steps = review.topologies.find((each) => each.name === name)?.steps ?? [];
     proofs.push({ ...freshness, steps: steps.flatMap((step) => timeOf(step.name, freshness, runs)) });
     if (!due.includes(name) || !failsCheck(freshness)) continue;
-    const remedy = `Comment "/cadastre prove" or dispatch the prove workflow, from a branch that is up to date.`;
-    findings.push(
-      finding('proof-required', file, `${name} needs a bench proof, and is ${describeFreshness(freshness)}. ${remedy}`),
-    );
+    const problem = `${name} needs a bench proof, and is ${describeFreshness(freshness)}.`;
+    findings.push(finding('proof-required', file, `${problem} ${remedyFor(dropped)}`));
   }
   return { ...withFindings(review, findings), proofs };
 }
@@ -66,9 +66,25 @@ export async function dueForProof({ base, head }: Versions): Promise<string[]> {
     if (example || !topology) continue;
     const before = base.topologies.get(name);
     const known = before?.example ? undefined : before?.topology;
-    if ((await subjectOf(head, topology)) !== (await subjectOf(base, known))) due.push(name);
+    const differs = (await subjectOf(head, topology)) !== (await subjectOf(base, known));
+    if (differs || (await droppedBy({ base, head }, topology)).length > 0) due.push(name);
   }
   return due;
+}
+
+/** The scenarios bring the Kubernetes client with them, which few reviews need to load. */
+async function droppedBy({ base, head }: Versions, topology: Topology): Promise<DroppedScenario[]> {
+  if (base.config.proof.scenarios.length === 0) return [];
+  return (await import('./dropped-scenarios.ts')).droppedScenarios(base.config, head.config, topology);
+}
+
+function remedyFor(dropped: readonly DroppedScenario[]): string {
+  const lost = dropped.filter(({ playable }) => !playable).map(({ id }) => id);
+  if (lost.length > 0) {
+    return `The base requires ${listOf(lost)}, which this change leaves no way to play. First merge a change that only takes that out of proof.scenarios.`;
+  }
+  const how = dropped.length > 0 ? "with this pull request's number, and a branch" : 'from a branch';
+  return `Comment "/cadastre prove" or dispatch the prove workflow, ${how} that is up to date.`;
 }
 
 /** From the proof itself, else from the topology's last proof, else from any bench: a new layer may be known elsewhere. */

@@ -58,9 +58,7 @@ export function chooseScenarios(
   words: readonly string[],
 ): Scenario[] {
   const chosen = words.flatMap((word) => {
-    const named = catalogue.filter(({ id, type }) =>
-      [id, type, 'all'].some((name) => name.toLowerCase() === word.toLowerCase()),
-    );
+    const named = catalogue.filter((scenario) => answersTo(scenario, word));
     if (named.length === 0) {
       const known = ['all', ...SCENARIO_TYPES, ...catalogue.map(({ id }) => id)];
       throw new CadastreError(`There is no scenario or type ${quote(word)}.`, suggest(word, known));
@@ -75,6 +73,10 @@ export function chooseScenarios(
     return named;
   });
   return catalogue.filter((scenario) => chosen.includes(scenario));
+}
+
+export function answersTo({ id, type }: Scenario, word: string): boolean {
+  return [id.toLowerCase(), type, 'all'].includes(word.toLowerCase());
 }
 
 function isRefused({ type, offensive }: Scenario, { target_kind }: Topology): boolean {

@@ -135,3 +135,41 @@ describe('the review', () => {
     expect((await runAction(hub.repository, { event, inputs: { 'dry-run': 'true' } })).exitCode).toBe(0);
   });
 });
+
+describe('a scenario that the base requires', () => {
+  const requiring = (config: string, words = 'chaos') => ({
+    'cadastre.yaml': `${config}proof: {required: true, scenarios: [${words}]}\n`,
+  });
+  const played = (...ids: string[]) =>
+    ids.map((id) => ({ id, type: 'chaos', status: 'passed', detail: '', seconds: 1 }));
+  const review = (hub: Hub, event) => runAction(hub.repository, { event, inputs: { 'dry-run': 'true' } });
+
+  it.each([
+    ['empties the list', requiring(CONFIG, '')],
+    ['gives it another type', requiring(CONFIG.replace('chaos', 'gitops'))],
+  ])('is planned, and wanted of the proof, where the change %s', async (_how, change) => {
+    const { hub, event, pull } = await withPull(requiring(CONFIG), change);
+    expect((await hub.dispatch('prove', { pull, 'dry-run': 'true' })).summary).toMatch(/`smoke`.*`holds`/);
+
+    const bound = await hub.binding('change');
+    hub.record(proof({ ...bound, scenarios: played('pod-kill') }));
+    expect(await review(hub, event)).toMatchObject({
+      exitCode: 1,
+      summary: expect.stringContaining('without playing holds'),
+    });
+    hub.record(proof({ ...bound, scenarios: played('pod-kill', 'holds') }), proof(bound));
+    expect((await review(hub, event)).exitCode).toBe(0);
+  });
+
+  it.each([
+    ['deletes it', CONFIG.replace(/scenarios:.*/s, '')],
+    ['gives it needs that are not met', CONFIG.replace('type: chaos', 'type: chaos, needs: {nodes: 9}')],
+  ])('cannot be escaped by a change that %s', async (_how, config) => {
+    const { hub, event } = await withPull(requiring(CONFIG), requiring(config));
+    hub.record(proof({ ...(await hub.binding('change')), scenarios: played('pod-kill') }));
+    expect(await review(hub, event)).toMatchObject({
+      exitCode: 1,
+      summary: expect.stringContaining('The base requires holds, which this change leaves no way to play'),
+    });
+  });
+});

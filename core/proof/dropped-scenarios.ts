@@ -1,0 +1,24 @@
+import type { Config } from '../config/config.ts';
+import { projectBench } from '../lima/bench.ts';
+import { answersTo, scenarioCatalogue, whyNot } from '../scenarios/catalogue.ts';
+import type { Topology } from '../topology/topology.ts';
+
+/** A scenario that the base wants of every proof, and that a change no longer does. */
+export interface DroppedScenario {
+  readonly id: string;
+  /** False where the change also deletes it, or gives it needs that the topology does not meet. */
+  readonly playable: boolean;
+}
+
+/** What a change's own proof must still play, so that it cannot lower its own bar. `topology` is the change's. */
+export function droppedScenarios(base: Config, head: Config, topology: Topology): DroppedScenario[] {
+  const bench = projectBench(topology, head.catalog).topology;
+  const applying = (config: Config, words: readonly string[]): string[] =>
+    scenarioCatalogue(config)
+      .filter((scenario) => words.some((word) => answersTo(scenario, word)) && !whyNot(scenario, bench))
+      .map(({ id }) => id);
+  const [kept, playable] = [applying(head, head.proof.scenarios), applying(head, ['all'])];
+  return applying(base, base.proof.scenarios)
+    .filter((id) => !kept.includes(id))
+    .map((id) => ({ id, playable: playable.includes(id) }));
+}
