@@ -5,6 +5,8 @@ import type { Backend, ExpositionMode } from '../topology/topology.ts';
 export interface Unknown {
   readonly state: 'unknown';
   readonly reason: string;
+  /** The cluster did answer, and showed nothing to tell by. */
+  readonly answered?: true;
 }
 
 export type Reading<T> = { readonly state: 'known'; readonly value: T } | Unknown;

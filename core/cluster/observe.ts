@@ -72,9 +72,8 @@ async function readVersion(cluster: Cluster): Promise<Reading<string>> {
 async function readBackend(cluster: Cluster): Promise<Reading<Backend>> {
   const backends = await cluster.listAs({ kind: 'StorageClass' }, ({ provisioner }) => backendOf(provisioner));
   if (backends.includes('ceph')) return known('ceph');
-  return backends.includes('local-path')
-    ? known('local-path')
-    : unknown('No StorageClass belongs to Ceph or local-path.');
+  if (backends.includes('local-path')) return known('local-path');
+  return { ...unknown('No StorageClass belongs to Ceph or local-path.'), answered: true };
 }
 
 export function backendOf(provisioner: string): Backend | undefined {

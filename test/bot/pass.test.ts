@@ -69,6 +69,31 @@ describeWith([...KUBERNETES, 'git'], 'a pass', () => {
     expect(site.open('report').body).toMatch(/storage backend.*Node cp2.*Because.*control_plane_lb/s);
   });
 
+  it('keeps the issue on another backend while its probe fails, and closes it once that class is gone', async () => {
+    const site = await newSite();
+    const storageClass = { kind: 'StorageClass', name: 'ceph-block' };
+    await k8s.addSignal(storageClass);
+    await site.pass();
+    await k8s.remove(storageClass);
+    const proxy = await k8s.faultProxy();
+    proxy.inject({ match: /storageclasses\?/, answer: 403 });
+    await site.pass({ kubeconfig: proxy.kubeconfig });
+    expect(site.overview()).toEqual(['report open backend:ceph']);
+    await site.pass();
+    expect(site.overview()).toEqual(['report closed backend:ceph']);
+  });
+
+  it("keeps a cluster's and a registry's words as text", async () => {
+    const site = await newSite();
+    site.repo.commit('main', { 'drifts.yaml': 'drifts:\n  - {id: "`@team <b>1", summary: Old, status: resolved}\n' });
+    await k8s.addNode('gh-7', { address: '@team <b> $(id)' });
+    await site.pass();
+    const { body, pull } = site.open('refresh');
+    expect(body).toContain('adds entry `` `@team <b>2 `` to');
+    expect(body).toContain('- Node gh-&#8203;7 (worker)');
+    expect(body + site.repo.read(FILE, pull.head)).not.toContain('$(id)');
+  });
+
   it('leaves a proposal alone while the probe that found its drift fails', async () => {
     const site = await proposing();
     const proxy = await k8s.faultProxy();

@@ -60,7 +60,7 @@ export async function survey(
 /** Whether the probe that would find an item failed, so that its absence says nothing. */
 export function isUnknown({ observation: { nodes, steps, backend } }: SeenCluster, key: string): boolean {
   const [kind = '', subject] = key.split(':');
-  if (kind === 'backend') return backend.state === 'unknown';
+  if (kind === 'backend') return backend.state === 'unknown' && !backend.answered;
   if (kind.endsWith('layer')) return steps.some(({ name, state }) => name === subject && state === 'unknown');
   return nodes.state === 'unknown';
 }
