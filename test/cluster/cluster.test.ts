@@ -88,6 +88,19 @@ describeWith(KUBERNETES, 'a real API server', () => {
       expect(await cluster.get(DEFAULT)).toBeDefined();
     });
 
+    it('signs in through a credential plugin, and gives up on one that never answers', async () => {
+      const withPlugin = (script: string, patience = {}) => {
+        const exec = JSON.stringify({ command: process.execPath, args: ['-e', script] });
+        const config = readFileSync(k8s.kubeconfig, 'utf8').replace('"token": "admin"', `"exec": ${exec}`);
+        return connect(workspace({ config }).path('config'), patience);
+      };
+      const working = await withPlugin('console.log(JSON.stringify({ status: { token: "admin" } }))');
+      expect(await working.get(DEFAULT)).toMatchObject({ metadata: { name: 'default' } });
+      // It waits for input, and so ends with this process.
+      const prompting = await withPlugin('process.stdin.resume()', { timeoutMs: 50 });
+      await expect(prompting.get(DEFAULT)).rejects.toThrow('its plugin gave no answer in 0.3 s');
+    });
+
     it('does not trust a server that the kubeconfig does not vouch for', async () => {
       const config = readFileSync(k8s.kubeconfig, 'utf8').replace('certificate-authority-data', 'unused');
       const cluster = await connect(workspace({ config }).path('config'));

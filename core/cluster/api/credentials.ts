@@ -13,7 +13,7 @@ import { ClusterError } from '../cluster-error.ts';
 export interface Credentials {
   readonly server: string;
   /** Asked for each request, since a credential plugin's token expires. */
-  requestOptions(): Promise<RequestOptions>;
+  requestOptions(timeoutMs: number): Promise<RequestOptions>;
 }
 
 const TokenFiles = z.object({
@@ -43,10 +43,10 @@ export async function loadCredentials(kubeconfig: string): Promise<Credentials> 
   const pool = direct ? { agent: CONNECTIONS } : {};
   return {
     server: cluster.server.replace(/\/+$/, ''),
-    async requestOptions(): Promise<RequestOptions> {
+    async requestOptions(timeoutMs): Promise<RequestOptions> {
       const options: RequestOptions = {};
       try {
-        await config.applyToHTTPSOptions(options);
+        await within(timeoutMs, config.applyToHTTPSOptions(options));
       } catch (error) {
         throw new ClusterError(`The credentials of ${kubeconfig} cannot be used: ${messageOf(error).trim()}.`, REMEDY);
       }
@@ -58,6 +58,14 @@ export async function loadCredentials(kubeconfig: string): Promise<Credentials> 
 /** The files that a kubeconfig path or list names, less those that are missing, which kubectl passes over too. */
 export function existingFiles(kubeconfig: string): string[] {
   return (existsSync(kubeconfig) ? [kubeconfig] : kubeconfig.split(delimiter)).filter((file) => existsSync(file));
+}
+
+/** The library would wait for ever on a plugin that never ends, and the bot's pass with it. */
+function within(timeoutMs: number, signingIn: Promise<void>): Promise<void> {
+  return new Promise((settle, reject) => {
+    const timer = setTimeout(() => reject(new Error(`its plugin gave no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    signingIn.then(settle, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 /** Merges as kubectl does: the first file to define a name, or a current context, wins. */

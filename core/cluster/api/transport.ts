@@ -26,6 +26,8 @@ export interface Patience {
 }
 
 const LONGEST_RETRY_AFTER_MS = 10_000;
+/** A credential plugin gets this many times a request's time, since it may wait for a person to sign in. */
+const SIGN_IN_FACTOR = 6;
 
 /** The body of a successful answer. Throws ClusterError for any other, or the signal's reason once it is aborted. */
 export function send(credentials: Credentials, request: ApiRequest, patience: Patience): Promise<string> {
@@ -66,7 +68,7 @@ async function attempt(credentials: Credentials, request: ApiRequest, patience: 
   const url = new URL(`${server}${path}`);
   for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, value);
   const payload = body === undefined ? '' : JSON.stringify(body);
-  const options = await credentials.requestOptions();
+  const options = await credentials.requestOptions(patience.timeoutMs * SIGN_IN_FACTOR);
   const headers = {
     ...options.headers,
     'user-agent': 'cadastre',
