@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { dirname, posix, resolve } from 'node:path';
 import type * as z from 'zod/mini';
+import { existingFiles } from '../core/cluster/api/credentials.ts';
+import { CONFIG_FILE } from '../core/config/config.ts';
 import { repositoryPath } from '../core/config/schema.ts';
 import { CadastreError, codeOf } from '../core/errors.ts';
 import { findingsIn, formatFinding, isError } from '../core/findings/finding.ts';
@@ -53,12 +55,23 @@ export function readBotConfig(file: string): BotConfig {
     throw new CadastreError(`${file} cannot be used.`, `Fix it first:\n${errors.map(formatFinding).join('\n')}`);
   }
   const repositories = new Map<string, Served>();
-  for (const [fullName, declared] of Object.entries(value.repositories)) {
+  for (const [written, declared] of Object.entries(value.repositories)) {
+    // As a clone's address has it. No repository's name ends so.
+    const fullName = written.replace(/\.git$/, '');
     const twin = repositories.get(fullName.toLowerCase());
-    if (twin) throw new CadastreError(`${file} lists both ${twin.fullName} and ${fullName}.`, 'Keep one.');
+    if (twin) throw new CadastreError(`${file} lists both ${twin.fullName} and ${written}.`, 'Keep one.');
     repositories.set(fullName.toLowerCase(), served(fullName, declared, dirname(file)));
   }
   return { intervalSeconds: value.interval ?? DEFAULT_INTERVAL, repositories };
+}
+
+/** A line for each kubeconfig that is not there. It is no error, since each pass looks again. */
+export function missingKubeconfigs({ repositories }: BotConfig): string[] {
+  return [...repositories.values()].flatMap(({ fullName, watched }) =>
+    watched
+      .filter(({ kubeconfig }) => existingFiles(kubeconfig).length === 0)
+      .map(({ topology, kubeconfig }) => `There is no kubeconfig at ${kubeconfig}, for ${topology} of ${fullName}.`),
+  );
 }
 
 function served(
@@ -71,7 +84,8 @@ function served(
     topology,
     kubeconfig: path.startsWith('~/') ? resolve(homedir(), path.slice(2)) : resolve(from, path),
   }));
-  return { fullName, repository: { owner, repo }, folder: folder === '.' ? '' : folder, watched };
+  const holder = posix.basename(folder) === CONFIG_FILE ? posix.dirname(folder) : folder;
+  return { fullName, repository: { owner, repo }, folder: holder === '.' ? '' : holder, watched };
 }
 
 function readConfigFile(file: string): Uint8Array {

@@ -4,7 +4,7 @@ import { Command, CommanderError, Option } from '@commander-js/extra-typings';
 import { messageOf } from '../core/errors.ts';
 import { cadastreVersion } from '../core/package-files.ts';
 import { count, printable } from '../core/text.ts';
-import { readBotConfig } from './config.ts';
+import { missingKubeconfigs, readBotConfig } from './config.ts';
 import { readSettings, SECRET_VARIABLES } from './settings.ts';
 
 const LOG_DRAIN_MS = 500;
@@ -29,8 +29,10 @@ const program = new Command('cadastre-bot')
   .exitOverride()
   .action(async ({ config: file, check }) => {
     const config = readBotConfig(file);
-    if (check)
+    if (check) {
+      for (const problem of missingKubeconfigs(config)) console.error(printable(`warning: ${problem}`));
       return console.log(`${file} is valid: ${count(config.repositories.size, 'repository', 'repositories')}.`);
+    }
     const settings = readSettings(process.env);
     for (const name of SECRET_VARIABLES) delete process.env[name];
     const stopRequested = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);

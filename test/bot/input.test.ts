@@ -54,6 +54,25 @@ describe('the configuration', () => {
     expect(repositories.get('a/b')).toMatchObject({ folder: '', watched: [] });
   });
 
+  it("takes a clone's name for the repository, and cadastre.yaml for its folder", () => {
+    const { repositories } = read(
+      'repositories: {a/b.git: {folder: site/cadastre.yaml}, a/c: {folder: cadastre.yaml}}',
+    );
+    expect(Object.fromEntries(repositories)).toMatchObject({
+      'a/b': { repository: { owner: 'a', repo: 'b' }, folder: 'site' },
+      'a/c': { folder: '' },
+    });
+  });
+
+  it('is checked for kubeconfigs that are not there', async () => {
+    const config = 'repositories: {a/b: {topologies: {prod: here, lab: $HOME/lab}}}\n';
+    const folder = workspace({ 'cadastre-bot.yaml': config, here: '' });
+    expect(await folder.run(process.execPath, [BOT, '--check'])).toMatchObject({
+      exitCode: 0,
+      stderr: `warning: There is no kubeconfig at ${folder.path('$HOME/lab')}, for lab of a/b.`,
+    });
+  });
+
   it.each([
     ['', /"repositories" is/],
     ['repositorys: {}', /1:1.*Did you mean "repositories"/],
