@@ -20,7 +20,9 @@ export async function recheck({ inputs, remote: { github, repository } }: Job): 
   const [latest] = listing?.data.workflow_runs ?? [];
   if (!latest) {
     core.warning(`${REVIEW_WORKFLOW} has not run on this pull request's head. Run its review again to show the proof.`);
-  } else if (pull.state === 'open' && latest.status === 'completed' && !inputs.dryRun) {
+  } else if (latest.status !== 'completed') {
+    core.warning(`The review of pull request ${pull.number} is still running. If it misses the proof, run it again.`);
+  } else if (pull.state === 'open' && !inputs.dryRun) {
     await github.rest.actions.reRunWorkflow({ ...repository, run_id: latest.id });
     core.info(`The review of pull request ${pull.number} runs again.`);
   }

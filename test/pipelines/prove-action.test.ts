@@ -68,6 +68,18 @@ it('plans the commit that was asked for, and the topologies that it changes, aft
   expect(weekly.outputs).toMatchObject({ commit: hub.head, topologies: '["edge","prod"]' });
 });
 
+it('runs the review again after a proof, or says that it is still running', async () => {
+  const { hub, pull } = await withPull();
+  const { automation } = hub.repository;
+  automation.runStatus = 'in_progress';
+  expect((await hub.dispatch('recheck', { pull })).annotations).toMatchObject([
+    { severity: 'warning', message: expect.stringContaining('is still running') },
+  ]);
+  automation.runStatus = 'completed';
+  await hub.dispatch('recheck', { pull });
+  expect(automation.reruns).toHaveLength(1);
+});
+
 describeWith(['ansible-playbook'], 'a proof whose step is killed', () => {
   it('is ended by the post step: the bench goes, and the check and the record say so', async () => {
     const hub = new Hub(await fakeGitHub(), { 'playbooks/bootstrap.yaml': ENDLESS });

@@ -29,6 +29,8 @@ export class Automation {
   readonly deployments: Deployment[] = [];
   /** The ids of the workflow runs that were started again. */
   readonly reruns: number[] = [];
+  /** What every workflow run says of itself. */
+  runStatus: 'in_progress' | 'completed' = 'completed';
   readonly #repository: FakeRepository;
 
   constructor(repository: FakeRepository) {

@@ -9,9 +9,9 @@ function listRuns(call: Call): Reply {
     call.query('head_sha'),
     call.query('created')?.replace(/^<=/, ''),
   ];
-  const runs = call
-    .repository('actions')
-    .events.filter(({ name, at }) => name === 'pull_request' && at <= (latest ?? at))
+  const { events, automation } = call.repository('actions');
+  const runs = events
+    .filter(({ name, at }) => name === 'pull_request' && at <= (latest ?? at))
     .map(({ name, at, payload }, index) => {
       const { head } = payload.pull_request as ReturnType<typeof pullView>;
       const { id, name: repository, full_name, owner } = head.repo;
@@ -19,7 +19,7 @@ function listRuns(call: Call): Reply {
       return {
         id: index + 1,
         event: name,
-        status: 'completed',
+        status: automation.runStatus,
         created_at: at,
         head_branch: head.ref,
         head_sha: head.sha,
