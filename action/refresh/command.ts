@@ -11,6 +11,7 @@ import { markdownText } from '../../core/review/escape.ts';
 import { printable } from '../../core/text.ts';
 import type { Job, Verdict } from '../job.ts';
 import { writeSummary } from '../report.ts';
+import { log } from '../running.ts';
 
 const WORKFLOW_LOGIN = 'github-actions[bot]';
 /** Each of these runs on a commit that someone with write access has pushed. */
@@ -40,7 +41,7 @@ export async function refresh({ inputs, env, event, root, folder, remote }: Job)
       prune: new Set(inputs.prune ? [name] : []),
       onAction: (_topology, action) => {
         actions.push(describeAction(action));
-        core.info(printable(`${inputs.dryRun ? 'Would' : 'Done:'} ${describeAction(action)}`));
+        log([`${inputs.dryRun ? 'Would' : 'Done:'} ${describeAction(action)}`]);
       },
     },
   );

@@ -49,7 +49,8 @@ export const RunRecord = z.object({
   fingerprint: z.nullable(z.string()),
   /** Cadastre's. */
   version: text,
-  commit: text,
+  /** It is handed to git and shown in reports, so it can be nothing but an object id. */
+  commit: z.optional(z.string().check(z.regex(/^[0-9a-f]{4,64}$/i))),
   branch: text,
   /** Whether the work tree differed from the commit, run records aside. */
   dirty: flag,

@@ -111,6 +111,7 @@ describe('an install is refused', () => {
 
   it.each([
     ['only its copy is left', {}, 'start the workflow again with allow-destructive'],
+    ['its commit is no commit', { commit: '+main:refs/heads/@team' }, 'is not a run record: see its commit'],
     ['a later release wrote it', { format: 2 }, 'Upgrade Cadastre'],
   ])('for a destructive change since a converged run where %s', async (_name, fields, message) => {
     const hub = await site();
