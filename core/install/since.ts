@@ -84,7 +84,7 @@ export async function commitsBehind(
 
 async function compare({ git, repository, entry }: Candidate, commit: string): Promise<readonly Change[]> {
   const lost = (what: string): Change[] => [
-    { rule: 'unknown-baseline', risk: 'destructive', message: `${what}, so what this install changes is unknown.` },
+    change('unknown-baseline', `${what}, so what this install changes is unknown.`),
   ];
   if (!(await git.commitOf(commit)))
     return lost(`The last installed commit, ${commit.slice(0, 7)}, is gone from the repository`);

@@ -19,6 +19,7 @@ export const CHANGE_RISKS = {
   target: 'destructive',
   downgrade: 'destructive',
   'skipped-minor': 'destructive',
+  'unknown-baseline': 'destructive',
   'node-retired': 'disruptive',
   'node-restored': 'disruptive',
   'control-added': 'disruptive',

@@ -1,6 +1,6 @@
 import { listOf, quote } from '../text.ts';
 import { canonicalJson } from '../topology/fingerprint.ts';
-import { isMapping, type Variables } from '../yaml/value.ts';
+import { isMapping, type Variables, valueAt } from '../yaml/value.ts';
 
 export interface Difference {
   /** Dotted: `network.cluster.id`. */
@@ -18,7 +18,9 @@ export function differences(before: unknown, after: unknown, key: string = ''): 
   if (!isMapping(before) && !isMapping(after)) return same(before, after) ? [] : [{ key, before, after }];
   const [old, now] = [isMapping(before) ? before : {}, isMapping(after) ? after : {}];
   const names = new Set([...Object.keys(old), ...Object.keys(now)]);
-  return [...names].flatMap((name) => differences(old[name], now[name], key ? `${key}.${name}` : name));
+  return [...names].flatMap((name) =>
+    differences(valueAt(old, [name]), valueAt(now, [name]), key ? `${key}.${name}` : name),
+  );
 }
 
 /** `changes from A to B`, `is set to B` or `is no longer set`. */

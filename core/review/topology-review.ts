@@ -6,12 +6,11 @@ import { secretMask } from '../findings/secrets.ts';
 import { checkIdentity, mismatchFinding } from '../repository/identity.ts';
 import { asFinding, type Outputs, outputsOf } from '../repository/outputs.ts';
 import type { Repository } from '../repository/repository.ts';
-import type { TopologyFile } from '../repository/topology-file.ts';
-import { resolveTopology } from '../resolve/resolve.ts';
+import { readTopologyFile, type TopologyFile } from '../repository/topology-file.ts';
 import { count } from '../text.ts';
 import { fingerprint } from '../topology/fingerprint.ts';
 import { activeNodes, namesOf } from '../topology/nodes.ts';
-import type { Topology } from '../topology/topology.ts';
+import { repairChanges } from './broken-base.ts';
 import { type Change, change, highestRisk, worstFirst } from './change.ts';
 import { classifyChanges } from './classify.ts';
 import { newExpressionFindings } from './expressions.ts';
@@ -44,7 +43,7 @@ export async function reviewTopology(versions: Versions, { before, after }: Pair
   const { base, head } = versions;
   const [old, now] = await Promise.all([stateOf(base, before), stateOf(head, after)]);
   const templates = old.outputs && now.outputs ? await artifactChanges([base, old.outputs], [head, now.outputs]) : [];
-  const changes = worstFirst([...changesTo(versions, before, after), ...templates]);
+  const changes = worstFirst([...(await changesTo(versions, before, after, now.outputs)), ...templates]);
   const diffs = diffsBetween(old, now);
   const reached =
     changes.length + diffs.length > 0 ||
@@ -102,42 +101,25 @@ function deleted({ name, file }: TopologyFile): Reviewed {
   };
 }
 
-function changesTo({ base, head }: Versions, before: TopologyFile | undefined, after: TopologyFile): Change[] {
-  if (!after.draft || !isTrusted(head)) return [];
-  // A broken cadastre.yaml may have hidden the file.
-  if (!before && isTrusted(base)) {
-    const nodes = count(activeNodes(after.draft).length, 'node');
-    return [
-      change(
-        'topology-added',
-        `The topology ${after.name} is new: ${nodes} on terrain ${after.draft.catalog.terrain}.`,
-      ),
-    ];
+async function changesTo(
+  { base, head }: Versions,
+  before: TopologyFile | undefined,
+  { name, file, draft, declared }: TopologyFile,
+  outputs: Outputs | undefined,
+): Promise<Change[]> {
+  if (!draft || !isTrusted(head)) return [];
+  const after = { topology: draft, config: head.config };
+  if (before?.draft) return classifyChanges({ topology: before.draft, config: base.config }, after);
+  // A broken cadastre.yaml may have hidden the file, or made errors of what it says.
+  const bytes = await base.files.read(before?.file ?? file).catch(asFinding(file));
+  const isUnreadable = (found: Finding): boolean => found.rule === 'unreadable-file' && found.file === file;
+  const isNew = isTrusted(base) ? !base.findings.some(isUnreadable) : bytes === undefined;
+  if (!before && isNew) {
+    const nodes = count(activeNodes(draft).length, 'node');
+    return [change('topology-added', `The topology ${name} is new: ${nodes} on terrain ${draft.catalog.terrain}.`)];
   }
-  if (before?.draft) {
-    return classifyChanges(
-      { topology: before.draft, config: base.config },
-      { topology: after.draft, config: head.config },
-    );
-  }
-  const message = 'The file could not be read before this change, so not all that changes is known. Read it whole.';
-  const salvaged = before && salvage(before, after, base);
-  const known = salvaged
-    ? classifyChanges({ topology: salvaged, config: base.config }, { topology: after.draft, config: head.config })
-    : [];
-  return [...known.filter(({ risk }) => risk === 'destructive'), change('unreadable-base', message)];
-}
-
-/** A broken file with its damaged sections taken from its repair, so that a typo hides no change in the others. */
-function salvage(
-  { name, declared, damaged }: TopologyFile,
-  repair: TopologyFile,
-  base: Repository,
-): Topology | undefined {
-  if (!damaged) return undefined;
-  const repaired = Object.entries(repair.declared).filter(([key]) => damaged.includes(key));
-  const intact = Object.entries(declared).filter(([key]) => !damaged.includes(key));
-  return resolveTopology(name, Object.fromEntries([...intact, ...repaired]), base.config);
+  const reread = bytes instanceof Uint8Array && !isTrusted(base) ? readTopologyFile(file, bytes, head.config) : before;
+  return repairChanges(base, reread, { ...after, declared, outputs });
 }
 
 function outlook(

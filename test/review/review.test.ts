@@ -1,6 +1,10 @@
+import { symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { diskTree } from '../../core/files/disk.ts';
+import { builtInFiles } from '../../core/generate/built-in.ts';
 import { reviewChange } from '../../core/review/review.ts';
-import { CLEAN, edited, memoryTree } from '../support/model.ts';
+import { CLEAN, edited, memoryTree, resolved } from '../support/model.ts';
+import { workspace } from '../support/workspace.ts';
 
 const PROD = 'topologies/prod.yaml';
 const WITHOUT_W2 = CLEAN.replace(/ {2}- name: w2\n.*\n.*\n/, '');
@@ -89,21 +93,52 @@ describe('identity', () => {
     const result = await review({ [PROD]: `${CLEAN}name: x` }, { [PROD]: `${CLEAN}name: x\n\ta` });
     expect(result).toMatchObject({ verdict: 'fail', risk: 'none', findings: [{ rule: 'yaml-syntax' }] });
   });
+});
 
-  it('does not call new a topology that a broken cadastre.yaml hid', async () => {
+describe('a broken base', () => {
+  const BROKEN = edited(CLEAN, '[control]', '[control');
+
+  it('is read through the repair of the cadastre.yaml that hid it', async () => {
     const base = { 'sites/prod.yaml': CLEAN, 'cadastre.yaml': 'topologies: [sites/*.yaml' };
-    const head = { 'sites/prod.yaml': WITHOUT_W2, 'cadastre.yaml': 'topologies: [sites/*.yaml]' };
-    expect(await rulesOf(base, head)).toEqual(['prod unreadable-base']);
+    const head = { 'sites/prod.yaml': WITHOUT_W2, 'sites/new.yaml': CLEAN, 'cadastre.yaml': 'topologies: sites/*' };
+    expect(await rulesOf(base, head)).toEqual(['prod node-deleted', 'prod unreadable-base', 'new topology-added']);
   });
 
-  it('sees a destructive change beside the repair of a typo, and none in the repair', async () => {
-    const base = { [PROD]: edited(CLEAN, 'storage:', 'storgae:') };
+  it.each([
+    ['storage:', 'storgae:'],
+    ['roles: [control]', 'role: [control]'],
+    ['[control]', '[contrl]'],
+    ['name: w1', 'nmae: w1'],
+  ])('shows a destructive change beside the repair of %s, and none in the repair', async (right, wrong) => {
+    const base = { [PROD]: edited(CLEAN, right, wrong) };
     expect(await rulesOf(base, { [PROD]: CLEAN })).toEqual(['prod unreadable-base']);
     expect(await rulesOf(base, { [PROD]: WITHOUT_W2 })).toEqual(['prod node-deleted', 'prod unreadable-base']);
   });
 
-  it('passes the repair of a broken file, without calling it safe', async () => {
-    expect(await review({ [PROD]: '[' }, { [PROD]: CLEAN })).toMatchObject({ verdict: 'pass', risk: 'disruptive' });
+  it('needs consent, for that one version, where nothing of it is known', async () => {
+    const [whole, less] = await Promise.all(
+      [CLEAN, WITHOUT_W2].map((to) => review({ [PROD]: BROKEN }, { [PROD]: to })),
+    );
+    expect(whole).toMatchObject({ verdict: 'fail', topologies: [{ changes: [{ rule: 'unknown-baseline' }] }] });
+    expect(whole.destructive?.digest).not.toBe(less.destructive?.digest);
+  });
+
+  it('passes a repair that generates the committed files, and no other', async () => {
+    const withGenerated = (text: string): Files => {
+      const files = builtInFiles(resolved(text), { groups: {} });
+      return { [PROD]: text, ...Object.fromEntries(files.map((file) => [`generated/prod/${file.path}`, file.text])) };
+    };
+    const base = { ...withGenerated(CLEAN), [PROD]: BROKEN };
+    expect(await review(base, withGenerated(CLEAN))).toMatchObject({ verdict: 'pass', risk: 'disruptive' });
+    expect(await rulesOf(base, withGenerated(WITHOUT_W2))).toEqual(['prod unknown-baseline']);
+  });
+
+  it('is not new where it was a link out of the repository', async () => {
+    const repo = workspace({ 'topologies/other.yaml': CLEAN });
+    symlinkSync('../../prod.yaml', repo.path(PROD));
+    const head = memoryTree({ 'topologies/other.yaml': CLEAN, [PROD]: CLEAN });
+    const { topologies } = await reviewChange({ base: diskTree(repo.root), head });
+    expect(topologies).toMatchObject([{ name: 'prod', changes: [{ rule: 'unknown-baseline' }] }]);
   });
 });
 
