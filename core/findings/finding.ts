@@ -7,6 +7,8 @@ import { isWarningRule, type RuleId } from './rules.ts';
 
 export type { Finding };
 
+const MOST_SHOWN = 20;
+
 /** A finding that knows its place in the data, and not yet its place in the file. */
 export interface Problem {
   readonly rule: RuleId;
@@ -57,4 +59,9 @@ export function isError({ severity }: Finding): boolean {
 /** One line in the form that compilers use and editors follow. */
 export function formatFinding({ file, line, column, severity, message, rule }: Finding): string {
   return printable(`${file}:${line}:${column}: ${severity}: ${message} [${rule}]`.replaceAll('\n', ' '));
+}
+
+/** The remedy of a refusal that findings caused. */
+export function fixFirst(findings: readonly Finding[]): string {
+  return ['Fix these first:', ...findings.slice(0, MOST_SHOWN).map(formatFinding)].join('\n');
 }

@@ -1,6 +1,6 @@
 import { CadastreError } from '../errors.ts';
 import type { FileEdit } from '../files/tree.ts';
-import { formatFinding } from '../findings/finding.ts';
+import { fixFirst } from '../findings/finding.ts';
 import type { Git } from '../git/git.ts';
 import type { Topology } from '../topology/topology.ts';
 import { checkIdentity, repairs } from './identity.ts';
@@ -17,8 +17,7 @@ export async function regenerate(repository: Repository, topology: Topology): Pr
 export async function requireOutputs(repository: Repository, topology: Topology): Promise<Outputs> {
   const outputs = await outputsOf(repository, topology);
   if (outputs.findings.length === 0) return outputs;
-  const lines = outputs.findings.map(formatFinding).join('\n');
-  throw new CadastreError(`The files of ${topology.name} cannot be generated.`, `Fix these first:\n${lines}`);
+  throw new CadastreError(`The files of ${topology.name} cannot be generated.`, fixFirst(outputs.findings));
 }
 
 /** Whether a topology's generated files are its own: an example beside the real file is only validated. */

@@ -1,6 +1,5 @@
 import { CONFIG_FILE, type Config } from '../config/config.ts';
 import { type ConfigReading, readConfig } from '../config/read.ts';
-
 import { Files, sameBytes } from '../files/files.ts';
 import { glob } from '../files/glob.ts';
 import { type Tree, UnreadableFile } from '../files/tree.ts';

@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CadastreError } from '../errors.ts';
 import { checkoutTree, pathInside, readDiskFile, statIfAny } from '../files/disk.ts';
-import { formatFinding, isError } from '../findings/finding.ts';
+import { type Finding, fixFirst, isError } from '../findings/finding.ts';
 import { count, listOf, quote, suggest } from '../text.ts';
 import type { Topology } from '../topology/topology.ts';
 import { ACTIVE_FILE, errorsOf, openRepository, type Repository } from './repository.ts';
@@ -19,7 +19,6 @@ export interface ValidTopologyFile extends TopologyFile {
 }
 
 const FALLBACK = 'socle';
-const MOST_ERRORS_SHOWN = 20;
 
 export async function openCheckout(root: string): Promise<Checkout> {
   return { ...(await openRepository(checkoutTree(root))), root };
@@ -35,6 +34,7 @@ export function findTopology(checkout: Checkout, nameOrPath: string): TopologyFi
     const known = checkout.topologyFiles.find((entry) => entry.file === file);
     return known ?? readTopologyFile(file, readDiskFile(path), checkout.config);
   }
+  requireWhole(checkout.findings.filter(isError));
   if (checkout.topologies.size === 0) throw noTopology(checkout);
   throw new CadastreError(
     `There is no topology or file ${quote(nameOrPath)}.`,
@@ -64,6 +64,8 @@ export function chooseTopology(
     throw new CadastreError(`${ACTIVE_FILE} is a link that leads nowhere.`, 'Run "cadastre use NAME", or remove it.');
   }
   const [first, second] = checkout.topologies.values();
+  // The one that is left is not the only one.
+  requireWhole(checkout.findings.filter((found) => (first ? found.rule === 'unreadable-file' : isError(found))));
   if (!first) throw noTopology(checkout);
   if (!second) return first;
   const fallback = onFallback && checkout.topologies.get(FALLBACK);
@@ -82,8 +84,12 @@ export function chooseTopology(
 export function requireValid(repository: Repository, entry: TopologyFile): ValidTopologyFile {
   const errors = errorsOf(repository, entry);
   if (entry.topology && errors.length === 0) return { ...entry, topology: entry.topology };
-  const lines = errors.slice(0, MOST_ERRORS_SHOWN).map(formatFinding).join('\n');
-  throw new CadastreError(`${entry.name} has ${count(errors.length, 'error')}.`, `Fix these first:\n${lines}`);
+  throw new CadastreError(`${entry.name} has ${count(errors.length, 'error')}.`, fixFirst(errors));
+}
+
+/** A file that cannot be read, or a mistake in cadastre.yaml, may hide the topology that is meant. */
+function requireWhole(errors: readonly Finding[]): void {
+  if (errors.length > 0) throw new CadastreError('Not every topology could be found.', fixFirst(errors));
 }
 
 function isDanglingLink({ root }: Checkout): boolean {

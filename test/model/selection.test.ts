@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { symlinkSync, truncateSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { packageFile } from '../../core/package-files.ts';
 import { chooseTopology, openCheckout } from '../../core/repository/select.ts';
@@ -88,4 +88,15 @@ it('does not pass a repository with no topology because cadastre.yaml has a warn
     exitCode: 2,
     stderr: expect.stringContaining('no topology'),
   });
+});
+
+it('names what hides a topology, and takes no other in its place', async () => {
+  const hidden = workspace({ 'sites/prod.yaml': CLEAN, 'cadastre.yaml': 'topologies: [sites/*.yaml' });
+  for (const args of [['show'], ['show', 'prod']]) {
+    expect((await hidden.cadastre(...args)).stderr).toMatch(/cadastre\.yaml.*\[yaml-syntax\]/);
+  }
+  const unreadable = workspace({ 'topologies/prod.yaml': '', 'topologies/staging.yaml': CLEAN });
+  truncateSync(unreadable.path('topologies/prod.yaml'), 2 ** 30);
+  expect(await unreadable.cadastre('show')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('5 MB') });
+  expect((await unreadable.cadastre('show', 'staging')).exitCode).toBe(0);
 });
