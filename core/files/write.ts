@@ -1,6 +1,6 @@
-import { chmodSync, mkdirSync, realpathSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { CadastreError, messageOf } from '../errors.ts';
+import { CadastreError, codeOf, messageOf } from '../errors.ts';
 import { statIfAny } from './disk.ts';
 import type { FileEdit } from './tree.ts';
 
@@ -10,6 +10,8 @@ export interface WriteOptions {
   /** Waits until the bytes are on the disk: for what cannot be made again. */
   readonly flush?: boolean;
 }
+
+const STAGED = /^(\..+\.cadastre-)(\d+)$/s;
 
 interface Staged {
   readonly temporary: string;
@@ -23,7 +25,7 @@ export function writeFileAtomically(file: string, content: Uint8Array | string, 
 
 /**
  * Writes every file beside its place, then renames them in the order given. A full disk therefore changes nothing,
- * and a kill leaves each file either old or new.
+ * and a kill leaves each file either old or new. What a killed write left beside a file goes with its next write.
  */
 export function applyEdits(root: string, edits: readonly FileEdit[], options: WriteOptions = {}): void {
   const staged: Staged[] = [];
@@ -36,6 +38,7 @@ export function applyEdits(root: string, edits: readonly FileEdit[], options: Wr
     for (const { temporary } of staged) rmSync(temporary, { force: true });
     throw error;
   }
+  removeLeftovers(staged);
   for (const { path, content } of edits) {
     if (!content) writing(path, () => remove(root, path));
   }
@@ -43,7 +46,7 @@ export function applyEdits(root: string, edits: readonly FileEdit[], options: Wr
 
 /** Whether a path is what a killed write leaves behind. */
 export function isStagedFile(path: string): boolean {
-  return /^\..+\.cadastre-\d+$/.test(basename(path));
+  return STAGED.test(basename(path));
 }
 
 function stage(file: string, content: Uint8Array, { mode, flush }: WriteOptions, staged: Staged[]): void {
@@ -57,6 +60,28 @@ function stage(file: string, content: Uint8Array, { mode, flush }: WriteOptions,
   staged.push({ temporary, target });
   writeFileSync(temporary, content, { flag: 'wx', mode: permissions, flush });
   if (permissions !== undefined) chmodSync(temporary, permissions);
+}
+
+function removeLeftovers(staged: readonly Staged[]): void {
+  const own = new Set(staged.map(({ temporary }) => temporary));
+  try {
+    for (const folder of new Set(staged.map(({ target }) => dirname(target)))) {
+      for (const name of readdirSync(folder)) {
+        const [, stem, pid] = STAGED.exec(name) ?? [];
+        if (stem && own.has(join(folder, stem + process.pid)) && hasEnded(Number(pid))) rmSync(join(folder, name));
+      }
+    }
+  } catch {
+    // The write itself is done.
+  }
+}
+
+function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'ESRCH';
+  }
 }
 
 /** Removes a file, and its folder if that is then empty. */
