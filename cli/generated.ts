@@ -21,7 +21,7 @@ export async function surveyGenerated(
   names: readonly string[],
   folder: 'if-present' | 'required',
 ): Promise<Survey> {
-  const errors = names.length === 0 ? checkout.findings.filter(isError) : [];
+  const errors: (readonly Finding[])[] = names.length === 0 ? [checkout.findings.filter(isError)] : [];
   const results = [];
   for (const entry of findTopologies(checkout, names)) {
     if (entry.topology && !ownsItsName(checkout, entry)) {
@@ -34,12 +34,12 @@ export async function surveyGenerated(
     }
     const own = errorsOf(checkout, entry);
     const outputs = own.length === 0 && entry.topology ? await outputsOf(checkout, entry.topology) : undefined;
-    errors.push(...own, ...(outputs?.findings ?? []));
+    errors.push(own, outputs?.findings ?? []);
     if (outputs?.findings.length !== 0) continue;
     const identity = await checkIdentity(checkout, outputs, folder);
     results.push({ entry, identity: await sparingTrackedFiles(shell, entry, identity) });
   }
-  return { errors: sortFindings(errors), results };
+  return { errors: sortFindings(errors.flat()), results };
 }
 
 async function sparingTrackedFiles(shell: Shell, entry: TopologyFile, identity: Identity): Promise<Identity> {

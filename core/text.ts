@@ -30,7 +30,9 @@ export function nearName(word: string, candidates: Iterable<string>): string | u
   let nearest: string | undefined;
   let least = typed.length <= 4 ? 2 : 3;
   for (const candidate of candidates) {
-    const edits = isTransposition(typed, fold(candidate)) ? 1 : distance(typed, fold(candidate));
+    const known = fold(candidate);
+    if (Math.abs(known.length - typed.length) >= least) continue;
+    const edits = isTransposition(typed, known) ? 1 : distance(typed, known);
     if (edits < least) [nearest, least] = [candidate, edits];
   }
   return nearest;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { inheritedVariables, variableGroupsOf } from '../resolve/groups.ts';
+import { inheritanceFrom, variableGroupsOf } from '../resolve/groups.ts';
 import { readSchema } from '../schema/read.ts';
 import { host as hostField } from '../topology/fields.ts';
 import type { DeclaredNode } from '../topology/schema.ts';
@@ -42,11 +42,12 @@ export function layOutVariables(inventory: Inventory, nodes: readonly Placed[], 
   }
 
   const addressOf = addresser();
+  const inheritedBy = inheritanceFrom(group_vars, { groups });
   return {
     vars: without(vars, RESERVED),
     group_vars,
     nodes: nodes.map((node) => {
-      const inherited = { ...vars, ...inheritedVariables(node, group_vars, { groups }) };
+      const inherited = { ...vars, ...inheritedBy(node) };
       const ansible_host = addressOf(node.member);
       const own = without(unlike(node.member.vars, inherited), [
         ...RESERVED,

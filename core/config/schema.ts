@@ -7,15 +7,18 @@ import { variables } from '../schema/variables.ts';
 import { quote } from '../text.ts';
 import { checkGroupName } from '../topology/fields.ts';
 import { BACKENDS, EXPOSITION_MODES, ROLES, TERRAINS } from '../topology/topology.ts';
+import { SpeltNumber } from '../yaml/scalars.ts';
 import { isMapping } from '../yaml/value.ts';
 import { FORMAT, SCENARIO_TYPES } from './config.ts';
 
 const DAY = 86_400;
+const LONGEST_PATH = 4096;
+const MOST_STEPS = 1000;
 
 export function repositoryPath(): z.ZodMiniType<string> {
   return textField({}, (typed) => {
     const path = posix.normalize(typed).replace(/(?<=.)\/$/, '');
-    const confined = !/^\/|^\.\.(?:\/|$)|(?:^|\/)\.git(?:\/|$)|\p{Cc}|\\/iu.test(path);
+    const confined = path.length <= LONGEST_PATH && !/^\/|^\.\.(?:\/|$)|(?:^|\/)\.git(?:\/|$)|\p{Cc}|\\/iu.test(path);
     return confined ? path : new Refusal(`cannot be ${quote(typed)}. Use a relative path inside the repository.`);
   });
 }
@@ -30,7 +33,7 @@ function stepName(): z.ZodMiniType<string> {
 }
 
 const format = field({ const: FORMAT }, (value) =>
-  String(value) === String(FORMAT)
+  value === FORMAT || value === String(FORMAT) || (value instanceof SpeltNumber && value.value === FORMAT)
     ? FORMAT
     : new Refusal(`is not ${FORMAT}, which this release reads. Upgrade Cadastre.`),
 );
@@ -155,9 +158,9 @@ const keys = {
   extra_keys: optional(list(text()), "The repository's own top-level sections, passed on as variables."),
   artifacts: optional(sparseList(artifact), 'Jinja templates whose output is held byte-identical.'),
   groups: optional(named(checkGroupName, list(choice(ROLES)), []), 'More inventory groups, filled by role.'),
-  aliases: optional(named(checkStepName, needs, []), 'Names for sets of layers.'),
+  aliases: optional(named(checkStepName, needs, [], MOST_STEPS), 'Names for sets of layers.'),
   vars: optional(sparseList(variableRule), 'Variables for the topologies that match, in order.'),
-  steps: optional(named(checkStepName, step, {}), 'More steps, or fields of built-in ones.'),
+  steps: optional(named(checkStepName, step, {}, MOST_STEPS), 'More steps, or fields of built-in ones.'),
   scenarios: optional(sparseList(scenario), "The repository's own scenarios."),
   proof: optional(proof, 'What a bench proof must meet.'),
 };

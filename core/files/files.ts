@@ -48,7 +48,7 @@ export class Files {
     const place = await this.resolve(folder);
     if (place.kind !== 'folder') return [];
     const entries = [...(await this.#listing(place.path))].map(([name, kind]) => ({ name, kind }));
-    return entries.sort((left, right) => (left.name < right.name ? -1 : 1));
+    return entries.filter(({ name }) => !isGitFolder(name)).sort((left, right) => (left.name < right.name ? -1 : 1));
   }
 
   /** The paths of the files and links at most `depth` levels under a folder. */
@@ -67,7 +67,7 @@ export class Files {
     asked: string,
   ): Promise<{ path: string; kind: TreeEntry['kind'] | undefined }> {
     if (name === '' || name === '.') return from;
-    if (name.toLowerCase() === '.git' || (name === '..' && from.path === '')) throw leadsOut(asked);
+    if (isGitFolder(name) || (name === '..' && from.path === '')) throw leadsOut(asked);
     if (name === '..') return this.resolve(posix.dirname(from.path));
     const kind = from.kind === 'folder' ? (await this.#listing(from.path)).get(name) : undefined;
     return { path: from.path ? `${from.path}/${name}` : name, kind };
@@ -84,6 +84,11 @@ export class Files {
 
 export function sameBytes(left: Uint8Array | undefined, right: Uint8Array | undefined): boolean {
   return left && right ? Buffer.compare(left, right) === 0 : left === right;
+}
+
+/** Git's own files are no part of the repository's content, and may hold a token. */
+function isGitFolder(name: string): boolean {
+  return name.toLowerCase() === '.git';
 }
 
 function leadsOut(path: string): UnreadableFile {

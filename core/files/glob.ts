@@ -10,7 +10,7 @@ export async function glob(files: Files, patterns: readonly string[]): Promise<s
     return (await files.walk('topologies', 1)).filter((path) => /\/[^.].*\.ya?ml$/s.test(path));
   }
   const { default: picomatch } = await import('picomatch');
-  const ignore = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+  const ignore = patterns.filter((pattern) => pattern.startsWith('!')).flatMap((pattern) => pattern.slice(1) || []);
   const found = patterns
     .filter((pattern) => !pattern.startsWith('!'))
     .map(async (pattern) => {

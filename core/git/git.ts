@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import type { Environment } from '../environment.ts';
 import { CadastreError, codeOf } from '../errors.ts';
 
@@ -33,7 +34,7 @@ export class Git {
       child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
       // Git may exit before it reads its input; its exit code then tells why.
       child.stdin.on('error', () => {}).end(input);
-      child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? missingGit() : error));
+      child.on('error', (error) => reject(codeOf(error) === 'ENOENT' ? notStarted(this.folder) : error));
       child.on('close', (exitCode) =>
         resolve({ exitCode: exitCode ?? 128, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
       );
@@ -81,6 +82,8 @@ export class Git {
   }
 }
 
-function missingGit(): CadastreError {
+/** The system gives one error for a missing program and a missing folder. */
+function notStarted(folder: string): CadastreError {
+  if (!existsSync(folder)) return new CadastreError(`There is no folder ${folder}.`, 'Give that of your repository.');
   return new CadastreError('git is not on PATH.', 'Install git 2.38 or later.');
 }

@@ -19,14 +19,15 @@ export function variableGroupsOf(node: Member, config: Pick<Config, 'groups'>): 
   ]);
 }
 
-/** What a node inherits from its groups. The group that is written later wins. */
-export function inheritedVariables(
-  node: Member,
+/** Gives what a node inherits from its groups. The group that is written later wins. */
+export function inheritanceFrom(
   groupVars: Readonly<Record<string, Variables>>,
   config: Pick<Config, 'groups'>,
-): Variables {
-  const groups = variableGroupsOf(node, config);
-  return Object.fromEntries(
-    Object.entries(groupVars).flatMap(([group, vars]) => (groups.has(group) ? Object.entries(vars) : [])),
-  );
+): (node: Member) => Variables {
+  const written = new Map(Object.entries(groupVars).map(([group, vars], place) => [group, { vars, place }]));
+  return (node) => {
+    const own = [...variableGroupsOf(node, config)].flatMap((group) => written.get(group) ?? []);
+    own.sort((left, right) => left.place - right.place);
+    return Object.fromEntries(own.flatMap(({ vars }) => Object.entries(vars)));
+  };
 }

@@ -13,7 +13,7 @@ import {
   type Topology,
 } from '../topology/topology.ts';
 import type { Variables } from '../yaml/value.ts';
-import { inheritedVariables } from './groups.ts';
+import { inheritanceFrom } from './groups.ts';
 import { defaultShape, resolveNodes } from './nodes.ts';
 
 const RENAMED_MODES = { gateway: 'lb-ipam', hostport: 'nodeport' } as const;
@@ -24,8 +24,9 @@ export function resolveTopology(name: string, declared: Declaration, config: Con
   const { terrain = 'baremetal' } = catalog;
   const { cpus = 4, memory = '12GiB', disk = '40GiB' } = declared.resources ?? {};
   const resources = { cpus, memory, disk };
+  const inheritedBy = declared.group_vars && inheritanceFrom(declared.group_vars, config);
   const nodes = resolveNodes(declared).map((node) =>
-    withGroupVariables(withOwnResources(node, resources), declared, config),
+    withOwnResources(inheritedBy ? withInherited(node, inheritedBy(node)) : node, resources),
   );
   const storage = resolveStorage(declared, nodes);
   const topology: Topology = {
@@ -91,10 +92,8 @@ function withOwnResources(node: Node, shared: Resources): Node {
   return { ...node, resources: Object.fromEntries(own.filter(([key, value]) => value && value !== defaults[key])) };
 }
 
-function withGroupVariables(node: Node, { group_vars }: Declaration, config: Config): Node {
-  if (!group_vars) return node;
-  const inherited = Object.entries(inheritedVariables(node, group_vars, config));
-  const applicable = inherited.filter(([name]) => name !== 'ansible_host' || node.ansible_host === undefined);
+function withInherited(node: Node, inherited: Variables): Node {
+  const applicable = Object.entries(inherited).filter(([name]) => name !== 'ansible_host' || !node.ansible_host);
   return { ...node, vars: { ...Object.fromEntries(applicable), ...node.vars } };
 }
 

@@ -7,6 +7,9 @@ import { activeNodes, failuresTolerated, namesOf, nodesWithRole } from '../topol
 import type { Node } from '../topology/topology.ts';
 import type { Rule, RuleContext } from './rule.ts';
 
+/** Each one compares a name with all the groups, and every node can have a group of its own. */
+const MOST_SUGGESTIONS = 20;
+
 function ownGroupNames({ topology, config }: RuleContext): Set<string> {
   return new Set([...Object.keys(config.groups), ...topology.nodes.flatMap((node) => node.groups)]);
 }
@@ -106,9 +109,11 @@ function* shape({ declared, topology, intact }: RuleContext): Iterable<Problem> 
 function* variableGroups(context: RuleContext): Iterable<Problem> {
   const { declared, intact } = context;
   if (!declared.group_vars || !intact('nodes.groups')) return;
-  const known = [...ROLE_GROUPS, ...ownGroupNames(context)];
-  for (const group of Object.keys(declared.group_vars).filter((name) => !known.includes(name))) {
-    const message = `There is no group ${quote(group)}, so no node gets these variables. ${suggest(group, known)}`;
+  const known = new Set([...ROLE_GROUPS, ...ownGroupNames(context)]);
+  const unknown = Object.keys(declared.group_vars).filter((name) => !known.has(name));
+  for (const [index, group] of unknown.entries()) {
+    const remedy = index < MOST_SUGGESTIONS ? suggest(group, [...known]) : 'Correct the name.';
+    const message = `There is no group ${quote(group)}, so no node gets these variables. ${remedy}`;
     yield { rule: 'unknown-group', path: ['group_vars', group], message, atKey: true };
   }
 }

@@ -34,6 +34,16 @@ export class Converter {
   }
 
   #expand(alias: Alias.Parsed, depth: number): unknown {
+    const target = this.#targetOf(alias);
+    if (this.#expanding.has(target)) throw invalid(alias, 'This alias is inside its own anchor. Move it out.');
+    this.#expanding.add(target);
+    const value = this.convert(target, depth);
+    this.#expanding.delete(target);
+    return value;
+  }
+
+  /** An alias is bound when it is first met, since its anchor's name may be used again. */
+  #targetOf(alias: Alias.Parsed): ParsedNode {
     const target = this.aliasTargets.get(alias) ?? this.#anchors.get(alias.source);
     if (!target) {
       // The name is not quoted, since it may be a password that starts with "*".
@@ -41,20 +51,16 @@ export class Converter {
       const remedy = near ? `Did you mean *${near}?` : 'Define it above, or quote the value.';
       throw invalid(alias, `No anchor of this name comes before this alias. ${remedy}`);
     }
-    if (this.#expanding.has(target)) throw invalid(alias, 'This alias is inside its own anchor. Move it out.');
     this.aliasTargets.set(alias, target);
-    this.#expanding.add(target);
-    const value = this.convert(target, depth);
-    this.#expanding.delete(target);
-    return value;
+    return target;
   }
 
   #mapping(node: YAMLMap.Parsed, depth: number): Record<string, unknown> {
     const own: Record<string, unknown> = {};
-    let merged: Record<string, unknown> | undefined;
+    const merged: Record<string, unknown>[][] = [];
     for (const { key, value } of node.items) {
       if (isMergeKey(key)) {
-        merged = { ...this.#mergeSources(key, value, depth), ...merged };
+        merged.push(this.#mergeSources(key, value, depth));
         continue;
       }
       const name = this.#keyText(key ?? node);
@@ -65,22 +71,24 @@ export class Converter {
         setKey(own, name, converted);
       }
     }
-    return merged ? { ...merged, ...own } : own;
+    if (merged.length === 0) return own;
+    // A mapping's own keys win, then those of its earlier sources.
+    return Object.fromEntries([own, ...merged.flat()].reverse().flatMap((source) => Object.entries(source)));
   }
 
-  #mergeSources(key: ParsedNode, value: ParsedNode | null, depth: number): Record<string, unknown> {
+  #mergeSources(key: ParsedNode, value: ParsedNode | null, depth: number): Record<string, unknown>[] {
     const sources = [this.convert(value, depth)].flat();
     if (!sources.every(isMapping)) throw invalid(key, 'Only mappings can be merged. Give "<<" an alias of one.');
-    return Object.fromEntries(sources.reverse().flatMap((source) => Object.entries(source)));
+    return sources;
   }
 
   #keyText(key: ParsedNode): string {
-    const node = isAlias(key) ? this.#anchors.get(key.source) : key;
+    const node = isAlias(key) ? this.#targetOf(key) : key;
     if (!isScalar(node)) {
       throw invalid(key, 'A key must be plain text. Write an expression for Ansible as !jinja "{{ ... }}".');
     }
     const text = String(node.value ?? '');
-    if (node.anchor && this.#expanding.size === 0) this.#anchors.set(node.anchor, node);
+    if (node === key && node.anchor && this.#expanding.size === 0) this.#anchors.set(node.anchor, node);
     this.#checkText(text, key);
     return text;
   }

@@ -26,7 +26,7 @@ type ScalarValue = null | boolean | number | string | Tagged | SpeltNumber;
 
 const CORE_TAG = 'tag:yaml.org,2002:';
 const MAY_BE_TYPED = /^(?:[-+.\d~]|(?:null|true|false)$|$)/i;
-const NUMBER = /^(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|0x[\da-fA-F]+|0o[0-7]+)$/;
+const NUMBER = /^(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|0x[\da-fA-F]+|0o[0-7]+)$/;
 
 /** A scalar's value by YAML 1.2's core schema, with Ansible's tags. */
 export function scalarValue(node: Scalar.Parsed): ScalarValue {

@@ -43,6 +43,11 @@ describe('reading', () => {
     expect(await glob(files, ['**/t.yaml', '!s/a/**'])).toEqual(['s/b/c/t.yaml', 's/b/t.yaml']);
   });
 
+  it("globs from the root of a checkout, past Git's own folder", async () => {
+    const files = new Files(checkoutTree(workspace({ 'a/t.yaml': '', '.git/t.yaml': '' }).root));
+    expect(await glob(files, ['*/t.yaml', '**/t.yaml', '!'])).toEqual(['a/t.yaml']);
+  });
+
   it('shows edits over a folder', async () => {
     const edits = [
       { path: 'a/old', content: undefined },
@@ -61,6 +66,16 @@ describe('writing', () => {
     applyEdits(repo.root, [{ path: 'link', content: Buffer.from('new') }]);
     expect(lstatSync(repo.path('link')).isSymbolicLink()).toBe(true);
     expect([repo.read('real'), statSync(repo.path('real')).mode & 0o777]).toEqual(['new', 0o640]);
+  });
+
+  it('removes what a killed write of the file left, and not what a live one is writing', async () => {
+    const repo = workspace();
+    const ended = repo.run(process.execPath, ['-e', '0']);
+    await ended;
+    const kept = [`.a.cadastre-${process.ppid}`, `.b.cadastre-${ended.pid}`];
+    for (const name of [...kept, `.a.cadastre-${ended.pid}`]) repo.write({ [name]: 'half' });
+    applyEdits(repo.root, [{ path: 'a', content: Buffer.from('new') }]);
+    expect(readdirSync(repo.root)).toEqual([...kept, 'a']);
   });
 
   it('changes nothing when one file cannot be written', () => {

@@ -25,6 +25,7 @@ describe('cadastre.yaml', () => {
     ['invalid-value', 'generated: ../out', 'inside the repository'],
     ['invalid-value', 'registry: .git/hooks/pre-commit', 'inside the repository'],
     ['invalid-value', 'format: 2', 'Upgrade Cadastre'],
+    ['invalid-value', 'format: {toString: 1}', 'Upgrade Cadastre'],
     ['reserved-name', 'groups: {control: worker}', 'Cadastre fills'],
     ['missing-playbook', 'steps: {a: {playbook: gone.yaml}}', 'gone.yaml'],
     ['unknown-topology', 'artifacts: [{topology: prd, template: p.yaml, output: o}]', 'Did you mean "prod"?'],
