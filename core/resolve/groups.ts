@@ -5,9 +5,9 @@ import type { Variables } from '../yaml/value.ts';
 type Member = Pick<Node, 'roles' | 'groups'>;
 
 /** The groups that a node is in beside Cadastre's: those that cadastre.yaml gives its roles, and those that it lists. */
-export function ownGroupsOf({ roles, groups }: Member, config: Pick<Config, 'groups'>): string[] {
-  const byRole = Object.entries(config.groups).filter(([, filling]) => filling.some((role) => roles.includes(role)));
-  return [...new Set([...byRole.map(([name]) => name), ...groups])];
+export function ownGroupsOf({ roles, groups }: Member, config: Pick<Config, 'groups'>): readonly string[] {
+  const byRole = Object.keys(config.groups).filter((name) => config.groups[name]?.some((role) => roles.includes(role)));
+  return byRole.length === 0 ? groups : [...new Set([...byRole, ...groups])];
 }
 
 /** The groups whose `group_vars` a node gets. A retiring node keeps them, since it must still be reached. */

@@ -80,7 +80,7 @@ function* reservedVariables({ topology, pathOf }: RuleContext): Iterable<Problem
     atKey: true,
   });
   for (const name of clashes(topology.vars)) yield problem(name, ['vars']);
-  for (const node of topology.nodes) {
+  for (const node of topology.nodes.filter(({ vars }) => Object.keys(vars).length > 0)) {
     if (node.ansible_host && node.vars.ansible_host !== undefined) yield problem('ansible_host', pathOf(node, 'vars'));
     for (const name of clashes(node.vars)) yield problem(name, pathOf(node, 'vars'));
   }

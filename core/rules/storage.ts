@@ -8,7 +8,7 @@ const CEPH_REPLICAS = 3;
 
 function* disks({ topology, declared, pathOf }: RuleContext): Iterable<Problem> {
   const metadataDevice = declared.storage?.metadata_device && devicePath(declared.storage.metadata_device);
-  for (const node of topology.nodes) {
+  for (const node of topology.nodes.filter((each) => each.disks.length > 0)) {
     const seen = new Set<string>();
     for (const [index, { name, role }] of node.disks.entries()) {
       if (seen.has(devicePath(name))) {

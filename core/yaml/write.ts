@@ -46,7 +46,7 @@ export function holdsJinja(text: string): boolean {
 function writeBlock(value: unknown, lead: string, indent: string, reader: Reader, lines: string[]): void {
   const deeper = `${indent}  `;
   let start = lead;
-  for (const [key, item] of entriesOf(value)) {
+  forEachEntry(value, (item, key) => {
     const text = inline(item, deeper, reader);
     const head = typeof key === 'number' ? `${start}-` : start + keyText(key, indent);
     if (text !== undefined) {
@@ -58,7 +58,7 @@ function writeBlock(value: unknown, lead: string, indent: string, reader: Reader
       writeBlock(item, deeper, deeper, reader, lines);
     }
     start = indent;
-  }
+  });
 }
 
 function keyText(key: string, indent: string): string {
@@ -66,9 +66,10 @@ function keyText(key: string, indent: string): string {
   return text.length > LONGEST_SIMPLE_KEY ? `? ${text}\n${indent}:` : `${text}:`;
 }
 
-function entriesOf(value: unknown): Iterable<readonly [string | number, unknown]> {
-  if (Array.isArray(value) || value instanceof Map) return value.entries();
-  return isMapping(value) ? Object.entries(value).filter(([, item]) => item !== undefined) : [];
+/** With a callback, since a pair for each of thousands of hosts costs more than writing them does. */
+function forEachEntry(value: unknown, visit: (item: unknown, key: string | number) => void): void {
+  if (Array.isArray(value) || value instanceof Map) value.forEach(visit);
+  else if (isMapping(value)) for (const key of Object.keys(value)) if (value[key] !== undefined) visit(value[key], key);
 }
 
 /** The text of a scalar or an empty collection. */
