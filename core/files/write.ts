@@ -33,12 +33,12 @@ export function applyEdits(root: string, edits: readonly FileEdit[], options: Wr
     for (const { path, content } of edits) {
       if (content) writing(path, () => stage(resolve(root, path), content, options, staged));
     }
+    removeLeftovers(staged.map(({ temporary }) => temporary));
     for (const { temporary, target } of staged) writing(target, () => renameSync(temporary, target));
   } catch (error) {
     for (const { temporary } of staged) rmSync(temporary, { force: true });
     throw error;
   }
-  removeLeftovers(staged);
   for (const { path, content } of edits) {
     if (!content) writing(path, () => remove(root, path));
   }
@@ -62,17 +62,18 @@ function stage(file: string, content: Uint8Array, { mode, flush }: WriteOptions,
   if (permissions !== undefined) chmodSync(temporary, permissions);
 }
 
-function removeLeftovers(staged: readonly Staged[]): void {
-  const own = new Set(staged.map(({ temporary }) => temporary));
+/** Removes what processes that have ended staged for the same files. */
+export function removeLeftovers(temporaries: readonly string[]): void {
+  const own = new Set(temporaries);
   try {
-    for (const folder of new Set(staged.map(({ target }) => dirname(target)))) {
+    for (const folder of new Set(temporaries.map((temporary) => dirname(temporary)))) {
       for (const name of readdirSync(folder)) {
         const [, stem, pid] = STAGED.exec(name) ?? [];
         if (stem && own.has(join(folder, stem + process.pid)) && hasEnded(Number(pid))) rmSync(join(folder, name));
       }
     }
   } catch {
-    // The write itself is done.
+    // The write itself can do without.
   }
 }
 

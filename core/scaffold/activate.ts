@@ -1,6 +1,7 @@
 import { lstatSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { CadastreError, messageOf } from '../errors.ts';
+import { removeLeftovers } from '../files/write.ts';
 import { ACTIVE_FILE } from '../repository/repository.ts';
 
 /** Points `topology.yaml` at a file, in one step. A real file of that name is someone's work, and is never replaced. */
@@ -16,6 +17,7 @@ export function activate(root: string, file: string): void {
   const staged = join(root, `.${ACTIVE_FILE}.cadastre-${process.pid}`);
   try {
     symlinkSync(file, staged);
+    removeLeftovers([staged]);
     renameSync(staged, link);
   } catch (cause) {
     rmSync(staged, { force: true });

@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Document, isCollection, parse, parseDocument, visit } from 'yaml';
 import { applyToData, type Edit } from '../../core/splice/edit.ts';
-import { spliceYaml } from '../../core/splice/splice.ts';
-import type { Path } from '../../core/yaml/value.ts';
+import { SpliceError, spliceYaml } from '../../core/splice/splice.ts';
+import { parseYaml } from '../../core/yaml/parse.ts';
+import { isMapping, type Path, valueAt } from '../../core/yaml/value.ts';
 import { type Item, styles, written } from './styles.ts';
 
 const SEED = 76;
@@ -101,6 +102,68 @@ it('adds any value to a list in any mix of styles, and removes no byte', () => {
     expect(isSubsequence(before, after)).toBe(true);
   });
   fc.assert(property, { seed: SEED, numRuns: 300 });
+});
+
+const SAMPLE = `# Head
+base: &base {k: [a, b], l: &word x}
+list:
+  - name: a # one
+    <<: *base
+    k: &inner
+      - *word
+      - "q"
+
+  - {name: b, k: *inner}
+  - |
+    text
+other: [1, {k: 2},
+  3]
+`;
+
+function pathsIn(value: unknown, path: Path = []): Path[] {
+  const children = Array.isArray(value) ? [...value.entries()] : Object.entries(isMapping(value) ? value : {});
+  return children.flatMap(([key, child]) => [[...path, key], ...pathsIn(child, [...path, key])]);
+}
+
+it('makes any edit to a mangled file exactly, or refuses it plainly', () => {
+  const piece = fc.constantFrom(
+    '',
+    ' ',
+    '\n',
+    '\r\n',
+    '\t',
+    ...'-?:,[]{}#"'.split(''),
+    '? ',
+    '&z ',
+    '!!str ',
+    ' # c\n',
+  );
+  const slips = fc.array(fc.tuple(fc.nat(SAMPLE.length), fc.nat(3), piece), { maxLength: 3 });
+  const tally = { made: 0, refused: 0 };
+  const property = fc.property(slips, fc.nat(), fc.nat(3), values, (typed, place, kind, value) => {
+    const text = typed.reduce((all, [at, gone, added]) => all.slice(0, at) + added + all.slice(at + gone), SAMPLE);
+    const before = parseYaml(Buffer.from(text));
+    const paths = pathsIn(before.value);
+    fc.pre(before.problems.length === 0 && paths.length > 0);
+    const path = paths[place % paths.length];
+    const edits: Edit[] = [
+      { op: 'set', path, value },
+      { op: 'set', path: isMapping(valueAt(before.value, path)) ? [...path, 'new'] : path, value },
+      { op: 'insert', path, value, index: place % 3 },
+      { op: 'remove', path, index: 0 },
+    ];
+    try {
+      expect(parseYaml(Buffer.from(splice(text, [edits[kind]]))).value).toEqual(
+        applyToData(before.value, [edits[kind]]),
+      );
+      tally.made++;
+    } catch (error) {
+      if (!(error instanceof SpliceError)) throw error;
+      tally.refused++;
+    }
+  });
+  fc.assert(property, { seed: SEED, numRuns: 500 });
+  expect(tally.refused).toBeLessThan(tally.made / 10);
 });
 
 function isSubsequence(part: string, whole: string) {
