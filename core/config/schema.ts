@@ -1,7 +1,18 @@
 import { posix } from 'node:path';
 import * as z from 'zod/mini';
 import type { Needs, StepDefinition } from '../catalog/step.ts';
-import { choice, editorHints, field, flag, integer, matching, Refusal, text, textField } from '../schema/fields.ts';
+import {
+  choice,
+  editorHints,
+  field,
+  flag,
+  integer,
+  matching,
+  notText,
+  Refusal,
+  text,
+  textField,
+} from '../schema/fields.ts';
 import { list, named, optional, section, sparseList } from '../schema/structures.ts';
 import { variables } from '../schema/variables.ts';
 import { quote } from '../text.ts';
@@ -45,11 +56,18 @@ const needs: z.ZodMiniType<Needs> = z.pipe(
 );
 editorHints.add(needs, { orNames: true });
 
-const statusValue = field({}, (value) =>
-  typeof value === 'object' ? new Refusal('must be one word.') : String(value),
+const statusValue = field({}, (value): string[] | Refusal => {
+  // To YAML a bare True is a boolean, while a condition's status is the word.
+  if (typeof value === 'boolean') return value ? ['true', 'True'] : ['false', 'False'];
+  if (value instanceof SpeltNumber) return notText(value);
+  return typeof value === 'object' ? new Refusal('must be one word.') : [String(value)];
+});
+const statusValues = z.pipe(
+  list(statusValue),
+  z.transform((spellings: string[][]) => spellings.flat()),
 );
 const statusMatches = list(
-  section({ path: matching(/^[\w-]+(?:\.[\w-]+)*$/, 'Use a path such as status.phase.'), equals: list(statusValue) }),
+  section({ path: matching(/^[\w-]+(?:\.[\w-]+)*$/, 'Use a path such as status.phase.'), equals: statusValues }),
 );
 const objectName = matching(/^[\w][\w.:-]*$/, "Use the object's name.");
 

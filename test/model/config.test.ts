@@ -42,6 +42,13 @@ describe('cadastre.yaml', () => {
     expect(findings).toMatchObject([{ rule, file: 'cadastre.yaml', message: expect.stringContaining(words) }]);
   });
 
+  it("lets a bare True match a condition's status as well as a boolean", () => {
+    const signal = 'signal: {kind: A, name: a, ready: {path: b, equals: True}, failed: {path: b, equals: [False, c]}}';
+    expect(readConfig(Buffer.from(`steps:\n${step('a', signal)}`)).config.catalog.steps.get('a')?.signal).toMatchObject(
+      [{ ready: [{ equals: ['true', 'True'] }], failed: [{ equals: ['false', 'False', 'c'] }] }],
+    );
+  });
+
   it('replaces only the named fields of a built-in step', () => {
     const { config } = readConfig(Buffer.from('steps: {gitops: {playbook: mine.yaml, needs: }}'));
     const gitops = stepsOf(resolved(`${CLEAN}layers: gitops`), config.catalog).at(-1);
