@@ -101,12 +101,14 @@ function chooseName({ topologies }: Repository, file: string, [first]: readonly 
 
 async function repositoryEdits({ files, configBytes }: Repository, groups: RoleGroups): Promise<FileEdit[]> {
   const addsGroups = Object.keys(groups).length > 0;
-  const edits: FileEdit[] = addsGroups ? [{ path: CONFIG_FILE, content: configWithGroups(configBytes, groups) }] : [];
+  const edits: FileEdit[] = [];
   for (const { path, text } of [
     schemaCopy('topology'),
     ...(addsGroups && !configBytes ? [schemaCopy('cadastre')] : []),
   ]) {
     if (!(await files.read(path))) edits.push({ path, content: Buffer.from(text) });
   }
+  // After its schema, which is copied only while there is no cadastre.yaml: a kill may come between the two.
+  if (addsGroups) edits.push({ path: CONFIG_FILE, content: configWithGroups(configBytes, groups) });
   return edits;
 }
