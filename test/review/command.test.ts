@@ -1,5 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { review } from '../../core/index.ts';
 import { CLEAN, edited } from '../support/model.ts';
 import { CLI, workspace } from '../support/workspace.ts';
 
@@ -85,4 +86,8 @@ it('colours only when asked or on a terminal', async () => {
   const run = async (env = {}) => (await repo.run(process.execPath, [CLI, 'review', '--base', 'main'], { env })).stdout;
   expect(await run()).toBe('Pass: no changes to any topology');
   expect(await run({ FORCE_COLOR: '1' })).toContain('\u001b[32m');
+});
+
+it('does not blame git for a folder that is missing', async () => {
+  await expect(review(workspace().path('gone'), { base: 'main' })).rejects.toThrow('There is no folder');
 });
