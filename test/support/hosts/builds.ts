@@ -43,8 +43,10 @@ export async function installPrograms(packages: Record<string, string>) {
   const missing = Object.entries(packages).flatMap(([program, name]) => (findProgram(program) ? [] : [name]));
   if (missing.length === 0) return;
   const apt = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' } });
-  await apt`apt-get update`;
-  await apt`apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=300 ${missing}`;
+  await alone(join(CACHE, 'apt'), async () => {
+    await apt`apt-get update`;
+    await apt`apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=300 ${missing}`;
+  });
 }
 
 /** Runs a build script once for each version of it and of its arguments. */
@@ -52,17 +54,20 @@ export async function cached(name: string, builder: string, ...args: string[]) {
   const inputs = [readFileSync(builder), ...args.map((arg) => arg.replace(CACHE, ''))];
   const folder = join(CACHE, `${name}-${createHash('sha256').update(inputs.join('\0')).digest('hex').slice(0, 8)}`);
   if (existsSync(folder)) return folder;
-  mkdirSync(CACHE, { recursive: true });
-  const unlock = await lock(folder, { realpath: false, stale: 60_000, retries: { retries: 900, factor: 1 } });
-  try {
-    if (existsSync(folder)) return folder;
+  await alone(folder, async () => {
+    if (existsSync(folder)) return;
     const partial = `${folder}.partial`;
     rmSync(partial, { recursive: true, force: true });
     mkdirSync(partial);
     await execa(builder, [partial, ...args]);
     renameSync(partial, folder);
-    return folder;
-  } finally {
-    await unlock();
-  }
+  });
+  return folder;
+}
+
+/** Test files run side by side, and need the same things. */
+async function alone(path: string, work: () => Promise<void>) {
+  mkdirSync(CACHE, { recursive: true });
+  const unlock = await lock(path, { realpath: false, stale: 60_000, retries: { retries: 900, factor: 1 } });
+  await work().finally(unlock);
 }
