@@ -9,6 +9,7 @@ import type { Environment } from '../environment.ts';
 import { exactMask, findSecrets } from '../findings/secrets.ts';
 import { cadastreHome } from '../home.ts';
 import { readVms, type VmContext } from '../lima/vms.ts';
+import { namesOf } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { Variables } from '../yaml/value.ts';
 import { makerOf } from './body.ts';
@@ -34,6 +35,7 @@ export interface PlayOptions {
   readonly vars?: Readonly<Record<string, unknown>>;
   readonly layer?: unknown;
   readonly wipeDisks?: boolean;
+  readonly destroysMachines?: boolean;
   readonly configuredLike?: string;
 }
 
@@ -110,7 +112,7 @@ export class Session {
   }
 
   async play(step: Step, playbook: string, options: PlayOptions = {}): Promise<PlaybookResult> {
-    const { root, config } = this.target;
+    const { root, config, steps } = this.target;
     const { topology, apiServer } = await this.#placed();
     const work = this.#workFolder();
     const cadastre = {
@@ -122,6 +124,8 @@ export class Session {
       api_server: apiServer ?? null,
       work,
       wipe_disks: options.wipeDisks ?? false,
+      destroys_machines: options.destroysMachines ?? false,
+      built_in_layers: namesOf(steps.filter((each) => makerOf(each, root).kind === 'layer' && !each.chart)),
       layer: options.layer ?? null,
     };
     const mask = exactMask(findSecrets(this.valuesOf(step), []).map(({ text }) => text));

@@ -61,6 +61,19 @@ output "nodes" { value = keys(var.nodes) }`;
     expect(steps).toMatchObject([{ status: 'passed', changed: 2 }]);
   });
 
+  it('is destroyed although its machines no longer answer', async () => {
+    const repo = site(
+      { machines: { tofu: 'tofu', before: ['bootstrap'], vars: { prefix: '127.0.0' } } },
+      { catalog: { terrain: 'cloud' }, kubernetes: {}, vars: { ansible_ssh_common_args: '-o ProxyCommand=false' } },
+    );
+    repo.write({ 'tofu/main.tf': MACHINES });
+    await repo.cadastre('up', '--yes', '--to', 'machines');
+    const down = (...args: string[]) => repo.json('down', '--yes', '--confirm', 'site', ...args);
+
+    expect((await down('--from', 'bootstrap')).failure.message).toContain('cp1 does not answer');
+    expect((await down()).steps).toMatchObject([{ status: 'passed' }, { name: 'machines', changed: 2 }]);
+  });
+
   it('refuses a value that only Ansible can read', async () => {
     const repo = cloud(MACHINES);
     repo.write({ 'cadastre.yaml': repo.read('cadastre.yaml').replace(/prefix: .*/, 'prefix: !jinja "{{ x }}"') });

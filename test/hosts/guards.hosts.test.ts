@@ -86,4 +86,19 @@ describeWith(SITE_NEEDS, 'what the built-in playbooks refuse', () => {
     await wipe();
     expect(await formatted()).toEqual([metadata, undeclared]);
   });
+
+  it('starts no Ceph on what an earlier one left, until down has wiped it', async () => {
+    const used = operator.site.add('used');
+    const disk = used.addDisk('osd', 32 * 2 ** 20);
+    await used.powerOn();
+    await used.sh(`busybox mke2fs ${disk}; mkdir -p /var/lib/rook/mon-a/data`);
+    const ceph = { layers: ['ceph'], storage: { backend: 'ceph' } };
+    await operator.declare({ used: { roles: ['control', 'worker'], disks: [disk] } }, ceph);
+
+    const said = await operator.refusal('--to', 'bootstrap');
+    expect(said).toContain('used holds /var/lib/rook/mon-a of an earlier Ceph');
+    expect(said).toContain(`${disk} of used is not blank (ext2)`);
+    expect(await operator.down('--wipe-disks')).toMatchObject({ exitCode: 0 });
+    expect(await operator.up('--to', 'bootstrap', '--check')).toMatchObject({ status: 'passed' });
+  });
 });

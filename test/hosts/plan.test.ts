@@ -118,6 +118,32 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
     });
   });
 
+  describe('before a new Ceph', () => {
+    const run = { built_in_layers: ['ceph'] };
+    const used = { ceph_monitor: '/var/lib/rook/mon-a', disks: { '/dev/sdb': { present: true, signature: 'gpt' } } };
+    const cp1 = (lacks_ceph: boolean) => ({ ...PAIR.cp1, cluster: { ...PAIR.cp1.cluster, lacks_ceph } });
+    const BOTH = [expect.stringContaining('w1 holds /var/lib/rook/mon-a'), expect.stringContaining('not blank (gpt)')];
+
+    it.each([
+      ['in a new cluster', { cp1: {}, w1: used }, run, BOTH],
+      ['in a cluster whose Ceph was removed', { cp1: cp1(true), w1: worker(used) }, run, BOTH],
+      ['in a cluster that has Ceph', { cp1: cp1(false), w1: worker(used) }, run, []],
+      ["where Ceph is a repository's own step", { cp1: {}, w1: used }, {}, []],
+    ])('judges old monitors and used disks %s', (_, hosts, run, problems) => {
+      expect(decide(hosts, { run }).problems).toEqual(problems);
+    });
+
+    it('names a disk that is not there', () => {
+      const { problems } = decide({ cp1: { disks: { '/dev/sdb': { present: false } } } }, { run });
+      expect(problems).toEqual(['cp1 has no disk /dev/sdb. Correct its disks.']);
+    });
+  });
+
+  it('resets the hosts that answer, where the machines are destroyed next', () => {
+    const options = { purpose: 'reset', run: { destroys_machines: true } };
+    expect(planOf({ ...PAIR, w1: SILENT }, options).installed).toEqual(['cp1']);
+  });
+
   const anothers = JSON.stringify({ name: 'staging', target_kind: 'prod' });
   const external = { control_plane_endpoint: 'api.example.test', control_plane_lb: { mode: 'external' } };
   const balanced = { control_plane_lb: { mode: 'kube-vip-lb', ip: '192.0.2.100' } };
@@ -127,6 +153,9 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
     ['cp2 does not answer (No route)', { cp1: {}, cp2: SILENT, cp3: {} }, {}],
     ['cp1 does not answer and may hold the cluster', { cp1: SILENT, cp2: {} }, { retire: ['cp1'] }],
     ['cp1 does not answer (No route)', { cp1: SILENT }, { purpose: 'fetch' }],
+    ['cp1 does not answer (No route)', { cp1: SILENT }, { purpose: 'reset' }],
+    ['cp1 does not answer', { cp1: SILENT }, { purpose: 'reset', run: { destroys_machines: true, wipe_disks: true } }],
+    ['staging', { cp1: { marker: anothers } }, { purpose: 'reset', run: { destroys_machines: true } }],
     ['No API server answers', { cp1: {}, w1: worker() }, {}],
     ['No API server answers', { cp1: control([], { cluster: null }) }, {}],
     ['cp1 belongs to the topology staging', { cp1: { marker: anothers } }, {}],

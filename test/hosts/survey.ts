@@ -37,6 +37,7 @@ function freshHost(address: string) {
     authority: null,
     kubelet_version: null,
     node_ip: null,
+    ceph_monitor: null,
     cluster: null,
     disks: {},
   };
@@ -59,6 +60,7 @@ export function control(nodes: string[], more: Facts = {}, version = '1.33.4') {
     marker: JSON.parse(MARKER),
     configuration,
     initialised: true,
+    lacks_ceph: false,
     nodes: Object.fromEntries(nodes.map((name) => [name, { address: ADDRESSES[name], labels: [], taints: [] }])),
   };
   return worker({ holds_etcd: true, cluster, ...more });
@@ -79,7 +81,7 @@ print(json.dumps({"plan": plan, "problems": problems(plan, cadastre, purpose)}))
  */
 export function decide(
   hosts: Record<string, Facts | undefined>,
-  { retire = [] as string[], purpose = 'bootstrap', ...more } = {},
+  { retire = [] as string[], purpose = 'bootstrap', run = {}, ...more } = {},
 ) {
   const names = Object.keys(hosts);
   const nodes = names.map((name) => ({
@@ -93,10 +95,11 @@ export function decide(
   const results = Object.entries(hosts).map(([name, facts]) =>
     facts ? { rc: 0, stdout: JSON.stringify({ ...freshHost(ADDRESSES[name] ?? ''), ...facts }) } : { msg: 'No route' },
   );
+  const cadastre = { topology, wipe_disks: false, destroys_machines: false, built_in_layers: [], ...run };
   const python = /^#!(\S+)/.exec(readFileSync(realpathSync(findProgram('ansible-playbook') ?? ''), 'utf8'))?.[1];
   const { stdout } = execaSync(python ?? 'python3', ['-B', '-c', DECIDE], {
     cwd: packageFile('ansible/playbooks/filter_plugins'),
-    input: JSON.stringify([{ topology }, results, purpose]),
+    input: JSON.stringify([cadastre, results, purpose]),
   });
   return { topology, ...JSON.parse(stdout) };
 }

@@ -1,6 +1,7 @@
 """Runs on a host, changes nothing, and prints as JSON all that the playbooks decide from.
 
-One round trip in place of fact gathering. Its argument is JSON: `port`, `names` to resolve and `disks` to look at.
+One round trip in place of fact gathering. Its argument is JSON: `port`, `names` to resolve, `disks` to look at, and
+whether to look for `ceph`.
 """
 
 from __future__ import annotations
@@ -115,6 +116,7 @@ def installation() -> Facts:
         "policy": match(r"cadastre/policy: (\S+)", read("/etc/kubernetes/manifests/kube-apiserver.yaml")),
         "keepalived": "Cadastre" in read("/etc/keepalived/keepalived.conf"),
         "kube_vip": os.path.exists("/etc/kubernetes/manifests/kube-vip.yaml"),
+        "ceph_monitor": first_present(["/var/lib/rook/mon-*"]),
         "images": [os.path.basename(path) for path in glob.glob("/var/lib/containerd/cadastre-imported/*")],
     }
 
@@ -129,18 +131,21 @@ def describe_node(node: Facts) -> Facts:
     }
 
 
-def cluster(port: int) -> Facts | None:
+def cluster(port: int, ceph: bool) -> Facts | None:
     """The cluster as this host's own API server shows it, or None if that does not answer."""
     manifest = read("/etc/kubernetes/manifests/kube-apiserver.yaml")
     server = f"--server=https://127.0.0.1:{match(r'--secure-port=([0-9]+)', manifest) or port}"
     get = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", server, "--tls-server-name=kubernetes"]
-    get += ["--request-timeout=20s", "--namespace=kube-system", "--output=json", "get"]
-    listing = run(*get, "nodes,configmaps") if manifest else None
+    get += ["--request-timeout=20s", "--output=json", "get"]
+    listing = run(*get, "--namespace=kube-system", "nodes,configmaps") if manifest else None
     if listing is None:
         return None
     items = json.loads(listing)["items"]
     maps = {item["metadata"]["name"]: item.get("data", {}) for item in items if item["kind"] == "ConfigMap"}
+    # Rook lists its monitors here before it starts the first. A query that failed shows no absence.
+    monitors = ["--namespace=rook-ceph", "--ignore-not-found", "configmap/rook-ceph-mon-endpoints"]
     return {
+        "lacks_ceph": ceph and run(*get, *monitors) == "",
         "marker": maps.get("cadastre"),
         "configuration": maps.get("kubeadm-config", {}).get("ClusterConfiguration", ""),
         # CoreDNS is the last thing that `kubeadm init` must install.
@@ -151,13 +156,15 @@ def cluster(port: int) -> Facts | None:
 
 def disk(path: str) -> Facts:
     mounts = run("lsblk", "--noheadings", "--output=MOUNTPOINT", path)
-    return {"present": mounts is not None, "mounts": (mounts or "").split()}
+    signature = match(r"^(?:PT)?TYPE=(.+)", run("blkid", "--probe", "--output=export", path))
+    return {"present": mounts is not None, "mounts": (mounts or "").split(), "signature": signature}
 
 
 def main() -> None:
     asked = json.loads(sys.argv[1])
     facts = {**machine(), **network(asked["names"]), **installation()}
-    print(json.dumps({**facts, "cluster": cluster(asked["port"]), "disks": {p: disk(p) for p in asked["disks"]}}))
+    disks = {path: disk(path) for path in asked["disks"]}
+    print(json.dumps({**facts, "cluster": cluster(asked["port"], asked["ceph"]), "disks": disks}))
 
 
 if __name__ == "__main__":

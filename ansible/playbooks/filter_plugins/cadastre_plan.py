@@ -36,7 +36,12 @@ def survey_request(topology: Data, name: str, ansible_host: str) -> Data:
     network = topology["network"]
     node = next(node for node in topology["nodes"] if node["name"] == name)
     names = [ansible_host, network.get("control_plane_endpoint")]
-    return {"port": network["control_plane_port"], "names": [n for n in names if n], "disks": data_disks(node)}
+    return {
+        "port": network["control_plane_port"],
+        "names": [name for name in names if name],
+        "disks": data_disks(node),
+        "ceph": "ceph" in topology["layers"],
+    }
 
 
 def shared_address(network: Data) -> str | None:
@@ -130,6 +135,7 @@ def describe_cluster(seen: Data) -> Data:
     return {
         "marker": seen["marker"],
         "nodes": seen["nodes"],
+        "lacks_ceph": seen["lacks_ceph"],
         "version": configuration.get("kubernetesVersion", "").lstrip("v") or None,
         "endpoint": configuration.get("controlPlaneEndpoint"),
         "pod_subnet": networking.get("podSubnet"),

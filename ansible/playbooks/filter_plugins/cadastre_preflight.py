@@ -161,7 +161,29 @@ def cluster_problems(plan: Data, network: Data) -> Problems:
                 )
 
 
-def bootstrap_problems(plan: Data, topology: Data) -> Problems:
+def new_ceph_problems(plan: Data) -> Problems:
+    """Rook passes over a disk that is not blank, and its monitors never start on another Ceph's keys."""
+    if not (plan["cluster"]["lacks_ceph"] if plan["cluster"] else plan["init"]):
+        return
+    for host in usable_hosts(plan):
+        name = host["name"]
+        if host["ceph_monitor"]:
+            yield (
+                f"{name} holds {host['ceph_monitor']} of an earlier Ceph, on which a new one cannot start. "
+                "Move /var/lib/rook aside, or run down --wipe-disks."
+            )
+        for path, disk in host["disks"].items() if "storage" in host["roles"] else []:
+            if not disk["present"]:
+                yield f"{name} has no disk {path}. Correct its disks."
+            elif disk["signature"]:
+                yield (
+                    f"{path} of {name} is not blank ({disk['signature']}), so Ceph would not take it. "
+                    "Correct its disks; or, if its data may go, wipe it yourself or with down --wipe-disks."
+                )
+
+
+def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
+    topology = cadastre["topology"]
     network = topology["network"]
     yield from access_problems(plan)
     for host in usable_hosts(plan):
@@ -173,6 +195,8 @@ def bootstrap_problems(plan: Data, topology: Data) -> Problems:
     yield from endpoint_problems(plan)
     yield from version_problems(plan["version"], (plan["cluster"] or {}).get("version"))
     yield from cluster_problems(plan, network)
+    if "ceph" in cadastre["built_in_layers"]:
+        yield from new_ceph_problems(plan)
 
 
 def wipe_problems(plan: Data, topology: Data) -> Problems:
@@ -186,6 +210,15 @@ def wipe_problems(plan: Data, topology: Data) -> Problems:
                 yield f"{path} of {host['name']} is mounted on {', '.join(disk['mounts'])}. Unmount it to wipe it."
 
 
+def reset_problems(plan: Data, cadastre: Data) -> Problems:
+    if cadastre["wipe_disks"]:
+        yield from access_problems(plan)
+        yield from wipe_problems(plan, cadastre["topology"])
+    else:
+        # A machine that does not answer must not stand in the way of its own destruction.
+        yield from ownership_problems(plan) if cadastre["destroys_machines"] else access_problems(plan)
+
+
 def fetch_problems(plan: Data) -> Problems:
     yield from ownership_problems(plan) if plan["cluster"] else access_problems(plan)
     if not plan["cluster"]:
@@ -193,17 +226,15 @@ def fetch_problems(plan: Data) -> Problems:
 
 
 def problems(plan: Data, cadastre: Data, purpose: str) -> list[str]:
-    topology = cadastre["topology"]
-    external = topology["kubernetes"]["installer"] == "external"
-    if external and purpose != "hardening":
+    if cadastre["topology"]["kubernetes"]["installer"] == "external" and purpose != "hardening":
         return ["kubernetes.installer is external, so Cadastre leaves this cluster's installation alone."]
     checks = {
-        "bootstrap": [bootstrap_problems(plan, topology)],
-        "reset": [access_problems(plan), wipe_problems(plan, topology) if cadastre.get("wipe_disks") else []],
-        "hardening": [access_problems(plan)],
-        "fetch": [fetch_problems(plan)],
+        "bootstrap": bootstrap_problems(plan, cadastre),
+        "reset": reset_problems(plan, cadastre),
+        "hardening": access_problems(plan),
+        "fetch": fetch_problems(plan),
     }
-    return [problem for check in checks[purpose] for problem in check]
+    return list(checks[purpose])
 
 
 class FilterModule:
