@@ -1,46 +1,39 @@
-import { readFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { parseDocument } from 'yaml';
-import { statIfAny } from '../files/disk.ts';
-import { isMapping } from '../yaml/value.ts';
+import { outlineOf } from './plays.ts';
 
 /** Each group with its nodes in order. `all` is among them. */
 export type Groups = ReadonlyMap<string, readonly string[]>;
 
 export interface Reach {
-  /** The nodes that a playbook's plays may run on. */
+  /** The nodes that a playbook may touch. */
   readonly hosts: readonly string[];
   /** Those among them that it may connect to. */
   readonly remote: readonly string[];
+  /** Those that only a role or a task file of its may connect to. Much of a role never runs. */
+  readonly indirect: readonly string[];
   /** The `remote_user` of the first play that connects. */
   readonly user?: string;
 }
 
-interface Play {
-  readonly pattern: string;
-  readonly local: boolean;
-  /** Whether it stands for a `delegate_to`, which takes one host's name and no pattern. */
-  readonly delegated?: boolean;
-  readonly user?: string;
-}
-
-const ANYWHERE: Play = { pattern: 'all', local: false };
 const TEMPLATE = /\{[{%]/;
 
 /**
  * The nodes that a playbook may touch, from its text: asking Ansible would cost a start, and fails on a pattern that
  * needs an earlier step's output. Whatever cannot be worked out counts as every node.
  */
-export function reachOf(playbook: string, groups: Groups): Reach {
-  const plays = playsIn(playbook, new Set()).map((play) => ({ ...play, hosts: hostsOfPlay(play, groups) }));
-  const remote = plays.filter(({ local, hosts }) => !local && hosts.length > 0);
-  const hostsOf = (some: typeof plays): string[] => [...new Set(some.flatMap(({ hosts }) => hosts))];
-  return { hosts: hostsOf(plays), remote: hostsOf(remote), user: remote[0]?.user };
+export function reachOf(playbook: string, groups: Groups, roleFolders: readonly string[]): Reach {
+  const outline = outlineOf(playbook, roleFolders);
+  const plays = outline.plays.map((play) => ({ ...play, hosts: matchHosts(play.pattern, groups) }));
+  const connecting = plays.filter(({ local, hosts }) => !local && hosts.length > 0);
+  const remote = new Set([...connecting.flatMap(({ hosts }) => hosts), ...matchDelegates(outline.delegates, groups)]);
+  const indirect = matchDelegates(outline.includedDelegates, groups).filter((host) => !remote.has(host));
+  const hosts = new Set([...plays.flatMap((play) => play.hosts), ...remote, ...indirect]);
+  return { hosts: [...hosts], remote: [...remote], indirect, user: connecting[0]?.user };
 }
 
-function hostsOfPlay({ pattern, delegated }: Play, groups: Groups): string[] {
-  if (!delegated || TEMPLATE.test(pattern)) return matchHosts(pattern, groups);
-  return groups.get('all')?.includes(pattern) ? [pattern] : [];
+/** `delegate_to` takes one host's name, and no pattern. */
+function matchDelegates(names: readonly string[], groups: Groups): string[] {
+  const anyNode = names.some((name) => TEMPLATE.test(name));
+  return (groups.get('all') ?? []).filter((host) => anyNode || names.includes(host));
 }
 
 /** The nodes that an Ansible host pattern may stand for. */
@@ -66,34 +59,4 @@ function matchTerm(term: string, groups: Groups): readonly string[] | undefined 
   // `all` also holds localhost, which shifts its numbering.
   if (name === 'all') return undefined;
   return hosts?.slice(Number(first), range && !last ? undefined : Number(last ?? first) + 1);
-}
-
-function playsIn(file: string, seen: Set<string>): Play[] {
-  if (seen.has(file)) return [];
-  seen.add(file);
-  const text = statIfAny(file)?.isFile() ? readFileSync(file, 'utf8') : undefined;
-  if (text === undefined || text.startsWith('$ANSIBLE_VAULT')) return [ANYWHERE];
-  const entries = entriesIn(text);
-  const plays = entries.filter(isMapping).flatMap((entry): Play[] => {
-    const imported = entry.import_playbook ?? entry['ansible.builtin.import_playbook'];
-    if (typeof imported === 'string') return playsIn(resolve(dirname(file), imported), seen);
-    if (entry.hosts === undefined) return [];
-    const user = typeof entry.remote_user === 'string' && !entry.remote_user.includes('{{');
-    const pattern = [entry.hosts].flat().join(',');
-    return [{ pattern, local: entry.connection === 'local', user: user ? String(entry.remote_user) : undefined }];
-  });
-  const delegations = [...JSON.stringify(entries).matchAll(/"delegate_to":"([^"]*)"/g)];
-  return [...plays, ...delegations.map(([, pattern = '']) => ({ pattern, local: false, delegated: true }))];
-}
-
-/** As much as can be read. What is wrong with a playbook is for Ansible to say. */
-function entriesIn(text: string): unknown[] {
-  try {
-    const value: unknown = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: 'silent' }).toJS({
-      maxAliasCount: -1,
-    });
-    return Array.isArray(value) ? JSON.parse(JSON.stringify(value)) : [];
-  } catch {
-    return [];
-  }
 }

@@ -38,8 +38,17 @@ export function ansibleEnvironment(env: Environment, config: string | undefined,
 /** The variable that adds Cadastre's callback replaces the setting, so the repository's folders are named again. */
 function ownCallbackFolders(env: Environment, config: string | undefined): string[] {
   if (env.ANSIBLE_CALLBACK_PLUGINS) return [env.ANSIBLE_CALLBACK_PLUGINS];
-  if (!config || !statIfAny(config)?.isFile()) return DEFAULT_CALLBACK_FOLDERS;
-  const setting = /^callback_plugins[ \t]*[=:]([^;\r\n]+)/m.exec(readFileSync(config, 'utf8'))?.[1];
-  const folders = setting?.trim().split(delimiter) ?? DEFAULT_CALLBACK_FOLDERS;
-  return folders.map((folder) => (/^[~$]/.test(folder) ? folder : resolve(dirname(config), folder)));
+  return foldersIn(config, 'callback_plugins') ?? DEFAULT_CALLBACK_FOLDERS;
+}
+
+/** Where the repository's ansible.cfg has a playbook look for roles. */
+export function roleFolders(root: string, playbook: string): string[] {
+  return foldersIn(findAnsibleConfig(root, playbook, {}), 'roles_path') ?? [];
+}
+
+function foldersIn(config: string | undefined, key: string): string[] | undefined {
+  if (!config || !statIfAny(config)?.isFile()) return undefined;
+  const setting = new RegExp(`^${key}[ \\t]*[=:]([^;\\r\\n]+)`, 'm').exec(readFileSync(config, 'utf8'))?.[1];
+  const folders = setting?.trim().split(delimiter);
+  return folders?.map((folder) => (/^[~$]/.test(folder) ? folder : resolve(dirname(config), folder)));
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { builtInPlaybook } from '../ansible/playbook.ts';
 import { type Reach, reachOf } from '../ansible/reach.ts';
+import { roleFolders } from '../ansible/settings.ts';
 import type { PlaybookResult } from '../ansible/verdict.ts';
 import type { Step } from '../catalog/step.ts';
 import { parseJson } from '../cluster/api/transport.ts';
@@ -20,10 +21,11 @@ const Marker = z.object({ name: z.string(), target_kind: z.string() });
 export type MarkerAnswer = z.output<typeof Answers>[number];
 
 /** The nodes that a step's playbook may configure. */
-export function reachOfBody({ topology, config }: Target, body: Body | undefined): Reach {
-  if (body?.kind === 'own') return reachOf(body.playbook, groupMembers(topology, config));
+export function reachOfBody({ root, topology, config }: Target, body: Body | undefined): Reach {
+  if (body?.kind === 'own')
+    return reachOf(body.playbook, groupMembers(topology, config), roleFolders(root, body.playbook));
   const hosts = body?.kind === 'built-in' ? namesOf(topology.nodes) : [];
-  return { hosts, remote: hosts };
+  return { hosts, remote: hosts, indirect: [] };
 }
 
 /** Reads hosts' markers over SSH, and refuses those that are another topology's. */
@@ -38,25 +40,30 @@ export class HostGuard {
   /** Before a run. A host that does not answer is let by for now, since an earlier step may be what makes it. */
   async screen(work: readonly { readonly step: Step; readonly body: Body | undefined }[]): Promise<void> {
     const asked = new Set<string>();
-    for (const { step, body } of work) await this.#ask(step, body, asked);
+    for (const { step, body } of work) await this.#ask(step, body, reachOfBody(this.#session.target, body), asked);
   }
 
   /** Before a step. The built-in playbooks guard their hosts themselves, and know which of them may be silent. */
   async require(step: Step, body: Body): Promise<void> {
-    const unread = body.kind === 'own' ? await this.#ask(step, body, new Set()) : [];
-    // A retiring host may be dead, and a templated pattern counts it in although the play leaves it out.
-    const retiring = namesOf(retiringNodes(this.#session.target.topology));
-    const silent = unread.find(({ host, output }) => output !== '' || !retiring.includes(host));
+    if (body.kind !== 'own') return;
+    const { target } = this.#session;
+    const reach = reachOfBody(target, body);
+    const unread = await this.#ask(step, body, reach, new Set());
+    // A retiring host may be dead, and a role may be what makes the machine that it then waits for.
+    const mayBeSilent = [...namesOf(retiringNodes(target.topology)), ...reach.indirect];
+    const silent = unread.find(({ host, output }) => output !== '' || !mayBeSilent.includes(host));
     if (!silent) return;
     const message = `Whose host this is cannot be read, so it is not changed. ${silent.error || silent.output}`;
     throw new StepError({ step: step.name, task: 'Read the marker', host: silent.host, message: message.trim() });
   }
 
   /** Returns the answers of the hosts whose marker could not be read. */
-  async #ask(step: Step, body: Body | undefined, asked: Set<string>): Promise<MarkerAnswer[]> {
+  async #ask(step: Step, body: Body | undefined, reach: Reach, asked: Set<string>): Promise<MarkerAnswer[]> {
     const session = this.#session;
-    const { remote, user } = reachOfBody(session.target, body);
-    const hosts = remote.filter((host) => !this.#cleared.has(keyOf(session, host)) && !asked.has(host));
+    const { remote, indirect, user } = reach;
+    const hosts = [...remote, ...indirect].filter(
+      (host) => !this.#cleared.has(keyOf(session, host)) && !asked.has(host),
+    );
     if (hosts.length === 0) return [];
     for (const host of hosts) asked.add(host);
     const { published, failure } = await session.play(step, builtInPlaybook('read-markers'), {

@@ -43,9 +43,24 @@ it('follows imports and delegation, and tells local plays from those that connec
 `,
     'sub/more.yaml': '- {hosts: "control[0]", remote_user: root}\n- ansible.builtin.import_playbook: ../main.yaml\n',
   });
-  expect(reachOf(repo.path('main.yaml'), GROUPS)).toEqual({
+  expect(reachOf(repo.path('main.yaml'), GROUPS, [])).toEqual({
     hosts: ['z', 'w1', 'w2'],
     remote: ['z', 'w2'],
+    indirect: [],
     user: 'root',
   });
+});
+
+const DELEGATION = '[{block: [{ping: , delegate_to: w1}]}]';
+
+it.each<[string, Record<string, string>]>([
+  ['roles: [a]', { 'roles/a/tasks/main.yml': DELEGATION }],
+  ['roles: [{role: a}]', { 'roles/a/handlers/main.yaml': DELEGATION }],
+  ['roles: [a]', { 'roles/a/meta/main.yml': 'dependencies: [a, b]', 'shared/b/tasks/deep/er.yml': DELEGATION }],
+  ['tasks: [{ansible.builtin.include_role: {name: a}}]', { 'roles/a/tasks/main.yml': DELEGATION }],
+  ['tasks: [{import_tasks: in/a.yml}]', { 'in/a.yml': '[{include_tasks: {file: b.yml}}]', 'in/b.yml': DELEGATION }],
+])('finds the delegation behind %s', (play, files) => {
+  const repo = workspace({ ...files, 'main.yaml': `- {hosts: localhost, ${play}}` });
+  const reach = reachOf(repo.path('main.yaml'), GROUPS, [repo.path('shared')]);
+  expect(reach).toEqual({ hosts: ['w1'], remote: [], indirect: ['w1'] });
 });

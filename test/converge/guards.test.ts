@@ -87,6 +87,20 @@ describeWith(ANSIBLE, 'the host guard', () => {
     });
   });
 
+  it("refuses another topology's host behind a role's delegation, and lets a silent one by", async () => {
+    const repo = site({ a: { playbook: play([trace('a')], 'control_host', { roles: ['visit'] }) } });
+    repo.write({
+      'ansible.cfg': '[defaults]\nroles_path = vendor\n',
+      'vendor/visit/tasks/main.yaml': '- {raw: "true", delegate_to: node1, when: false}',
+    });
+    connectThrough(repo, mark(repo, '{"name": "other", "target_kind": "prod"}'));
+    expect((await repo.cadastre('up', '--yes')).stderr).toMatch(/node1 is not site's.*"other"/);
+    expect(traced(repo)).toEqual([]);
+
+    script(repo, 'ssh', 'exit 255');
+    expect(await repo.json('up', '--yes')).toMatchObject({ status: 'passed' });
+  });
+
   it('lets a dead host retire although a templated pattern might name it', async () => {
     const repo = site({ a: { playbook: play([trace('a')], "{{ groups.control | default('!all', true) }}") } });
     connectThrough(repo, 'exit 255');
