@@ -104,8 +104,9 @@ function extraVariables({ playbook, vars }: PlaybookRun): PlaybookRun['vars'] {
 }
 
 function environmentOf(run: PlaybookRun): Environment {
-  const { playbook, configuredLike = playbook, root, topology, env } = run;
+  const { playbook, configuredLike = playbook, root, topology } = run;
   const builtIn = playbook.startsWith(packageFile('ansible/playbooks/'));
+  const env = builtIn ? withoutHelmTarget(run.env) : run.env;
   const config = findAnsibleConfig(root, configuredLike, env);
   return {
     ...(builtIn && !config && !statIfAny(join(env.HOME ?? homedir(), '.ansible.cfg')) && BUILT_IN_DEFAULTS),
@@ -113,4 +114,9 @@ function environmentOf(run: PlaybookRun): Environment {
     ...(run.emptyPlays && { ANSIBLE_HOST_PATTERN_MISMATCH: 'warning' }),
     ...(builtIn && { ANSIBLE_ROLES_PATH: packageFile('ansible/roles') }),
   };
+}
+
+/** Each of these would win over the kubeconfig, and so could lead Helm to another cluster or store of releases. */
+function withoutHelmTarget(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !/^HELM_(?:KUBE|DRIVER)/.test(name)));
 }

@@ -1,4 +1,5 @@
 import { copyFileSync } from 'node:fs';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { packageFile } from '../../core/package-files.ts';
@@ -58,6 +59,19 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
     return Number(/changed=(\d+)/.exec(String(result.stdout))?.[1]);
   }
 
+  /** Leaves Helm's record of Cilium as an upgrade that was killed does. */
+  async function interruptRelease() {
+    const [{ metadata, data }] = (await json('secrets', '--selector=name=cilium,status=deployed')).items;
+    const release = JSON.parse(String(gunzipSync(Buffer.from(atob(data.release), 'base64'))));
+    release.info.status = 'pending-upgrade';
+    const patch = {
+      metadata: { labels: { status: release.info.status } },
+      stringData: { release: gzipSync(JSON.stringify(release)).toString('base64') },
+    };
+    const file = workspace({ patch: JSON.stringify(patch) }).path('patch');
+    await k8s.kubectl('patch', '-n=kube-system', 'secret', metadata.name, `--patch-file=${file}`);
+  }
+
   it.each([
     ['kube-vip-arp', 'false'],
     ['kube-vip-lb', 'true'],
@@ -80,7 +94,7 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
     });
   });
 
-  it('Cilium is installed once, and follows the exposition mode', async () => {
+  it('Cilium is installed once, follows the exposition mode, and gets over an interrupted run', async () => {
     const repository = workspace(STAND_IN);
     const blocks = { type: 'array', items: object({ cidr: text, start: text, stop: text }) };
     await k8s.put(ciliumKind('CiliumLoadBalancerIPPool', 'ciliumloadbalancerippools', 'v2', { blocks }));
@@ -119,5 +133,9 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
     expect(await expose({ mode: 'nodeport' })).toBe(2);
     expect(await settings()).toMatchObject({ 'enable-lb-ipam': 'false' });
     expect(await specs('ciliumloadbalancerippools')).toEqual([]);
+
+    await interruptRelease();
+    await expose(range);
+    expect(await settings()).toMatchObject({ 'enable-lb-ipam': 'true' });
   });
 });

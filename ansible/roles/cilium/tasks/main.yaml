@@ -20,6 +20,14 @@
       when: cilium_installed | length > 0
       changed_when: false
 
+    # Helm refuses to touch a release whose last operation never ended. A rollback ends it, even one that fails.
+    - name: Close an interrupted operation
+      ansible.builtin.command:
+        argv: "{{ cilium_helm + ['rollback', 'cilium', cilium_installed.revision, '--no-hooks'] }}"
+      when: cilium_installed.status | default('') is match('pending')
+      changed_when: true
+      failed_when: false
+
     - name: Install or upgrade it
       ansible.builtin.command:
         argv: >-

@@ -1,12 +1,7 @@
 layer_input: "{{ cadastre.layer }}"
 layer_label: cadastre-digest
-# Each of Helm's own variables would win over the kubeconfig, and so could lead to another cluster.
 layer_environment:
   KUBECONFIG: "{{ cadastre.kubeconfig }}"
-  HELM_KUBEAPISERVER: ""
-  HELM_KUBECONTEXT: ""
-  HELM_KUBETOKEN: ""
-  HELM_DRIVER: secret
 
 layer_helm_version: "{{ layer_helm.stdout | regex_search('[0-9]+[.][0-9]+') }}"
 # Helm 4's server-side apply makes a namespace by stripping the labels that another release gave it.
