@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { packageFile } from '../../core/package-files.ts';
 import { airGap, BUSYBOX, changes, PATIENTLY, SITE_NEEDS, TOPOLOGY, useSite } from '../support/hosts/index.ts';
+import { NODE_PORT, WEB_STEP } from '../support/hosts/web-chart.ts';
 import { describeWith } from '../support/requirements.ts';
-import { NODE_PORT, WEB_STEP } from './web-chart.ts';
 
 const SETTINGS = {
   layers: ['web'],

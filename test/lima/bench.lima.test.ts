@@ -1,22 +1,19 @@
 import { existsSync } from 'node:fs';
-import { expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { fetchedKubeconfig } from '../../core/home.ts';
 import { limaHome } from '../../core/lima/home.ts';
-import { airGap, changes, PATIENTLY } from '../support/hosts/operator.ts';
+import { airGap, changes, KUBERNETES_VERSION, PATIENTLY } from '../support/hosts/index.ts';
+import { NODE_PORT, WEB_STEP } from '../support/hosts/web-chart.ts';
 import { guestImage, LIMA_NEEDS, useLimaSandbox } from '../support/lima/real.ts';
 import { describeWith } from '../support/requirements.ts';
 
 const OWN_STEPS = {
-  'cadastre.yaml': `steps:
+  ...WEB_STEP,
+  'cadastre.yaml': `${WEB_STEP['cadastre.yaml']}
   vms: {timeout: 2400}
-  web:
-    chart: {path: charts/web, namespace: web}
-    signal: {kind: ConfigMap, namespace: web, name: web}
   look: {needs: [vms], before: [bootstrap], playbook: look.yaml, bench: true}
 `,
-  'charts/web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
-  'charts/web/templates/web.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n',
   'look.yaml': `- hosts: control
   gather_facts: false
   tasks:
@@ -26,43 +23,43 @@ const OWN_STEPS = {
       changed_when: false
       failed_when: disk.stdout | trim != '1G'
     - name: The user has sudo
-      ansible.builtin.copy: {content: "{{ node_ip }}", dest: /etc/visited}
+      ansible.builtin.copy: {content: "{{ stack_id }}", dest: /etc/visited}
       become: true
 `,
 };
 
 /** Emulation is too slow to renew a lease in time. */
 const NO_ELECTION = { extraArgs: [{ name: 'leader-elect', value: 'false' }] };
+const TIMEOUTS = { controlPlaneComponentHealthCheck: '20m', kubeletHealthCheck: '10m', kubernetesAPICall: '5m' };
+const CONTROL = { name: 'cp1', roles: ['control'], disks: [{ name: '/dev/disk/by-id/wwn-1', size: '1GiB' }] };
+const WORKER = { name: 'w1', resources: { cpus: 1, memory: '1536MiB' } };
 
+// One bench's life: each test goes on from where the last one left it.
 describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under software emulation', () => {
   const sandbox = useLimaSandbox();
-  const home = limaHome(sandbox.home, 'site-bench');
+  const homeOf = (name: string) => limaHome(sandbox.home, `${name}-bench`);
+  let repository: string;
 
-  async function cadastre(command: string, ...args: string[]) {
-    const { exitCode, stdout, stderr } = await sandbox.cadastre(command, 'site', '--bench', '--yes', '--json', ...args);
-    expect(exitCode, `${stderr}\n${stdout}`).toBe(0);
-    return JSON.parse(String(stdout));
-  }
+  beforeAll(async () => {
+    repository = await sandbox.servePackages(KUBERNETES_VERSION);
+    sandbox.write(OWN_STEPS);
+  });
 
-  async function node() {
-    const kubeconfig = `--kubeconfig=${fetchedKubeconfig(sandbox.home, 'site-bench')}`;
-    const fields = '{.status.conditions[?(@.type=="Ready")].status} {.status.addresses[0].address}';
-    return (await sandbox.run('kubectl', [kubeconfig, 'get', 'node', 'cp1', `--output=jsonpath=${fields}`])).stdout;
-  }
-
-  it('boots a VM with its disk, and runs a playbook on it', async () => {
+  async function declare(name: string, nodes: object[]) {
+    const { images, image_repository } = await airGap();
     const topology = {
       layers: ['look', 'web'],
-      nodes: [{ name: 'cp1', roles: ['control', 'worker'], disks: [{ name: '/dev/disk/by-id/wwn-1', size: '1GiB' }] }],
+      nodes,
       resources: { cpus: 2, memory: '3GiB', disk: '12GiB' },
       network: { cni: 'bridge' },
       exposition: 'nodeport',
       storage: 'local-path',
-      kubernetes: { air_gap: { ...(await airGap()), vm_image: await guestImage() } },
+      hardening: { enabled: true },
+      kubernetes: { version: KUBERNETES_VERSION, air_gap: { images, image_repository, vm_image: await guestImage() } },
       vars: {
-        kubeadm_init_configuration: {
-          timeouts: { controlPlaneComponentHealthCheck: '20m', kubeletHealthCheck: '10m', kubernetesAPICall: '5m' },
-        },
+        node_package_repository: repository,
+        kubeadm_init_configuration: { timeouts: TIMEOUTS },
+        kubeadm_join_configuration: { timeouts: TIMEOUTS },
         kubeadm_cluster_configuration: {
           etcd: { local: { imageTag: '3.5.16-0' } },
           controllerManager: NO_ELECTION,
@@ -70,26 +67,70 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
         },
       },
     };
-    sandbox.write({ ...OWN_STEPS, 'topologies/site.yaml': stringify(topology) });
-    expect(changes(await cadastre('up', '--to', 'look'))).toBe(2);
+    sandbox.write({ [`topologies/${name}.yaml`]: stringify(topology, { aliasDuplicateObjects: false }) });
+  }
+
+  async function cadastre(...args: string[]) {
+    const { exitCode, stdout, stderr } = await sandbox.cadastre(...args, '--bench', '--yes', '--json');
+    expect(exitCode, `${stderr}\n${stdout}`).toBe(0);
+    return JSON.parse(String(stdout));
+  }
+
+  async function sh(name: string, node: string, commands: string) {
+    const shell = ['shell', '--workdir=/', node, 'sudo', 'sh', '-c', commands];
+    return (await sandbox.run('limactl', shell, { env: { LIMA_HOME: homeOf(name) } })).stdout;
+  }
+
+  async function readyNodes() {
+    const kubeconfig = `--kubeconfig=${fetchedKubeconfig(sandbox.home, 'site-bench')}`;
+    const rows = '{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status} {end}';
+    return String((await sandbox.run('kubectl', [kubeconfig, 'get', 'nodes', `-o=jsonpath=${rows}`])).stdout).trim();
+  }
+
+  /** The pod runs on the worker, so the answer crosses from one VM to the other. */
+  const greeting = () => sh('site', 'cp1', `curl --silent --max-time 10 lima-cp1.internal:${NODE_PORT}`);
+
+  it('boots the VMs with their disks, and runs a playbook on them', async () => {
+    await declare('site', [CONTROL, WORKER]);
+    expect(changes(await cadastre('up', 'site', '--to', 'look'))).toBe(2);
   });
 
-  it('reuses the VM', async () => {
-    expect(changes(await cadastre('up', '--to', 'look'))).toBe(0);
+  it('has a second bench with the same node come and go beside it', async () => {
+    await declare('twin', [{ ...CONTROL, roles: ['control', 'worker'], resources: { cpus: 1, memory: '1GiB' } }]);
+    await cadastre('up', 'twin', '--to', 'look');
+    expect(await sh('twin', 'cp1', 'cat /etc/visited')).toBe('twin-bench');
+
+    await cadastre('down', 'twin');
+    expect(existsSync(homeOf('twin'))).toBe(false);
+    expect(await sh('site', 'cp1', 'cat /etc/visited')).toBe('site-bench');
   });
 
-  it('comes up as far as a Ready node and a layer, through the forwarded port', async () => {
-    await cadastre('up');
-    await expect.poll(node, PATIENTLY).toBe('True 192.168.104.1');
+  it('comes up as far as Ready nodes and a pod that answers, through the forwarded port', async () => {
+    await sh('site', 'w1', 'fallocate -l 64M /swap; mkswap /swap; echo /swap none swap >>/etc/fstab; swapon -a');
+    expect(await sh('site', 'w1', 'cat /proc/swaps')).toContain('/swap');
+    await cadastre('up', 'site');
+
+    await expect.poll(readyNodes, PATIENTLY).toBe('cp1=True w1=True');
+    await expect.poll(greeting, PATIENTLY).toBe('hello');
+    expect(await sh('site', 'w1', 'auditctl -l')).toContain('/etc/kubernetes');
   });
 
-  it('changes nothing on a second up', async () => {
-    expect(changes(await cadastre('up'))).toBe(0);
+  it('reuses the VMs, and changes nothing on a second up', async () => {
+    expect(changes(await cadastre('up', 'site'))).toBe(0);
+  });
+
+  it('restarts a VM that is given more memory, and its node comes back with no swap', async () => {
+    await declare('site', [CONTROL, { ...WORKER, resources: { cpus: 1, memory: '2GiB' } }]);
+    await cadastre('up', 'site', '--to', 'vms');
+
+    expect(Number(await sh('site', 'w1', "free -m | awk '/Mem/ {print $2}'"))).toBeGreaterThan(1536);
+    await expect.poll(greeting, PATIENTLY).toBe('hello');
+    expect(await sh('site', 'w1', 'cat /proc/swaps')).not.toContain('/swap');
   });
 
   it('is deleted by down, with its disks and every process', async () => {
-    await cadastre('down');
-    expect(existsSync(home)).toBe(false);
+    await cadastre('down', 'site');
+    expect(existsSync(homeOf('site'))).toBe(false);
     const processes = async () => (await sandbox.run('ps', ['-e', '-o', 'comm='])).stdout;
     await expect.poll(processes, PATIENTLY).not.toMatch(/qemu|limactl/);
   });

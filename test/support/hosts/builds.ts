@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { lock } from 'proper-lockfile';
@@ -34,8 +34,17 @@ export async function release(version: string) {
 }
 
 /** A signed apt repository of one Kubernetes version, laid out as the upstream one is. */
-export async function packageRepository(version: string) {
+async function packageRepository(version: string) {
   return cached(`packages-${version}`, script('build-packages.sh'), await release(version), version);
+}
+
+/** Lays these versions' repositories out in a new folder, and returns the command that starts a server for it. */
+export async function packageServer(root: string, address: string, versions: string[]): Promise<[string, string[]]> {
+  mkdirSync(root);
+  for (const version of versions) {
+    symlinkSync(await packageRepository(version), join(root, `v${version.replace(/\.\d+$/, '')}`));
+  }
+  return [join(await baseSystem(), 'root/bin/busybox'), ['httpd', '-p', address, '-h', root]];
 }
 
 /** Installs the Debian package of each program that is missing. */

@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa, type ResultPromise } from 'execa';
-import { baseSystem, packageRepository, script } from './builds.ts';
+import { baseSystem, packageServer, script } from './builds.ts';
 import { Host } from './host.ts';
 
 /** What `describeWith` must find. The site installs the rest of what it needs. */
@@ -52,13 +51,8 @@ export class Site {
 
   /** Serves these versions' packages until the site stops. Returns the value for `node_package_repository`. */
   async servePackages(...versions: string[]) {
-    const root = join(this.folder, 'packages');
-    mkdirSync(root);
-    for (const version of versions) {
-      symlinkSync(await packageRepository(version), join(root, `v${version.replace(/\.\d+$/, '')}`));
-    }
-    const busybox = join(await baseSystem(), 'root/bin/busybox');
-    await execa(...this.command(busybox, ['httpd', '-p', PACKAGE_SERVER, '-h', root]), { stdio: 'ignore' });
+    const server = await packageServer(join(this.folder, 'packages'), PACKAGE_SERVER, versions);
+    await execa(...this.command(...server), { stdio: 'ignore' });
     return `http://${PACKAGE_SERVER}`;
   }
 

@@ -1,4 +1,4 @@
-import { BUSYBOX } from '../support/hosts/index.ts';
+import { BUSYBOX } from './operator.ts';
 
 export const NODE_PORT = 30080;
 
