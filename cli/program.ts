@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
-import { CadastreError, messageOf } from '../core/errors.ts';
+import { CadastreError, explanationOf, messageOf } from '../core/errors.ts';
 import { cadastreVersion } from '../core/package-files.ts';
 import { printable } from '../core/text.ts';
 import { defineClusterCommands } from './definitions/cluster.ts';
@@ -66,7 +66,8 @@ function existingFolder(folder: string): string {
 }
 
 function describeFailure(error: unknown): string {
-  if (error instanceof CadastreError) return printable(error.message);
+  const explanation = explanationOf(error);
+  if (explanation) return printable(explanation);
   if (process.env.CADASTRE_DEBUG && error instanceof Error) return error.stack ?? error.message;
   return `${printable(messageOf(error))} (set CADASTRE_DEBUG=1 to see where this came from)`;
 }

@@ -19,3 +19,17 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
+
+const SYSTEM_REMEDIES: Readonly<Record<string, string>> = {
+  ENOSPC: 'Check the free space',
+  EDQUOT: 'Check the disk quota',
+  EACCES: 'Check the permissions',
+  EROFS: 'Check that the disk can be written',
+};
+
+/** An error's message with its remedy, where it has one. The system's own message names the call and the path. */
+export function explanationOf(error: unknown): string | undefined {
+  if (error instanceof CadastreError) return error.message;
+  const remedy = SYSTEM_REMEDIES[codeOf(error) ?? ''];
+  return remedy && `${messageOf(error)}. ${remedy}, then try again.`;
+}

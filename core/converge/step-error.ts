@@ -1,6 +1,6 @@
 import type { TaskFailure } from '../ansible/verdict.ts';
 import type { Step } from '../catalog/step.ts';
-import { CadastreError, messageOf } from '../errors.ts';
+import { CadastreError, explanationOf, messageOf } from '../errors.ts';
 import type { Failure } from '../history/record.ts';
 import type { Body } from './body.ts';
 
@@ -25,7 +25,9 @@ export function playbookError(step: Step, body: Body, failure: TaskFailure, diag
 }
 
 export function failureFrom(step: string, error: unknown): Failure {
-  return error instanceof StepError ? { ...error.failure, step } : { step, message: messageOf(error) };
+  return error instanceof StepError
+    ? { ...error.failure, step }
+    : { step, message: explanationOf(error) ?? messageOf(error) };
 }
 
 /** Such as `Step ceph failed at "Install Rook" on cp1`. */

@@ -90,7 +90,9 @@ describeWith([...ANSIBLE, 'ansible-inventory'], 'a full disk or a kill at each w
 
   it.each(['full', 'kill'] as const)('leaves the records of up readable, and its lock free (%s)', async (fault) => {
     const repo = site({ one: { playbook: play([trace('one')]) } });
-    for await (const _ of faulted(repo, fault, ['up', '--yes'], repo.scratch)) {
+    for await (const { exitCode, stderr } of faulted(repo, fault, ['up', '--yes'], repo.scratch)) {
+      if (fault === 'full')
+        expect(stderr, `exit ${exitCode}`).toMatch(/ENOSPC.*(?:Check the free space|Set CADASTRE_HOME)/);
       expect(await repo.cadastre('runs')).toMatchObject({ exitCode: 0, stderr: '' });
     }
     expect((await repo.json('runs')).runs.at(-1)).toMatchObject({ status: 'passed' });
