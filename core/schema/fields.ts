@@ -15,6 +15,8 @@ export class Refusal {
   }
 }
 
+export const MISSING: Refusal = new Refusal('is missing. Add it.', 'missing-key');
+
 export type JsonSchema = Readonly<Record<string, unknown>>;
 
 /** What editors are told of a field, beyond what zod can work out. */
@@ -28,7 +30,7 @@ const SWITCHES: Readonly<Record<string, boolean>> = {
 /** A single value, which `read` normalises or refuses. */
 export function field<T>(hints: JsonSchema, read: (value: unknown) => T | Refusal): z.ZodMiniType<T> {
   const schema = z.transform((value: unknown, payload): T => {
-    const result = value === undefined ? new Refusal('is missing. Add it.', 'missing-key') : read(value);
+    const result = value === undefined ? MISSING : read(value);
     if (!(result instanceof Refusal)) return result;
     refuse(payload, result);
     return z.NEVER;

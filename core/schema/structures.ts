@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { count, suggest } from '../text.ts';
 import { isMapping } from '../yaml/value.ts';
-import { editorHints, expected, Refusal, refuse } from './fields.ts';
+import { editorHints, expected, MISSING, Refusal, refuse } from './fields.ts';
 
 type Shape = Readonly<Record<string, z.ZodMiniType>>;
 
@@ -56,6 +56,7 @@ export function named<T>(
   most: number = Number.POSITIVE_INFINITY,
 ): z.ZodMiniType<Record<string, T>> {
   const prepare = z.transform((value: unknown, payload): unknown => {
+    if (value === undefined) return refuse(payload, MISSING);
     if (!isMapping(value)) return refuse(payload, expected('a mapping of names', value));
     if (Object.keys(value).length > most) {
       return refuse(

@@ -74,7 +74,8 @@ describe('the configuration', () => {
   });
 
   it.each([
-    ['', /"repositories" is/],
+    ['', /"repositories" is missing/],
+    ['repositories: [a/b]', /first:\n[^\n]*mapping of names[^\n]*$/],
     ['repositorys: {}', /1:1.*Did you mean "repositories"/],
     ['repositories: {infra: {}}', /OWNER\/NAME/],
     ['repositories: {a/b: {}, A/b: {}}', /both a\/b and A\/b/],
