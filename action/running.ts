@@ -20,14 +20,9 @@ export function sessionOptions({ env }: Job): SessionOptions & { readonly signal
   return { env: own, signal: cancelled(), onEvent: (event) => log(eventLines(event)) };
 }
 
-/** The runner obeys a line that starts with `::`, and one that holds `##[` anywhere. */
+/** The runner obeys a line that starts with `::`. */
 export function log(lines: readonly string[]): void {
-  for (const line of lines)
-    core.info(
-      printable(line)
-        .replace(/^(\s*):(?=:)/gm, '$1: ')
-        .replaceAll('##[', '## ['),
-    );
+  for (const line of lines) core.info(printable(line).replace(/^(\s*):(?=:)/gm, '$1: '));
 }
 
 /** The page of this workflow run. */

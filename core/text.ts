@@ -16,12 +16,17 @@ export function quote(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 79)}…` : text);
 }
 
-/** Spells out the characters that would steer a terminal or reorder its text. Line breaks and tabs stay. */
+/**
+ * Spells out the characters that would steer a terminal or reorder its text, and breaks up `##[`, which a CI runner
+ * obeys anywhere in a line. Line breaks and tabs stay.
+ */
 export function printable(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text
+    .replaceAll('##[', '## [')
+    .replace(
+      /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
 }
 
 /** The candidate that `word` is probably a misspelling of. */

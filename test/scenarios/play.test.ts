@@ -91,6 +91,13 @@ describeWith(KUBERNETES, 'playing scenarios against an API server', () => {
       return site('', { 'cadastre.yaml': JSON.stringify({ scenarios }), ...Object.fromEntries(files) });
     }
 
+    it('cannot give a CI runner commands', async () => {
+      const repo = withScripts({ loud: 'echo "::error::one"; echo "two ##[error]"; exit 1' });
+      const { stdout, stderr } = await repo.cadastre('scenarios', '--play', 'loud');
+      expect(stdout).toContain('two ## [error]');
+      expect(`${stdout}\n${stderr}`).not.toMatch(/^\s*::|##\[/m);
+    });
+
     it('pass on 0, skip on 77 and fail on anything else, each after the other', async () => {
       const repo = withScripts({
         bad: 'echo "::error::one" >&2; exit 3',
