@@ -8,14 +8,15 @@ import { readTopologyFile } from '../repository/topology-file.ts';
 import { schemaCopy, schemaLine } from '../scaffold/editor-schema.ts';
 import { isTopologyName, nameFromFile, tidyName } from '../topology/names.ts';
 import type { Topology } from '../topology/topology.ts';
+import type { ReaderOptions } from './ask.ts';
 import { configWithGroups } from './config-edit.ts';
 import { draftTopology } from './draft.ts';
 import { groupsByRole, type RoleGroups } from './groups.ts';
 import { type Member, membersOf } from './members.ts';
 import { neighboursOf, sharingNotes, wouldWiden } from './neighbours.ts';
-import { caveatsOf, copyNotes, type Omission, omissionsOf } from './omissions.ts';
+import { caveatsOf, type Omission, omissionsOf, readingNotes } from './omissions.ts';
 import { type Difference, differencesBetween, reorderedGroups } from './proof.ts';
-import { type ReaderOptions, readGenerated, readInventory } from './reader.ts';
+import { readGenerated, readInventory } from './reader.ts';
 import { findRoleSources, type RoleSources } from './roles.ts';
 
 export interface AdoptRequest {
@@ -80,8 +81,7 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
     notes: [
       ...caveatsOf(members, reorderedGroups(inventory, generated, members)),
       ...sharingNotes(neighbours, { added: groups, existing }, inventory),
-      ...copyNotes(reading),
-      ...reading.warnings.map((warning) => `Ansible warns: ${warning}`),
+      ...readingNotes(reading),
     ],
   };
 }

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import { checkGroupName } from '../topology/fields.ts';
-import { isMapping, Tagged, type Value, type Variables } from '../yaml/value.ts';
-import { holdsJinja } from '../yaml/write.ts';
+import { isMapping, type Variables } from '../yaml/value.ts';
+import type { KeyTypes } from './key-types.ts';
+import { parseExactly, toVariables } from './values.ts';
 
 /** An inventory as Ansible understands it. */
 export interface Inventory {
@@ -11,6 +12,8 @@ export interface Inventory {
   readonly groups: ReadonlyMap<string, Group>;
   /** The variables of `all`. */
   readonly vars: Variables;
+  /** For each host, the variables in which a key that was a number or a boolean is now text. */
+  readonly retyped: ReadonlyMap<string, readonly string[]>;
 }
 
 export interface Group {
@@ -29,31 +32,40 @@ const listedGroup = z.object({
 });
 type Listing = ReadonlyMap<string, z.output<typeof listedGroup>>;
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity|-?\d[\d.eE+-]*/g;
+/** What `ansible-inventory --list` does not show. */
+interface Details {
+  /** The same with `--export`, which tells which group each variable came from. */
+  readonly exported?: string;
+  /** The order of the group `all`. */
+  readonly order?: readonly string[];
+  readonly keyTypes?: KeyTypes;
+}
 
-/**
- * Reads what `ansible-inventory --list` prints, which has each host's values. The same with `--export` tells which
- * group each came from. `order` is that of the group `all`, which neither shows.
- */
-export function parseInventory(listed: string, exported?: string, order: readonly string[] = []): Inventory {
+/** Reads what `ansible-inventory --list` prints, which has each host's values. */
+export function parseInventory(listed: string, { exported, order = [], keyTypes }: Details = {}): Inventory {
   const listing = parseListing(listed);
   const origins = exported === undefined ? listing : parseListing(exported);
   const hostVars = listing.get('_meta')?.hostvars;
-  const varsOf = (host: string): Variables => toVariables(isMapping(hostVars) && hostVars[host]);
+  const varsOf = (group: string): Variables => toVariables(origins.get(group)?.vars, keyTypes?.groups.get(group)).vars;
   const { hosts, descendants } = contentsOf('all', listing);
+  const carried = [...new Set([...order, ...hosts])].map((host) => ({
+    host,
+    ...toVariables(isMapping(hostVars) && hostVars[host], keyTypes?.hosts.get(host)),
+  }));
 
   const depths = depthsIn(listing);
   const groups = descendants
     .filter((name) => name !== 'ungrouped')
     .map((name) => {
-      const { ansible_group_priority: priority = 1, ...vars } = toVariables(origins.get(name)?.vars);
+      const { ansible_group_priority: priority = 1, ...vars } = varsOf(name);
       return { name, depth: depths.get(name) ?? 0, priority: Number(priority), vars };
     })
     .sort((a, b) => a.depth - b.depth || a.priority - b.priority || (a.name < b.name ? -1 : 1));
   return {
-    hosts: new Map([...order, ...hosts].map((host) => [host, varsOf(host)])),
+    hosts: new Map(carried.map(({ host, vars }) => [host, vars])),
     groups: new Map(groups.map(({ name, vars }) => [name, { ...contentsOf(name, listing), vars }])),
-    vars: toVariables(origins.get('all')?.vars),
+    vars: varsOf('all'),
+    retyped: new Map(carried.map(({ host, retyped }) => [host, retyped])),
   };
 }
 
@@ -63,17 +75,7 @@ export function siteGroups({ groups }: Inventory): [string, Group][] {
 }
 
 function parseListing(json: string): Listing {
-  const data: unknown = JSON.parse(json.replace(STRING_OR_NUMBER, keepingExact));
-  return new Map(Object.entries(z.record(z.string(), listedGroup).parse(data)));
-}
-
-/** JavaScript would turn `2.0` into `2`, and round a long integer. As an expression, each stays what it is. */
-function keepingExact(token: string): string {
-  if (token.startsWith('"')) return token;
-  const number = Number(token);
-  if (!Number.isFinite(number)) return `"{{ '${token}' | float }}"`;
-  const exact = /[.e]/i.test(token) ? !Number.isInteger(number) : Number.isSafeInteger(number);
-  return exact ? token : `"{{ ${token} }}"`;
+  return new Map(Object.entries(z.record(z.string(), listedGroup).parse(parseExactly(json))));
 }
 
 /** Breadth first, as Ansible lists a group's hosts. */
@@ -94,16 +96,4 @@ function depthsIn(listing: Listing): Map<string, number> {
     level = [...new Set(level.flatMap((name) => listing.get(name)?.children ?? []))];
   }
   return depths;
-}
-
-function toVariables(data: unknown): Variables {
-  return Object.fromEntries(Object.entries(isMapping(data) ? data : {}).map(([name, item]) => [name, toValue(item)]));
-}
-
-function toValue(data: unknown): Value {
-  if (typeof data === 'string') return holdsJinja(data) ? new Tagged('!jinja', data) : data;
-  if (Array.isArray(data)) return data.map(toValue);
-  if (!isMapping(data)) return typeof data === 'number' || typeof data === 'boolean' ? data : null;
-  if (typeof data.__ansible_vault === 'string') return new Tagged('!vault', data.__ansible_vault);
-  return typeof data.__ansible_unsafe === 'string' ? data.__ansible_unsafe : toVariables(data);
 }

@@ -11,41 +11,59 @@ export interface Omission {
   readonly message: string;
 }
 
-export function omissionsOf({ inventory, sealed }: InventoryReading, members: readonly Member[]): Omission[] {
+const KEEP = 'Keep it under the same folder names beside your playbooks, where Ansible reads it with any inventory.';
+
+export function omissionsOf(
+  { inventory, sealed, unclaimed }: InventoryReading,
+  members: readonly Member[],
+): Omission[] {
   const nodes = new Set(members.map(({ host }) => host));
   const others = [...inventory.hosts.keys()].filter((host) => !nodes.has(host));
+  const file = (subject: string, why: string): Omission => ({
+    kind: 'file',
+    subject,
+    message: `${subject} ${why} ${KEEP}`,
+  });
   return [
     ...others.flatMap((host) => hostOmission(inventory, host)),
-    ...sealed.map((file): Omission => {
-      const remedy =
-        'Keep it under the same folder names beside your playbooks, where Ansible reads it with any inventory.';
-      return { kind: 'file', subject: file, message: `${file} is encrypted as a whole, and was not opened. ${remedy}` };
-    }),
+    ...sealed.map((path) => file(path, 'is encrypted as a whole, and was not opened.')),
+    ...unclaimed.map((path) => file(path, 'is for a name that the inventory lacks, and that a playbook may add.')),
   ];
 }
 
-/** What the proof cannot see, or what may behave differently although every value is the same. */
+/** What may behave differently although every value is the same. */
 export function caveatsOf(members: readonly Member[], reordered: readonly string[]): string[] {
-  const [moved, numbered] = [new Set<string>(), new Set<string>()];
+  const moved = new Set<string>();
   for (const { vars } of members) {
-    forEachLeaf(vars, [], (leaf, [name, ...keys]) => {
+    forEachLeaf(vars, [], (leaf, [name]) => {
       if (leaf instanceof Tagged && /\binventory_(?:dir|file)\b/.test(leaf.text)) moved.add(String(name));
-      if (keys.some((key) => typeof key === 'string' && /^-?\d+$/.test(key))) numbered.add(String(name));
     });
   }
-  const caveats: [Iterable<string>, (names: string) => string][] = [
-    [moved, (names) => `inventory_dir is now the generated folder. Write out the old path in ${names}.`],
-    [numbered, (names) => `The keys of a mapping are carried as text, even if they were numbers. Check ${names}.`],
-    [reordered, (names) => `A topology has one order for all its nodes, which changes the order within ${names}.`],
+  return [
+    ...noteOn([...moved], (names) => `inventory_dir is now the generated folder. Write out the old path in ${names}.`),
+    ...noteOn(
+      reordered,
+      (names) => `A topology has one order for all its nodes, which changes the order within ${names}.`,
+    ),
   ];
-  return caveats.flatMap(([names, say]) => ([...names].length > 0 ? [say(listOf([...names]))] : []));
 }
 
-/** Ansible goes on reading variable files that lie beside a playbook, and ranks them above the generated ones. */
-export function copyNotes({ copied }: InventoryReading): string[] {
+export function readingNotes({ supplied, copied, warnings }: InventoryReading): string[] {
+  // Ansible goes on reading variable files that lie beside a playbook, and ranks them above the generated ones.
   const danger =
     'Old files that lie beside your playbooks outrank the topology: delete what was carried once you switch.';
-  return copied.length > 0 ? [`Variables were copied from ${listOf(copied)}. ${danger}`] : [];
+  return [
+    ...noteOn(
+      supplied,
+      (names) => `Kubespray makes ${names} as it runs. It is now a group, so that its variables come along.`,
+    ),
+    ...noteOn(copied, (names) => `Variables were copied from ${names}. ${danger}`),
+    ...warnings.map((warning) => `Ansible warns: ${warning}`),
+  ];
+}
+
+function noteOn(subjects: readonly string[], say: (names: string) => string): string[] {
+  return subjects.length > 0 ? [say(listOf(subjects))] : [];
 }
 
 function hostOmission({ groups }: Inventory, host: string): Omission[] {

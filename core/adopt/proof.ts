@@ -15,7 +15,11 @@ export interface Difference {
 
 /** Compares what Ansible makes of the two inventories, node by node. */
 export function differencesBetween(before: Inventory, after: Inventory, members: readonly Member[]): Difference[] {
-  return [...renames(members), ...groupDifferences(before, after, members), ...variableDifferences(after, members)];
+  return [
+    ...renames(members),
+    ...groupDifferences(before, after, members),
+    ...variableDifferences(before, after, members),
+  ];
 }
 
 /** The groups that hold the same nodes in another order, since a topology has one order for all. */
@@ -57,18 +61,24 @@ function whyChanged(group: string, after: Inventory): string {
   return after.groups.has(group) ? 'cadastre.yaml fills it by role' : 'a topology cannot hold that name: rename it';
 }
 
-function variableDifferences(after: Inventory, members: readonly Member[]): Difference[] {
+function variableDifferences(before: Inventory, after: Inventory, members: readonly Member[]): Difference[] {
   const affected = new Map<string, string[]>();
   for (const { host, name, vars } of members) {
-    for (const variable of Object.keys(unlike(vars, after.hosts.get(name) ?? {}))) {
+    const changed = Object.keys(unlike(vars, after.hosts.get(name) ?? {}));
+    for (const variable of new Set([...changed, ...(before.retyped.get(host) ?? [])])) {
       if (!affected.has(variable)) affected.set(variable, []);
       affected.get(variable)?.push(host);
     }
   }
+  const retyped = new Set([...before.retyped.values()].flat());
+  const reasonFor = (variable: string): string => {
+    if (RESERVED.includes(variable)) return ', since Cadastre sets it: rename yours';
+    return retyped.has(variable) ? ', since keys that were numbers or booleans are now text: look them up as text' : '';
+  };
   return [...affected].map(([subject, hosts]) => ({
     kind: 'variable',
     subject,
     hosts,
-    message: `The variable ${quote(subject)} has another value, or none, on ${listOf(hosts, 'and', 6)}${RESERVED.includes(subject) ? ', since Cadastre sets it: rename yours' : ''}.`,
+    message: `The variable ${quote(subject)} has another value, or none, on ${listOf(hosts, 'and', 6)}${reasonFor(subject)}.`,
   }));
 }

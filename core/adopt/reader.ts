@@ -1,73 +1,65 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { extname, join, relative, resolve } from 'node:path';
-import type { Environment } from '../environment.ts';
-import { CadastreError } from '../errors.ts';
+import { writeFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
 import { readDiskFile } from '../files/disk.ts';
+import { inScratch } from '../files/scratch.ts';
 import { applyEdits } from '../files/write.ts';
 import { findingsIn, formatFinding } from '../findings/finding.ts';
-import { secretMask } from '../findings/secrets.ts';
 import type { GeneratedFile } from '../generate/built-in.ts';
-import { runProcess } from '../process/run.ts';
 import { parseYaml } from '../yaml/parse.ts';
+import { writeYaml } from '../yaml/write.ts';
+import { type Ask, asker, type ReaderOptions, UnreadableInventory } from './ask.ts';
 import { type Inventory, parseInventory } from './inventory.ts';
+import { parseKeyTypes } from './key-types.ts';
 import { filesUnder, withoutSealedFiles } from './sealed.ts';
-
-export interface ReaderOptions {
-  /** Where Ansible looks for its configuration, and what the sources are relative to. */
-  readonly cwd: string;
-  readonly env: Environment;
-  readonly signal?: AbortSignal;
-}
+import { isVariableFile, runtimeGroups, unclaimedVariables } from './unclaimed.ts';
+import { mayHoldTypedKeys } from './values.ts';
 
 export interface InventoryReading {
   readonly inventory: Inventory;
   /** The files of variables that are encrypted as a whole, which were passed over. */
   readonly sealed: readonly string[];
+  /** The files and folders of variables that are for no group or host of the inventory. */
+  readonly unclaimed: readonly string[];
   /** The folders whose variables were read. */
   readonly copied: readonly string[];
+  /** The groups that were added to the inventory, since its playbooks make them as they run. */
+  readonly supplied: readonly string[];
   readonly warnings: readonly string[];
 }
 
-interface Output {
-  readonly stdout: string;
-  readonly warnings: readonly string[];
-}
-
-const INSTALL = 'Install ansible-core: Cadastre reads an inventory through Ansible itself.';
-const UNREADABLE = 'Ansible cannot read the whole inventory, so nothing is adopted.';
-// Ansible only warns where it drops a part of a YAML inventory.
-const DROPPED_A_PART = /^Skipping /;
+type Listing = Pick<InventoryReading, 'inventory' | 'warnings'>;
 
 /** Asks the real Ansible what some inventory sources hold. One that it only half parses is refused. */
 export function readInventory(sources: readonly string[], options: ReaderOptions): Promise<InventoryReading> {
-  return inScratch(async (scratch) => {
+  return inScratch('adopt', async (scratch) => {
     const paths = sources.map((source) => resolve(options.cwd, source));
     const { readable, sealed, open } = withoutSealedFiles(paths, scratch);
-    const ask = asker(readable, scratch, options);
-    const answers = [
-      ask('ansible-inventory', '--list'),
-      ask('ansible-inventory', '--list', '--export'),
-      ask('ansible', 'all', '--list-hosts'),
-    ] as const;
-    await Promise.allSettled(answers);
-    const [listed, exported, hosts] = await Promise.all(answers).catch((error: unknown) => {
-      if (error instanceof CadastreError && error.problem === UNREADABLE) requireWellFormed(open, options.cwd);
-      throw error;
-    });
-    const order = hosts.stdout.match(/(?<=^ {4}).+/gm) ?? [];
+    const read = (...more: string[]): Promise<Listing> =>
+      list(asker([...readable, ...more], scratch, options)).catch((error: unknown) => {
+        if (error instanceof UnreadableInventory) requireWellFormed(open, options.cwd);
+        throw error;
+      });
+
+    let listing = await read();
+    const supplied = runtimeGroups(listing.inventory, unclaimedVariables(open, listing.inventory));
+    if (supplied.size > 0) listing = await read(writeGroups(supplied, scratch));
+
+    const shown = (path: string): string => relative(options.cwd, path);
     return {
-      inventory: parseInventory(listed.stdout, exported.stdout, order),
-      sealed: sealed.map((file) => relative(options.cwd, file)),
-      copied: open.map((folder) => relative(options.cwd, folder)),
-      warnings: listed.warnings,
+      ...listing,
+      sealed: sealed.map(shown),
+      unclaimed: unclaimedVariables(open, listing.inventory)
+        .filter(({ path }) => !sealed.includes(path))
+        .map(({ path }) => shown(path)),
+      copied: open.map(shown),
+      supplied: [...supplied.keys()],
     };
   });
 }
 
 /** What the real Ansible makes of a topology's generated files. */
 export function readGenerated(files: readonly GeneratedFile[], options: ReaderOptions): Promise<Inventory> {
-  return inScratch(async (scratch) => {
+  return inScratch('adopt', async (scratch) => {
     const edits = files.map(({ path, text }) => ({ path, content: Buffer.from(text) }));
     applyEdits(scratch, edits);
     const ask = asker([join(scratch, 'inventory.yaml')], scratch, options);
@@ -75,75 +67,48 @@ export function readGenerated(files: readonly GeneratedFile[], options: ReaderOp
   });
 }
 
+async function list(ask: Ask): Promise<Listing> {
+  const [listed, exported, hosts] = await allEnded([
+    ask('ansible-inventory', '--list'),
+    ask('ansible-inventory', '--list', '--export'),
+    ask('ansible', 'all', '--list-hosts'),
+  ]);
+  // The YAML form is slow and loses order, and is the only one that tells the key 80 from "80".
+  const typed = mayHoldTypedKeys(listed.stdout) || mayHoldTypedKeys(exported.stdout);
+  const [ofHosts, ofGroups] = typed
+    ? await allEnded([
+        ask('ansible-inventory', '--list', '--yaml'),
+        ask('ansible-inventory', '--list', '--yaml', '--export'),
+      ])
+    : [];
+  const inventory = parseInventory(listed.stdout, {
+    exported: exported.stdout,
+    order: hosts.stdout.match(/(?<=^ {4}).+/gm) ?? [],
+    keyTypes: ofHosts && ofGroups && parseKeyTypes(ofHosts.stdout, ofGroups.stdout),
+  });
+  return { inventory, warnings: listed.warnings };
+}
+
+/** Fails only once every program has ended, so that none outlives its scratch folder. */
+async function allEnded<T extends readonly unknown[] | []>(runs: T): Promise<{ [K in keyof T]: Awaited<T[K]> }> {
+  await Promise.allSettled(runs);
+  return Promise.all(runs);
+}
+
+/** Writes one more inventory source, and returns its path. */
+function writeGroups(groups: ReadonlyMap<string, readonly string[]>, scratch: string): string {
+  const file = join(scratch, 'supplied.yaml');
+  const entries = [...groups].map(([name, hosts]) => [name, { hosts: new Map(hosts.map((host) => [host, {}])) }]);
+  writeFileSync(file, writeYaml(Object.fromEntries(entries), 'ansible'));
+  return file;
+}
+
 /** Ansible does not always say which file of variables has the mistake that stopped it. */
 function requireWellFormed(folders: readonly string[], cwd: string): void {
   const mistakes = folders
     .flatMap((folder) => filesUnder(folder))
-    .filter((file) => ['', '.yml', '.yaml', '.json'].includes(extname(file)) && !file.endsWith('~'))
+    .filter(isVariableFile)
     .flatMap((file) => findingsIn(relative(cwd, file), parseYaml(readDiskFile(file)), []))
     .filter(({ rule }) => rule === 'yaml-syntax');
-  if (mistakes.length > 0)
-    throw new CadastreError(UNREADABLE, ['Mend these:', ...mistakes.map(formatFinding)].join('\n'));
-}
-
-function asker(
-  sources: readonly string[],
-  scratch: string,
-  { cwd, env, signal }: ReaderOptions,
-): (program: string, ...args: string[]) => Promise<Output> {
-  // It takes the place of whatever password is configured, so that nothing can be decrypted.
-  const password = join(scratch, 'no-password');
-  writeFileSync(password, 'none\n');
-  const strict: Environment = {
-    ...env,
-    ANSIBLE_VAULT_PASSWORD_FILE: password,
-    ANSIBLE_VAULT_IDENTITY_LIST: password,
-    ANSIBLE_ASK_VAULT_PASS: 'false',
-    ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: 'true',
-    ANSIBLE_INVENTORY_UNPARSED_FAILED: 'true',
-    ANSIBLE_INVENTORY_EXPORT: 'false',
-    ANSIBLE_VERBOSITY: '0',
-    ANSIBLE_FORCE_COLOR: 'false',
-    ANSIBLE_NOCOLOR: 'true',
-  };
-  // With no folder of playbooks named, Ansible would mix in the group_vars of the working directory.
-  const places = ['--playbook-dir', mkdtempSync(join(scratch, 'plays-')), ...sources.flatMap((path) => ['-i', path])];
-  return async (name, ...args) => {
-    const [stdout, stderr]: [string[], string[]] = [[], []];
-    const exitCode = await runProcess({ name, remedy: INSTALL }, [...places, ...args], {
-      cwd,
-      env: strict,
-      signal,
-      onLine: (line, source) => (source === 'stdout' ? stdout : stderr).push(line),
-    });
-    const warnings = messagesIn(stderr.join('\n'), scratch);
-    const fatal = exitCode === 0 ? warnings.filter((message) => DROPPED_A_PART.test(message)) : warnings;
-    if (exitCode === 0 && fatal.length === 0) return { stdout: stdout.join('\n'), warnings };
-    const said = fatal.length > 0 ? fatal : stderr.slice(-1);
-    throw new CadastreError(UNREADABLE, ['Mend it, then try again. Ansible says:', ...said].join('\n  '));
-  };
-}
-
-/** Each warning and error on one line, with its line number, and without the excerpts of files that follow it. */
-function messagesIn(stderr: string, scratch: string): string[] {
-  const mask = secretMask([]);
-  const messages = stderr
-    .split(/^(?:\[WARNING\]:|\[ERROR\]:|ERROR!)/m)
-    .slice(1)
-    .map((block) => {
-      const [message = ''] = block.trim().split(/\n\n|\n\[/);
-      const [origin = ''] = /^Origin: .*:\d+$/m.exec(block) ?? [];
-      return message.includes(origin) ? message : `${message} ${origin}`;
-    })
-    .map((text) => mask(text.replace(/\s+/g, ' ').replaceAll(join(scratch, 'copy'), '')));
-  return [...new Set(messages)];
-}
-
-async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), 'cadastre-adopt-'));
-  try {
-    return await work(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  if (mistakes.length > 0) throw new UnreadableInventory(['Mend these:', ...mistakes.map(formatFinding)].join('\n'));
 }

@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { builtInPlaybook, runPlaybook } from '../ansible/playbook.ts';
 import { makerOf, makesMachines } from '../converge/body.ts';
 import { type MarkerAnswer, markerAnswers, reachOfBody, refuseStranger } from '../converge/host-guard.ts';
 import type { Target } from '../converge/target.ts';
 import { CadastreError } from '../errors.ts';
+import { inScratch } from '../files/scratch.ts';
 import { count, listOf } from '../text.ts';
 import { namesOf } from '../topology/nodes.ts';
 import { type Check, fine, skipped, trouble } from './check.ts';
@@ -76,13 +74,12 @@ function checkMarker({ topology }: Target, answer: MarkerAnswer): Check[] {
   }
 }
 
-async function readMarkers(
+function readMarkers(
   { root, topology, config }: Target,
   hosts: readonly string[],
   { env, signal }: Surroundings,
 ): Promise<MarkerAnswer[]> {
-  const work = mkdtempSync(join(tmpdir(), 'cadastre-doctor-'));
-  try {
+  return inScratch('doctor', async (work) => {
     const { published, failure } = await runPlaybook({
       ...{ playbook: builtInPlaybook('read-markers'), root, work, topology, config, signal },
       vars: { cadastre_hosts: hosts },
@@ -92,7 +89,5 @@ async function readMarkers(
     });
     const error = failure?.message ?? 'it gave no answer';
     return markerAnswers(published, hosts).map((answer) => (failure ? { ...answer, read: false, error } : answer));
-  } finally {
-    rmSync(work, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { edited } from '../support/model.ts';
 import { describeWith } from '../support/requirements.ts';
 import { type Workspace, workspace } from '../support/workspace.ts';
@@ -64,6 +65,59 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     const { kube_node, k8s_cluster, gpu, _meta } = JSON.parse(String(listed.stdout));
     expect([kube_node, k8s_cluster, gpu].map(({ hosts }) => hosts.includes('late'))).toEqual([true, true, false]);
     expect(_meta.hostvars.late).toMatchObject({ tier: 'worker', kube_version: 'v1.31.4' });
+  });
+
+  it('carries the variables of the group that Kubespray makes as it runs, and lists those of any other', async () => {
+    const repo = workspace({
+      hosts: '[kube_control_plane]\ncp1\n[kube_node]\nw1\n',
+      'group_vars/all.yml': 'tier: default\n',
+      'group_vars/k8s_cluster/net.yml': 'tier: cluster\nkube_pods_subnet: 10.233.64.0/18\n',
+      'group_vars/kube_node.yml': 'tier: worker\n',
+      'group_vars/os_debian.yml': 'manager: apt\n',
+      'group_vars/README.md': 'Ours.\n',
+      'host_vars/localhost.yml': 'cache: /srv\n',
+    });
+    expect(await repo.json('adopt', 'hosts', '-o', FILE)).toMatchObject({
+      differences: [],
+      groups: { k8s_cluster: ['control', 'worker'] },
+      omitted: [{ subject: 'group_vars/os_debian.yml' }, { subject: 'host_vars/localhost.yml' }],
+    });
+    expect(parse(repo.read(FILE))).toMatchObject({
+      network: { pod_subnet: '10.233.64.0/18' },
+      vars: { tier: 'cluster' },
+      group_vars: { kube_node: { tier: 'worker' } },
+    });
+  });
+
+  it('keeps the type of a key, or reports the variable where no expression can', async () => {
+    const repo = workspace({
+      hosts: SMALL,
+      'group_vars/all.yml': `base: /opt\nports: {80: "it's", 443: {yes: [2.0, ~], dir: "{{ base }}", "7": {}}}\n`,
+      'group_vars/nodes.yml': 'texts: {"80": a}\n',
+      'host_vars/w1.yml': 'vlans: [{10: lan, -1: x}]\npaths: {1: "{{ base }}/bin"}\n',
+    });
+    const { differences } = await repo.json('adopt', 'hosts', '-o', FILE);
+    expect(differences).toMatchObject([
+      { subject: 'paths', hosts: ['w1'], message: expect.stringContaining('now text') },
+    ]);
+    expect(repo.read(FILE).match(/^ +(?:ports|texts):/gm)).toHaveLength(2);
+
+    await repo.cadastre('generate');
+    const msg =
+      "{{ [ports[80], ports[443][true], ports[443].dir, ports[443]['7'], texts['80'], vlans[0][-1]] | string }}";
+    const ask = [
+      '-i',
+      'generated/prod/inventory.yaml',
+      'w1',
+      '-c',
+      'local',
+      '-m',
+      'debug',
+      '-a',
+      JSON.stringify({ msg }),
+    ];
+    repo.write({ group_vars: null, host_vars: null });
+    expect((await repo.run('ansible', ask)).stdout).toContain(`[\\"it's\\", [2.0, None], '/opt', {}, 'a', 'x']`);
   });
 
   it('never decrypts, although Ansible is given the password', async () => {

@@ -1,0 +1,75 @@
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../environment.ts';
+import { CadastreError } from '../errors.ts';
+import { secretMask } from '../findings/secrets.ts';
+import { runProcess } from '../process/run.ts';
+
+export interface ReaderOptions {
+  /** Where Ansible looks for its configuration, and what the sources are relative to. */
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly signal?: AbortSignal;
+}
+
+export type Ask = (program: string, ...args: string[]) => Promise<{ stdout: string; warnings: readonly string[] }>;
+
+export class UnreadableInventory extends CadastreError {
+  constructor(remedy: string) {
+    super('Ansible cannot read the whole inventory, so nothing is adopted.', remedy);
+  }
+}
+
+const INSTALL = 'Install ansible-core: Cadastre reads an inventory through Ansible itself.';
+// Ansible only warns where it drops a part of a YAML inventory.
+const DROPPED_A_PART = /^Skipping /;
+
+/** Runs Ansible's programs on some sources. What it only half parses is an `UnreadableInventory`. */
+export function asker(sources: readonly string[], scratch: string, { cwd, env, signal }: ReaderOptions): Ask {
+  // It takes the place of whatever password is configured, so that nothing can be decrypted.
+  const password = join(scratch, 'no-password');
+  writeFileSync(password, 'none\n');
+  const strict: Environment = {
+    ...env,
+    ANSIBLE_VAULT_PASSWORD_FILE: password,
+    ANSIBLE_VAULT_IDENTITY_LIST: password,
+    ANSIBLE_ASK_VAULT_PASS: 'false',
+    ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: 'true',
+    ANSIBLE_INVENTORY_UNPARSED_FAILED: 'true',
+    ANSIBLE_INVENTORY_EXPORT: 'false',
+    ANSIBLE_VERBOSITY: '0',
+    ANSIBLE_FORCE_COLOR: 'false',
+    ANSIBLE_NOCOLOR: 'true',
+  };
+  // With no folder of playbooks named, Ansible would mix in the group_vars of the working directory.
+  const places = ['--playbook-dir', mkdtempSync(join(scratch, 'plays-')), ...sources.flatMap((path) => ['-i', path])];
+  return async (name, ...args) => {
+    const [stdout, stderr]: [string[], string[]] = [[], []];
+    const exitCode = await runProcess({ name, remedy: INSTALL }, [...places, ...args], {
+      cwd,
+      env: strict,
+      signal,
+      onLine: (line, source) => (source === 'stdout' ? stdout : stderr).push(line),
+    });
+    const warnings = messagesIn(stderr.join('\n'), scratch);
+    const fatal = exitCode === 0 ? warnings.filter((message) => DROPPED_A_PART.test(message)) : warnings;
+    if (exitCode === 0 && fatal.length === 0) return { stdout: stdout.join('\n'), warnings };
+    const said = fatal.length > 0 ? fatal : stderr.slice(-1);
+    throw new UnreadableInventory(['Mend it, then try again. Ansible says:', ...said].join('\n  '));
+  };
+}
+
+/** Each warning and error on one line, with its line number, and without the excerpts of files that follow it. */
+function messagesIn(stderr: string, scratch: string): string[] {
+  const mask = secretMask([]);
+  const messages = stderr
+    .split(/^(?:\[WARNING\]:|\[ERROR\]:|ERROR!)/m)
+    .slice(1)
+    .map((block) => {
+      const [message = ''] = block.trim().split(/\n\n|\n\[/);
+      const [origin = ''] = /^Origin: .*:\d+$/m.exec(block) ?? [];
+      return message.includes(origin) ? message : `${message} ${origin}`;
+    })
+    .map((text) => mask(text.replace(/\s+/g, ' ').replaceAll(join(scratch, 'copy'), '')));
+  return [...new Set(messages)];
+}
