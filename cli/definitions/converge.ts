@@ -1,15 +1,11 @@
 import { Option } from '@commander-js/extra-typings';
-import { wholeNumber } from './arguments.ts';
+import { JOBS, JSON_OUTPUT, KUBECONFIG, TOPOLOGY, wholeNumber } from './arguments.ts';
 import { type Define, examples } from './define.ts';
 
-const TOPOLOGY = 'a name or a path (default: the active one)';
-const KUBECONFIG = "the cluster's kubeconfig (default: the topology's, the fetched one, $KUBECONFIG)";
 const TO = 'only this step or alias, and what it needs';
 const MISSING = 'only the steps that are not there';
 const BENCH = "act on the topology's projection on Lima, NAME-bench";
-const JOBS = 'how many steps may run at once (default: 4)';
 const CHECK = "change nothing: run in Ansible's check mode";
-const JSON_OUTPUT = 'print JSON';
 
 export const defineConvergeCommands: Define = (program, run) => {
   program.commandsGroup('Converge:');

@@ -1,9 +1,7 @@
 import { Option } from '@commander-js/extra-typings';
+import { JSON_OUTPUT, KUBECONFIG, TOPOLOGY } from './arguments.ts';
 import { type Define, examples } from './define.ts';
 
-const TOPOLOGY = 'a name or a path (default: the active one)';
-const KUBECONFIG = "the cluster's kubeconfig (default: the topology's, the fetched one, $KUBECONFIG)";
-const JSON_OUTPUT = 'print JSON';
 const KINDS = ['evolution', 'accident'] as const;
 
 export const defineDriftCommands: Define = (program, run) => {

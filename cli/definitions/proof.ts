@@ -1,9 +1,6 @@
 import { Option } from '@commander-js/extra-typings';
-import { addWords, wholeNumber } from './arguments.ts';
+import { IMAGE, JOBS, JSON_OUTPUT, scenarioNames, TOPOLOGY, wholeNumber } from './arguments.ts';
 import { type Define, examples } from './define.ts';
-
-const TOPOLOGY = 'a name or a path (default: the active one)';
-const JSON_OUTPUT = 'print JSON';
 
 export const defineProofCommands: Define = (program, run) => {
   program.commandsGroup('Prove and measure:');
@@ -12,9 +9,9 @@ export const defineProofCommands: Define = (program, run) => {
     .command('prove')
     .description('build a topology on Lima, replay it, test it, and take it down')
     .argument('[topology]', TOPOLOGY)
-    .option('--scenarios <ids>', 'also play these ids or types, separated by commas, or "all"', addWords)
-    .option('--image <image>', 'a BusyBox image that the nodes can pull')
-    .option('-j, --jobs <number>', 'how many steps may run at once (default: 4)', wholeNumber)
+    .option('--scenarios <ids>', 'also play these ids or types, separated by commas, or "all"', scenarioNames)
+    .option('--image <image>', IMAGE)
+    .option('-j, --jobs <number>', JOBS, wholeNumber)
     .option('-y, --yes', 'do not ask')
     .option('--json', JSON_OUTPUT)
     .addHelpText('after', examples('prove prod', 'prove prod --scenarios security,pod-kill --yes'))

@@ -1,8 +1,8 @@
 import { Option } from '@commander-js/extra-typings';
+import { JSON_OUTPUT, TOPOLOGY } from './arguments.ts';
 import { type Define, examples } from './define.ts';
 
 const SEVERAL = 'names or paths (default: all)';
-const JSON_OUTPUT = 'print JSON';
 
 export const defineReviewCommands: Define = (program, run) => {
   program.commandsGroup('Describe and review:');
@@ -20,7 +20,7 @@ export const defineReviewCommands: Define = (program, run) => {
   program
     .command('show')
     .description('print a topology with its defaults filled in')
-    .argument('[topology]', 'a name or a path (default: the active one)')
+    .argument('[topology]', TOPOLOGY)
     .option('--json', JSON_OUTPUT)
     .addHelpText('after', examples('show prod', 'show prod --json'))
     .action((name, options) => run(async (shell) => (await import('../commands/show.ts')).show(shell, name, options)));

@@ -1,10 +1,7 @@
 import { Option } from '@commander-js/extra-typings';
 import { BACKENDS, PROFILES, TERRAINS } from '../../core/topology/topology.ts';
+import { JSON_OUTPUT, KUBECONFIG, names, TOPOLOGY } from './arguments.ts';
 import { type Define, examples } from './define.ts';
-
-const TOPOLOGY = 'a name or a path (default: the active one)';
-const KUBECONFIG = "the cluster's kubeconfig (default: the topology's, the fetched one, $KUBECONFIG)";
-const JSON_OUTPUT = 'print JSON';
 
 export const defineSetupCommands: Define = (program, run) => {
   program.commandsGroup('Get started:');
@@ -80,8 +77,3 @@ export const defineSetupCommands: Define = (program, run) => {
       run(async (shell) => (await import('../commands/assist.ts')).assist(shell, name, options)),
     );
 };
-
-/** An option that takes names with commas, and may be given again. */
-function names(text: string, earlier: string[] | undefined): string[] {
-  return [...(earlier ?? []), ...text.split(/[\s,]+/).filter(Boolean)];
-}
