@@ -5,7 +5,7 @@ import type { Target } from '../core/converge/target.ts';
 import { CadastreError } from '../core/errors.ts';
 import { listOf, printable, quote } from '../core/text.ts';
 import { namesOf } from '../core/topology/nodes.ts';
-import { askText, confirmChange } from './prompt.ts';
+import { askText, requireConsent } from './prompt.ts';
 import type { Shell } from './shell.ts';
 
 export interface ConsentOptions {
@@ -31,8 +31,8 @@ export async function obtainConsent(
   if (target_kind === 'prod' && confirm === undefined && (down || !yes)) {
     const question = `Type ${name} to ${down ? 'take it down' : 'bring it up'}:`;
     requireName(name, await askText(shell, question, down ? `--confirm ${name} --yes` : '--yes'));
-  } else if (!(await confirmChange(shell, down ? `Take ${name} down?` : `Bring ${name} up?`, yes))) {
-    throw new CadastreError('Declined.', 'Nothing was changed.');
+  } else {
+    await requireConsent(shell, down ? `Take ${name} down?` : `Bring ${name} up?`, yes);
   }
 }
 

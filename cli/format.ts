@@ -37,15 +37,9 @@ export function sectionLines(heading: string, lines: readonly string[], palette:
   return [palette.bold(heading), ...[...lines.slice(0, MOST_LISTED), ...rest].map((line) => `  ${printable(line)}`)];
 }
 
-/** A text as lines of at most `width` characters, broken between words. A longer word has a line to itself. */
-export function wrapped(text: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const word of text.trim().split(/\s+/)) {
-    const joined = `${lines.at(-1)} ${word}`;
-    if (lines.length > 0 && joined.length <= width) lines[lines.length - 1] = joined;
-    else lines.push(word);
-  }
-  return lines;
+/** Blocks of lines with an empty line between them. An empty block leaves no trace. */
+export function paragraphs(blocks: readonly (readonly string[])[]): string {
+  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
 }
 
 /** Rows with their columns lined up. Each cell is kept to one line. */

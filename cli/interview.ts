@@ -1,10 +1,11 @@
+import type { Checkout } from '../core/repository/select.ts';
 import type { Answers } from '../core/scaffold/new-topology.ts';
-import { nameProblem } from '../core/scaffold/scaffold.ts';
-import { parseAddress } from '../core/topology/addresses.ts';
+import { answerProblems, isTaken, nameProblem } from '../core/scaffold/scaffold.ts';
 import { askChoice, askText } from './prompt.ts';
 import type { Shell } from './shell.ts';
 
 type Named = Answers & { readonly name: string };
+type Machines = Partial<Pick<Answers, 'control' | 'worker' | 'vip' | 'user'>>;
 
 const TERRAINS = [
   { value: 'baremetal', label: 'On my own machines' },
@@ -33,34 +34,39 @@ export function withDefaults(given: Partial<Named>): Named {
   };
 }
 
-/** Asks for what a first topology needs and the flags have not given. */
-export async function interview(shell: Shell, given: Partial<Named>): Promise<Named> {
+/** Asks for what a topology needs and the flags have not given. A wrong answer is asked for again, on the spot. */
+export async function interview(shell: Shell, checkout: Checkout, given: Partial<Named>): Promise<Named> {
   const terrain = given.terrain ?? (await askChoice(shell, 'Where will the cluster run?', '--terrain', TERRAINS));
   const { name: fallback } = withDefaults({ terrain });
-  const name = given.name ?? (await askText(shell, 'What is its name?', 'a name', { fallback, check: nameProblem }));
+  const check = (text: string): string | undefined =>
+    isTaken(checkout, text) ? `There is a topology ${text} already.` : nameProblem(text);
+  const name = given.name ?? (await askText(shell, 'What is its name?', 'a name', { fallback, check }));
   const profile = given.profile ?? (await askChoice(shell, 'What should it have?', '--profile', PROFILES));
-  const machines = terrain === 'local' ? {} : await askForMachines(shell, given);
+  const machines = terrain === 'local' ? {} : await askForMachines(shell, checkout, given);
   return withDefaults({ ...given, ...machines, name, terrain, profile });
 }
 
-async function askForMachines(shell: Shell, given: Partial<Named>): Promise<Partial<Answers>> {
-  const ask = async (question: string, flag: string, check?: (text: string) => string | undefined): Promise<string> =>
-    (await askText(shell, question, flag, { fallback: '', check })).trim();
-  const hosts = async (question: string, flag: string): Promise<string[]> =>
-    (await ask(question, flag)).split(/[\s,]+/).filter(Boolean);
+async function askForMachines(shell: Shell, { config }: Checkout, given: Machines): Promise<Machines> {
+  let known: Machines = {};
+  async function settle(key: keyof Machines, question: string): Promise<void> {
+    const withAnswer = (text: string): Machines => {
+      const words = text.split(/[\s,]+/).filter(Boolean);
+      return { ...known, [key]: key === 'control' || key === 'worker' ? words : text.trim() || undefined };
+    };
+    const problemsOf = (machines: Machines): string[] => answerProblems(withDefaults(machines), config);
+    // What a flag got wrong is no fault of this answer, and is reported at the end.
+    const check = (text: string): string | undefined =>
+      problemsOf(withAnswer(text)).find((problem) => !problemsOf(known).includes(problem));
+    known = given[key]
+      ? { ...known, [key]: given[key] }
+      : withAnswer(await askText(shell, question, `--${key}`, { fallback: '', check }));
+  }
 
-  const control =
-    given.control ?? (await hosts('Control nodes, as addresses or NAME=ADDRESS (Enter: later)', '--control'));
-  if (control.length === 0) return {};
-  const worker = given.worker ?? (await hosts('Workers (Enter: the control nodes do the work)', '--worker'));
-  const needsVip = control.length > 1 && given.vip === undefined;
-  const vip = needsVip
-    ? await ask('A free address for the API server (Enter: later)', '--vip', addressProblem)
-    : given.vip;
-  const user = given.user ?? (await ask('The SSH user (Enter: as SSH is set up)', '--user'));
-  return { control, worker, vip: vip || undefined, user: user || undefined };
-}
-
-function addressProblem(text: string): string | undefined {
-  return text.trim() === '' || parseAddress(text.trim()) !== undefined ? undefined : 'Give an IP address.';
+  await settle('control', 'Control nodes, as addresses or NAME=ADDRESS (Enter: later)');
+  const controls = known.control?.length ?? 0;
+  if (controls === 0) return {};
+  await settle('worker', 'Workers (Enter: the control nodes do the work)');
+  if (controls > 1) await settle('vip', 'A free address for the API server (Enter: later)');
+  await settle('user', 'The SSH user (Enter: as SSH is set up)');
+  return known;
 }

@@ -12,6 +12,7 @@ import { defineProofCommands } from './definitions/proof.ts';
 import { defineReviewCommands } from './definitions/review.ts';
 import { defineSetupCommands } from './definitions/setup.ts';
 import { type ExitCode, processShell } from './shell.ts';
+import { fitted } from './wrap.ts';
 
 export const GROUPS: readonly Define[] = [
   defineSetupCommands,
@@ -43,7 +44,8 @@ export async function runProgram(args: readonly string[]): Promise<ExitCode> {
   } catch (error) {
     // Commander has already printed its help or its complaint.
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    process.stderr.write(`error: ${describeFailure(error)}\n`);
+    const width = process.stderr.columns || Number.POSITIVE_INFINITY;
+    process.stderr.write(`${fitted(`error: ${describeFailure(error)}`, width)}\n`);
     return 2;
   }
 }

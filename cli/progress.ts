@@ -2,9 +2,10 @@ import type { RunEvent } from '../core/converge/events.ts';
 import { duration, eventLines } from '../core/converge/narration.ts';
 import { printable } from '../core/text.ts';
 import { paletteOf } from './format.ts';
+import { interruptible } from './interrupt.ts';
 import type { Shell } from './shell.ts';
 
-export interface Progress {
+interface Progress {
   readonly onEvent: (event: RunEvent) => void;
   /** Takes the live lines off the screen. */
   close(): void;
@@ -20,8 +21,17 @@ const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 120;
 const HOSTS_SHOWN = 3;
 
-/** Shows runs on stderr: a live line for each step in progress on a terminal, and plain lines anywhere else. */
-export function showProgress(shell: Shell): Progress {
+/** Runs work that can be interrupted, and shows its events on stderr. */
+export function withProgress<T>(
+  shell: Shell,
+  work: (run: { signal: AbortSignal; onEvent: Progress['onEvent'] }) => Promise<T>,
+): Promise<T> {
+  const { onEvent, close } = showProgress(shell);
+  return interruptible(shell, (signal) => work({ signal, onEvent })).finally(close);
+}
+
+/** A live line for each step in progress on a terminal, and plain lines anywhere else. */
+function showProgress(shell: Shell): Progress {
   const { stderr } = process;
   if (stderr.isTTY && shell.env.TERM !== 'dumb' && !shell.env.CI) return liveProgress(shell, stderr);
   const onEvent = (event: RunEvent): void => {

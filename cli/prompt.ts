@@ -1,5 +1,3 @@
-import { lstatSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { CadastreError } from '../core/errors.ts';
 import { printable } from '../core/text.ts';
 import type { Shell } from './shell.ts';
@@ -31,19 +29,9 @@ export async function confirmChange(shell: Shell, question: string, yes: boolean
   return (await confirm({ ...asked(question), initialValue: false })) === true;
 }
 
-/** Whether a command may write its output file. One that exists takes `--yes`, or a person's word. */
-export async function mayReplace(
-  shell: Shell,
-  file: string,
-  yes: boolean | undefined,
-  remedy: string,
-): Promise<boolean> {
-  const found = lstatSync(resolve(shell.cwd, file), { throwIfNoEntry: false });
-  if (found?.isDirectory())
-    throw new CadastreError(`${file} is a folder.`, 'Name a file, such as topologies/prod.yaml.');
-  if (yes || !found) return true;
-  if (shell.interactive) return confirmChange(shell, `${file} exists. Replace it?`, false);
-  throw new CadastreError(`${file} exists, and is left as it is.`, remedy);
+/** As `confirmChange`, for a command that has nothing to report when the answer is no. */
+export async function requireConsent(shell: Shell, question: string, yes: boolean | undefined): Promise<void> {
+  if (!(await confirmChange(shell, question, yes))) throw new CadastreError('Declined.', 'Nothing was changed.');
 }
 
 /** `flag` is the option that answers the question where nobody can be asked. */

@@ -6,23 +6,19 @@ import { foldChanges } from '../core/review/fold.ts';
 import type { TopologyReview } from '../core/review/result.ts';
 import { headline, identitySentence, quietReason } from '../core/review/wording.ts';
 import { printable } from '../core/text.ts';
-import { coloredDiff, findingLines } from './format.ts';
+import { coloredDiff, findingLines, paragraphs } from './format.ts';
 
 export function reviewReport(review: ProvenReview, palette: Colors): string {
   const verdict = palette.bold((review.verdict === 'pass' ? palette.green : palette.red)(headline(review)));
   const advice = review.destructive?.allowed === false ? ['If it is intended, pass --allow-destructive.'] : [];
   const diffs = review.topologies.flatMap((topology) => topology.diffs);
   const proofs = new Map(review.proofs.map((proof) => [proof.topology, proof]));
-  const paragraphs = [
+  return paragraphs([
     [verdict, ...advice],
     findingLines(review.findings, palette),
     ...review.topologies.map((topology) => topologyLines(topology, proofs.get(topology.name), palette)),
     ...diffs.map(({ path, patch }) => [palette.bold(printable(path)), coloredDiff(patch, palette)]),
-  ];
-  return paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
+  ]);
 }
 
 function topologyLines(topology: TopologyReview, proof: Freshness | undefined, palette: Colors): string[] {

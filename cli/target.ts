@@ -1,6 +1,6 @@
 import { type Target, targetOf } from '../core/converge/target.ts';
-import { chooseTopology, openCheckout, requireValid } from '../core/repository/select.ts';
 import { printable } from '../core/text.ts';
+import { openTopology, type Purpose } from './checkout.ts';
 import type { Shell } from './shell.ts';
 
 export interface TargetOptions {
@@ -9,16 +9,15 @@ export interface TargetOptions {
   readonly json?: boolean;
 }
 
-/** The target of a converging command. Only one that `reads` may fall back on a topology that nobody named. */
+/** The target of a converging command. */
 export async function openTarget(
   shell: Shell,
   name: string | undefined,
   { bench }: TargetOptions,
-  purpose: 'reads' | 'changes',
+  purpose: Purpose,
 ): Promise<Target> {
-  const checkout = await openCheckout(shell.cwd);
-  const entry = chooseTopology(checkout, name, purpose === 'reads' ? shell.note : undefined);
-  const target = targetOf(checkout, requireValid(checkout, entry).topology, { bench });
+  const { checkout, entry } = await openTopology(shell, name, purpose);
+  const target = targetOf(checkout, entry.topology, { bench });
   for (const omission of target.omissions) shell.note(printable(omission));
   return target;
 }

@@ -2,8 +2,9 @@ import { isConverged } from '../../core/assist/suggestions.ts';
 import type { NodeRow } from '../../core/drift/side-by-side.ts';
 import { printable } from '../../core/text.ts';
 import { activeNodes } from '../../core/topology/nodes.ts';
-import { paletteOf, tableLines, wrapped } from '../format.ts';
+import { paletteOf, tableLines } from '../format.ts';
 import type { Shell } from '../shell.ts';
+import { wrapped } from '../wrap.ts';
 import type { View } from './look.ts';
 
 const MOST_REMARKS = 8;
@@ -40,11 +41,9 @@ export function viewLines(shell: Shell, view: View): string[] {
   ];
 }
 
-/** Someone's text, made to fit the terminal. Later lines hang under the first. */
+/** Someone's text, made to fit the terminal. */
 export function paragraph({ columns }: Shell, text: string, lead = ''): string[] {
-  return wrapped(printable(text), columns - lead.length).map(
-    (line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + line,
-  );
+  return wrapped(printable(text), columns, lead);
 }
 
 function nodeSummary(nodes: readonly NodeRow[]): string {

@@ -1,15 +1,14 @@
 import { type Advice, adviseOn, type Proposal } from '../../core/metrics/advice.ts';
 import { describeUse, FEWEST_RUNS } from '../../core/metrics/sizing.ts';
-import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
 import { count, listOf, printable } from '../../core/text.ts';
 import { formatPath } from '../../core/yaml/value.ts';
+import { openTopology } from '../checkout.ts';
 import { coloredDiff, paletteOf } from '../format.ts';
 import { readRuns } from '../history.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
 export async function advise(shell: Shell, name: string | undefined, { json }: { json?: boolean }): Promise<ExitCode> {
-  const checkout = await openCheckout(shell.cwd);
-  const entry = requireValid(checkout, chooseTopology(checkout, name, shell.note));
+  const { checkout, entry } = await openTopology(shell, name, 'reads');
   const advice = adviseOn(entry, checkout.config, await readRuns(shell, checkout));
   if (json) {
     shell.printJson({ name: entry.name, file: entry.file, ...advice });

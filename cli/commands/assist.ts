@@ -1,15 +1,17 @@
-import { suggestionsFor } from '../../core/assist/suggestions.ts';
+import { type Move, suggestionsFor } from '../../core/assist/suggestions.ts';
 import { CadastreError } from '../../core/errors.ts';
 import { formatFinding } from '../../core/findings/finding.ts';
 import { errorsOf } from '../../core/repository/repository.ts';
-import { type Checkout, chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
-import type { TopologyFile } from '../../core/repository/topology-file.ts';
+import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import { printable } from '../../core/text.ts';
+import { firstTopology, type Subject } from '../assist/first-topology.ts';
 import { look } from '../assist/look.ts';
-import { firstTopology, makeMove } from '../assist/moves.ts';
+import { makeMove } from '../assist/moves.ts';
 import { paragraph, viewLines } from '../assist/screen.ts';
 import { tally } from '../format.ts';
 import { askChoice, Cancelled } from '../prompt.ts';
 import type { ExitCode, Shell } from '../shell.ts';
+import { fitted } from '../wrap.ts';
 import { askForTopology } from './use.ts';
 
 interface Options {
@@ -19,6 +21,7 @@ interface Options {
 /** One thing that the person may choose. Without `run`, it only looks again. */
 interface Offer {
   readonly label: string;
+  readonly move?: Move;
   readonly run?: () => Promise<ExitCode>;
 }
 
@@ -26,33 +29,41 @@ const MOST_FINDINGS = 10;
 const QUIT = { value: 'quit', label: 'Quit' };
 
 /** The loop of describe, diff, converge, verify. It exits as the last thing that it ran did. */
-export async function assist(shell: Shell, name: string | undefined, { kubeconfig }: Options): Promise<ExitCode> {
+export async function assist(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
   if (!shell.interactive) {
     throw new CadastreError('The assistant needs a terminal.', 'In a script, use "cadastre status", "next" and "up".');
   }
-  const file = await chooseFile(shell, name, kubeconfig);
+  const subject = await chooseSubject(shell, { ...options, name });
   let exitCode: ExitCode = 0;
+  let failed: Move | undefined;
   for (;;) {
-    const checkout = await openCheckout(shell.cwd);
-    const offers = await reporting(shell, () => present(shell, checkout, chooseTopology(checkout, file), kubeconfig));
+    const offers = await present(shell, subject, failed).catch((error: unknown) => report(shell, error));
     const offer = await choose(shell, [...(offers ?? []), { label: 'Look again' }]);
     if (!offer) return exitCode;
-    if (offer.run) exitCode = (await reporting(shell, offer.run)) ?? 2;
+    if (offer.run) exitCode = (await offer.run().catch((error: unknown) => report(shell, error))) ?? 2;
+    failed = exitCode === 1 ? offer.move : undefined;
   }
 }
 
-async function chooseFile(shell: Shell, name: string | undefined, kubeconfig: string | undefined): Promise<string> {
-  let checkout = await openCheckout(shell.cwd);
+async function chooseSubject(shell: Shell, given: Subject): Promise<Subject> {
+  const checkout = await openCheckout(shell.cwd);
+  const { name, kubeconfig } = given;
   if (name === undefined && checkout.topologyFiles.length === 0) {
-    await firstTopology(shell, kubeconfig);
-    checkout = await openCheckout(shell.cwd);
+    // A mistyped path leads back to the first question.
+    const made = await firstTopology(shell, kubeconfig).catch((error: unknown) => {
+      if (error instanceof Cancelled) throw error;
+      return report(shell, error);
+    });
+    return made ?? chooseSubject(shell, given);
   }
   const isOpen = name === undefined && !checkout.active && checkout.topologies.size > 1;
-  return isOpen ? askForTopology(shell, checkout) : chooseTopology(checkout, name).file;
+  return { kubeconfig, name: isOpen ? await askForTopology(shell, checkout) : chooseTopology(checkout, name).file };
 }
 
 /** Shows how things stand, and returns what can be done about it. */
-async function present(shell: Shell, checkout: Checkout, entry: TopologyFile, kubeconfig?: string): Promise<Offer[]> {
+async function present(shell: Shell, { name, kubeconfig }: Subject, failed: Move | undefined): Promise<Offer[]> {
+  const checkout = await openCheckout(shell.cwd);
+  const entry = chooseTopology(checkout, name);
   const errors = errorsOf(checkout, entry);
   const findings = errors.length > 0 ? errors : entry.findings;
   const shown = findings.slice(0, MOST_FINDINGS).flatMap((found) => paragraph(shell, formatFinding(found), '- '));
@@ -62,12 +73,12 @@ async function present(shell: Shell, checkout: Checkout, entry: TopologyFile, ku
   }
   shell.note(paragraph(shell, `Looking at ${entry.name}...`).join('\n'));
   const view = await look(shell, checkout, requireValid(checkout, entry), kubeconfig);
-  const suggestions = suggestionsFor(view);
+  const suggestions = suggestionsFor(view, failed);
   const advice = suggestions
     .slice(0, 1)
     .flatMap(({ label, reason }) => paragraph(shell, `${label}. ${reason}`, 'Next: '));
   shell.print([...viewLines(shell, view), ...shown, '', ...advice].join('\n'));
-  return suggestions.map(({ label, move }) => ({ label, run: () => makeMove(shell, move, view, kubeconfig) }));
+  return suggestions.map(({ label, move }) => ({ label, move, run: () => makeMove(shell, move, view, kubeconfig) }));
 }
 
 /** Undefined for quitting, which Ctrl-C is too. */
@@ -82,12 +93,7 @@ async function choose(shell: Shell, offers: readonly Offer[]): Promise<Offer | u
 }
 
 /** A refusal ends one move, and not the conversation. */
-async function reporting<T>(shell: Shell, work: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!(error instanceof CadastreError)) throw error;
-    shell.note(paragraph(shell, error.message).join('\n'));
-    return undefined;
-  }
+function report(shell: Shell, error: unknown): undefined {
+  if (!(error instanceof CadastreError)) throw error;
+  shell.note(fitted(printable(error.message), shell.columns));
 }

@@ -1,17 +1,15 @@
-import { relative, resolve } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import { connect } from '../../core/cluster/cluster.ts';
 import { type Discovery, discoverTopology } from '../../core/cluster/discover/discover.ts';
 import { surveyCluster } from '../../core/cluster/discover/survey.ts';
 import { requireKubeconfig } from '../../core/cluster/kubeconfig.ts';
-import { CONFIG_FILE } from '../../core/config/config.ts';
-import { CadastreError } from '../../core/errors.ts';
 import { writeFileAtomically } from '../../core/files/write.ts';
-import { isError } from '../../core/findings/finding.ts';
-import { type Checkout, openCheckout } from '../../core/repository/select.ts';
+import type { Checkout } from '../../core/repository/select.ts';
 import { count, printable } from '../../core/text.ts';
 import { namesOf } from '../../core/topology/nodes.ts';
+import { openConfigured } from '../checkout.ts';
 import { findingLines, paletteOf } from '../format.ts';
-import { mayReplace } from '../prompt.ts';
+import { mayReplace, outputFile } from '../output-file.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
 interface Options {
@@ -23,30 +21,31 @@ interface Options {
 
 const OTHERWISE = 'Name another file, pass --yes to replace it, or run "cadastre refresh" to bring it up to date.';
 
-export async function discover(shell: Shell, { output = '-', kubeconfig, yes, json }: Options): Promise<ExitCode> {
-  const checkout = await openCheckout(shell.cwd);
-  if (checkout.configReading.findings.some(isError)) {
-    throw new CadastreError(`${CONFIG_FILE} has errors, so its layers are not known.`, 'Run "cadastre validate".');
-  }
-  const path = output === '-' ? undefined : resolve(shell.cwd, output);
-  const file = path === undefined ? 'discovered.yaml' : relative(shell.cwd, path) || '.';
-  const cluster = await connect(requireKubeconfig(undefined, { option: kubeconfig, cwd: shell.cwd, env: shell.env }));
-  const found = discoverTopology(await surveyCluster(cluster, checkout.config.catalog), file, checkout.config);
+export async function discover(shell: Shell, { output, kubeconfig, yes, json }: Options): Promise<ExitCode> {
+  const checkout = await openConfigured(shell);
+  const source = requireKubeconfig(undefined, { option: kubeconfig, cwd: shell.cwd, env: shell.env });
+  const file = outputFile(shell, output, source.split(delimiter));
+  const cluster = await connect(source);
+  const found = discoverTopology(
+    await surveyCluster(cluster, checkout.config.catalog),
+    file ?? 'discovered.yaml',
+    checkout.config,
+  );
   const text = Buffer.from(found.bytes).toString();
 
-  if (path) {
-    if (!(await mayReplace(shell, output, yes, OTHERWISE))) return 1;
-    writeFileAtomically(path, found.bytes);
+  if (file) {
+    if (!(await mayReplace(shell, file, yes, OTHERWISE))) return 1;
+    writeFileAtomically(resolve(shell.cwd, file), found.bytes);
   }
   const { name, findings, topology } = found;
-  const notes = [...found.notes, ...(path ? nameClash(checkout, found) : [])];
+  const notes = [...found.notes, ...(file ? nameClash(checkout, found) : [])];
   if (json) {
     const contents = { nodes: namesOf(topology.nodes), layers: topology.layers, findings, notes, text };
-    shell.printJson({ name, file: path ? file : null, ...contents });
+    shell.printJson({ name, file: file ?? null, ...contents });
     return 0;
   }
   const summary = `${count(topology.nodes.length, 'node')}, ${count(topology.layers.length, 'layer')}`;
-  shell.print(path ? printable(`Wrote ${output} from ${cluster.server}: ${summary}.`) : text.trimEnd());
+  shell.print(file ? printable(`Wrote ${output} from ${cluster.server}: ${summary}.`) : text.trimEnd());
   for (const line of [...notes.map(printable), ...findingLines(findings, paletteOf(shell))]) shell.note(line);
   return 0;
 }

@@ -2,9 +2,10 @@ import type { Check } from '../../core/doctor/check.ts';
 import { examine } from '../../core/doctor/doctor.ts';
 import { chooseTopology, openCheckout } from '../../core/repository/select.ts';
 import { count, printable } from '../../core/text.ts';
-import { paletteOf, wrapped } from '../format.ts';
+import { paletteOf } from '../format.ts';
 import { interruptible } from '../interrupt.ts';
 import type { ExitCode, Shell } from '../shell.ts';
+import { wrapped } from '../wrap.ts';
 
 interface Options {
   readonly kubeconfig?: string;
@@ -33,11 +34,11 @@ function checkLines(shell: Shell, checks: readonly Check[]): string[] {
   const { green, dim, yellow, red } = paletteOf(shell);
   const paints = { ok: green, skipped: dim, warning: yellow, failed: red };
   const nameWidth = Math.max(...checks.map(({ name }) => name.length));
-  const indent = ' '.repeat(STATUS_WIDTH + nameWidth + 4);
   return checks.flatMap(({ name, status, detail, fix }) => {
-    const texts = fix ? [detail, `Fix: ${fix}`] : [detail];
-    const [first, ...rest] = texts.flatMap((text) => wrapped(printable(text), shell.columns - indent.length));
-    const head = `${paints[status](status.padEnd(STATUS_WIDTH))}  ${name.padEnd(nameWidth)}  ${first}`;
-    return [head, ...rest.map((line) => indent + line)];
+    const head = `${paints[status](status.padEnd(STATUS_WIDTH))}  ${name.padEnd(nameWidth)}  `;
+    const advice = fix
+      ? wrapped(printable(`Fix: ${fix}`), shell.columns, ' '.repeat(STATUS_WIDTH + nameWidth + 4))
+      : [];
+    return [...wrapped(printable(detail), shell.columns, head), ...advice];
   });
 }

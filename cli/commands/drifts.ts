@@ -1,4 +1,3 @@
-import { CONFIG_FILE } from '../../core/config/config.ts';
 import { untilWritten, writeIfUnchanged } from '../../core/drift/apply.ts';
 import { statusOf } from '../../core/drift/registry/dialects.ts';
 import {
@@ -13,8 +12,9 @@ import { findEntry, openRegistry, type Registry, requireUsable } from '../../cor
 import { appendEntry, closeEntry, type RegistryChange } from '../../core/drift/registry/write.ts';
 import { CadastreError } from '../../core/errors.ts';
 import { isError } from '../../core/findings/finding.ts';
-import { type Checkout, findTopology, openCheckout } from '../../core/repository/select.ts';
+import { type Checkout, findTopology } from '../../core/repository/select.ts';
 import { count, printable, quote, suggest } from '../../core/text.ts';
+import { openConfigured } from '../checkout.ts';
 import { coloredDiff, findingLines, paletteOf, tableLines, tally } from '../format.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
@@ -37,7 +37,7 @@ const LONGEST_SUMMARY = 70;
 
 export async function listDrifts(shell: Shell, { status, kind, topology, check, json }: Selection): Promise<ExitCode> {
   const wanted = Object.entries({ status: status === undefined ? undefined : statusNamed(status), kind, topology });
-  const registry = await openRegistry(await checkoutOf(shell));
+  const registry = await openRegistry(await openConfigured(shell));
   if (!check) requireUsable(registry);
   const { file, findings } = registry;
   const drifts = registry.entries
@@ -56,7 +56,7 @@ export async function listDrifts(shell: Shell, { status, kind, topology, check, 
 }
 
 export async function showDrift(shell: Shell, id: string, { json }: Output): Promise<ExitCode> {
-  const { index: _index, ...entry } = findEntry(await openRegistry(await checkoutOf(shell)), id);
+  const { index: _index, ...entry } = findEntry(await openRegistry(await openConfigured(shell)), id);
   if (json) {
     shell.printJson(entry);
   } else {
@@ -96,7 +96,7 @@ function change(
   make: (registry: Registry, checkout: Checkout) => RegistryChange,
 ): Promise<ExitCode> {
   return untilWritten(async () => {
-    const checkout = await checkoutOf(shell);
+    const checkout = await openConfigured(shell);
     const registry = await openRegistry(checkout);
     const { entry, edit } = make(registry, checkout);
     const basis = [{ path: registry.file, content: registry.bytes }];
@@ -105,12 +105,6 @@ function change(
     else shell.print(printable(`${verb} ${entry.id} in ${registry.file}.`));
     return 0;
   });
-}
-
-async function checkoutOf(shell: Shell): Promise<Checkout> {
-  const checkout = await openCheckout(shell.cwd);
-  if (!checkout.configReading.findings.some(isError)) return checkout;
-  throw new CadastreError(`${CONFIG_FILE} has errors, so the registry is not known.`, 'Run "cadastre validate".');
 }
 
 function statusNamed(word: string): EntryStatus {

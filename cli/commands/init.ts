@@ -1,15 +1,16 @@
 import { applyEdits } from '../../core/files/write.ts';
 import { Git } from '../../core/git/git.ts';
-import { openCheckout } from '../../core/repository/select.ts';
 import { defaultBranch } from '../../core/scaffold/default-branch.ts';
 import type { Answers } from '../../core/scaffold/new-topology.ts';
-import { planScaffold, type Scaffold } from '../../core/scaffold/scaffold.ts';
-import { UNSET_ACTION, WORKFLOW_FOLDER, workflowNames } from '../../core/scaffold/workflows.ts';
+import { isTaken, planScaffold, type Scaffold } from '../../core/scaffold/scaffold.ts';
+import { hasWorkflows, UNSET_ACTION, WORKFLOW_FOLDER, workflowNames } from '../../core/scaffold/workflows.ts';
 import { listOf, printable } from '../../core/text.ts';
+import { openConfigured } from '../checkout.ts';
 import { findingLines, paletteOf, sectionLines } from '../format.ts';
 import { interview, withDefaults } from '../interview.ts';
 import { askChoice } from '../prompt.ts';
 import type { ExitCode, Shell } from '../shell.ts';
+import { fitted } from '../wrap.ts';
 
 interface Options extends Partial<Answers> {
   readonly workflows?: readonly string[];
@@ -20,30 +21,36 @@ interface Options extends Partial<Answers> {
 
 export async function init(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
   const { workflows: asked, action, yes, json, ...answers } = options;
-  const checkout = await openCheckout(shell.cwd);
+  const checkout = await openConfigured(shell);
   const asks = shell.interactive && !yes;
-  const hasTopology = checkout.topologyFiles.some(({ example }) => !example);
-  const wantsTopology = !hasTopology || name !== undefined || Object.keys(answers).length > 0;
+  const describes = Object.keys(answers).length > 0;
+  const isFirst = checkout.topologyFiles.every(({ example }) => example);
+  const isNew = name === undefined ? isFirst || describes : !isTaken(checkout, name);
   const given = { ...answers, name };
-  const describe = (): ReturnType<typeof interview> =>
-    asks ? interview(shell, given) : Promise.resolve(withDefaults(given));
+  const described = asks && isNew ? await interview(shell, checkout, given) : withDefaults(given);
+  const topology = isNew || name !== undefined ? described : undefined;
 
-  const topology = wantsTopology ? await describe() : undefined;
-  const chosen = asked ?? [asks ? await askForWorkflows(shell) : 'all'];
-  const workflows = chosen
-    .flatMap((word) => (word === 'all' ? workflowNames() : word))
-    .filter((word) => word !== 'none');
+  // Which workflows the repository wants was settled with its first topology.
+  const isSettled = isNew && !isFirst && (await hasWorkflows(checkout));
+  const workflows = await chooseWorkflows(shell, asked ?? (isSettled ? [] : undefined), asks);
   const branch = await defaultBranch(new Git(shell.cwd, shell.env));
-  const scaffold = await planScaffold(checkout, { topology, workflows: [...new Set(workflows)], action, branch });
+  const scaffold = await planScaffold(checkout, { topology, workflows, action, branch });
   applyEdits(checkout.root, scaffold.edits);
 
-  const { edits, kept, unapplied, findings } = scaffold;
-  if (unapplied && (asks || Object.keys(answers).length > 0)) {
+  const { edits, kept, unapplied, notes, findings } = scaffold;
+  if (unapplied && describes) {
     shell.note(printable(`${unapplied} exists, so what you described is not applied. Edit it, or give another name.`));
   }
-  if (json) shell.printJson({ written: edits.map(({ path }) => path), kept, findings });
-  else shell.print(reportLines(shell, scaffold).join('\n'));
+  if (json) shell.printJson({ written: edits.map(({ path }) => path), kept, notes, findings });
+  else shell.print(fitted(reportLines(shell, scaffold).join('\n'), shell.columns));
   return 0;
+}
+
+async function chooseWorkflows(shell: Shell, given: readonly string[] | undefined, asks: boolean): Promise<string[]> {
+  const words = given ?? [asks ? await askForWorkflows(shell) : 'all'];
+  return [...new Set(words.flatMap((word) => (word === 'all' ? workflowNames() : word)))].filter(
+    (word) => word !== 'none',
+  );
 }
 
 function askForWorkflows(shell: Shell): Promise<string> {
@@ -55,7 +62,7 @@ function askForWorkflows(shell: Shell): Promise<string> {
   ]);
 }
 
-function reportLines(shell: Shell, { edits, kept, findings }: Scaffold): string[] {
+function reportLines(shell: Shell, { edits, kept, notes, findings }: Scaffold): string[] {
   const palette = paletteOf(shell);
   const unset = edits.some(({ content }) => Buffer.from(content ?? []).includes(UNSET_ACTION));
   const next = [
@@ -67,6 +74,7 @@ function reportLines(shell: Shell, { edits, kept, findings }: Scaffold): string[
     ...edits.map(({ path }) => printable(`wrote ${path}`)),
     ...kept.map((path) => printable(`kept  ${path}`)),
     ...findingLines(findings, palette),
-    ...(edits.length > 0 ? sectionLines('Next:', next, palette) : ['Nothing is missing.']),
+    ...sectionLines('Next:', edits.length > 0 ? [...notes, ...next] : notes, palette),
+    ...(edits.length + notes.length === 0 ? ['Nothing is missing.'] : []),
   ];
 }

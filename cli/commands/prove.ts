@@ -1,11 +1,9 @@
-import { CadastreError } from '../../core/errors.ts';
 import { type ProofPlan, planProof, prove as runProof } from '../../core/proof/prove.ts';
-import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
 import { listOf, printable } from '../../core/text.ts';
 import { namesOf } from '../../core/topology/nodes.ts';
-import { interruptible } from '../interrupt.ts';
-import { showProgress } from '../progress.ts';
-import { confirmChange } from '../prompt.ts';
+import { openTopology } from '../checkout.ts';
+import { withProgress } from '../progress.ts';
+import { requireConsent } from '../prompt.ts';
 import { runLines } from '../run-report.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
@@ -19,16 +17,13 @@ interface Options {
 
 export async function prove(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
   const { scenarios, image, jobs, yes, json } = options;
-  const checkout = await openCheckout(shell.cwd);
-  const plan = planProof(checkout, requireValid(checkout, chooseTopology(checkout, name)).topology, scenarios);
+  const { checkout, entry } = await openTopology(shell, name, 'changes');
+  const plan = planProof(checkout, entry.topology, scenarios);
   shell.note(printable(describePlan(plan).join('\n')));
   const question = `Build ${plan.bench.topology.name} from nothing, then delete it? Any VMs that it has now are lost.`;
-  if (!(await confirmChange(shell, question, yes))) throw new CadastreError('Declined.', 'Nothing was changed.');
+  await requireConsent(shell, question, yes);
 
-  const { onEvent, close } = showProgress(shell);
-  const record = await interruptible(shell, (signal) =>
-    runProof(plan, { env: shell.env, image, jobs, signal, onEvent }),
-  ).finally(close);
+  const record = await withProgress(shell, (run) => runProof(plan, { ...run, env: shell.env, image, jobs }));
   if (json) shell.printJson(record);
   else shell.print(printable(runLines(record).join('\n')));
   return record.status === 'passed' ? 0 : 1;

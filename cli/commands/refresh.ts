@@ -3,8 +3,9 @@ import type { Drift } from '../../core/drift/compare.ts';
 import { proposedItems } from '../../core/drift/item.ts';
 import { planRefresh, type RefreshPlan } from '../../core/drift/plan.ts';
 import { Git } from '../../core/git/git.ts';
-import { chooseTopology, openCheckout, requireValid, type ValidTopologyFile } from '../../core/repository/select.ts';
+import type { ValidTopologyFile } from '../../core/repository/select.ts';
 import { count, printable } from '../../core/text.ts';
+import { openTopology } from '../checkout.ts';
 import { driftLines, inspect } from '../drift.ts';
 import { coloredDiff, paletteOf } from '../format.ts';
 import { confirmChange } from '../prompt.ts';
@@ -37,8 +38,7 @@ export function refresh(shell: Shell, name: string | undefined, options: Options
   let approved: string | undefined;
   // No lock is held while a person thinks. If the files change meanwhile, the plan is made again from what they are now.
   return untilWritten(async () => {
-    const checkout = await openCheckout(shell.cwd);
-    const entry = requireValid(checkout, chooseTopology(checkout, name));
+    const { checkout, entry } = await openTopology(shell, name, 'changes');
     const { items, unknown } = await inspect(shell, checkout, entry, options.kubeconfig);
     const plan = await planRefresh(checkout, entry, proposedItems(items, options), new Date());
     const proposal = { entry, items, unknown, plan };

@@ -17,7 +17,7 @@ import { type Checkout, findTopology, openCheckout } from '../../core/repository
 import { printable, quote } from '../../core/text.ts';
 import { namesOf } from '../../core/topology/nodes.ts';
 import type { Topology } from '../../core/topology/topology.ts';
-import { tableLines } from '../format.ts';
+import { paragraphs, tableLines } from '../format.ts';
 import { readFreshness, readRuns, runsOfTopology } from '../history.ts';
 import { runLines } from '../run-report.ts';
 import type { ExitCode, Shell } from '../shell.ts';
@@ -51,7 +51,7 @@ export async function runs(shell: Shell, name: string | undefined, options: Opti
     // Where no bench has ever run, nobody asked to be told that nothing is proven.
     const proofs = check || all.some(({ target_kind }) => target_kind === 'lima') ? freshness.map(freshnessLine) : [];
     const blocks = check ? [proofs] : [table(chosen), proofs, convergence.map(describeConvergence)];
-    shell.print(printable(blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')));
+    shell.print(printable(paragraphs(blocks)));
   }
   return check && freshness.some(failsCheck) ? 1 : 0;
 }

@@ -4,7 +4,7 @@ import { guardChange } from '../../core/cluster/identity.ts';
 import { requireKubeconfig } from '../../core/cluster/kubeconfig.ts';
 import { CadastreError } from '../../core/errors.ts';
 import { writeFileAtomically } from '../../core/files/write.ts';
-import { type Checkout, chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
+import type { Checkout } from '../../core/repository/select.ts';
 import { chooseScenarios, scenarioCatalogue, whyNot } from '../../core/scenarios/catalogue.ts';
 import { junitReport } from '../../core/scenarios/junit.ts';
 import { allPassed, playScenarios, type ScenarioResult } from '../../core/scenarios/play.ts';
@@ -12,6 +12,7 @@ import type { Scenario } from '../../core/scenarios/scenario.ts';
 import { SMOKE } from '../../core/scenarios/smoke.ts';
 import { listOf, printable } from '../../core/text.ts';
 import type { Topology } from '../../core/topology/topology.ts';
+import { openTopology } from '../checkout.ts';
 import { paletteOf } from '../format.ts';
 import { interruptible } from '../interrupt.ts';
 import { confirmChange } from '../prompt.ts';
@@ -31,8 +32,8 @@ interface Options {
 }
 
 export async function scenarios(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
-  const checkout = await openCheckout(shell.cwd);
-  const { topology } = requireValid(checkout, chooseTopology(checkout, name, options.play ? undefined : shell.note));
+  const { checkout, entry } = await openTopology(shell, name, options.play ? 'changes' : 'reads');
+  const { topology } = entry;
   const catalogue = scenarioCatalogue(checkout.config);
   if (options.play) return play(shell, checkout, topology, chooseScenarios(catalogue, topology, options.play), options);
   if (options.junit || options.strict) {
@@ -49,8 +50,8 @@ export async function scenarios(shell: Shell, name: string | undefined, options:
 }
 
 export async function smoke(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
-  const checkout = await openCheckout(shell.cwd);
-  return play(shell, checkout, requireValid(checkout, chooseTopology(checkout, name)).topology, [SMOKE], options);
+  const { checkout, entry } = await openTopology(shell, name, 'changes');
+  return play(shell, checkout, entry.topology, [SMOKE], options);
 }
 
 async function play(

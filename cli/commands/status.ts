@@ -3,10 +3,10 @@ import { isDrift } from '../../core/drift/item.ts';
 import { type LayerRow, type NodeRow, type SideBySide, sideBySide } from '../../core/drift/side-by-side.ts';
 import { Git } from '../../core/git/git.ts';
 import { convergenceOf, describeConvergence } from '../../core/history/convergence.ts';
-import { chooseTopology, openCheckout, requireValid } from '../../core/repository/select.ts';
 import { count, printable } from '../../core/text.ts';
+import { openTopology } from '../checkout.ts';
 import { driftLines, inspect } from '../drift.ts';
-import { paletteOf, tableLines } from '../format.ts';
+import { paletteOf, paragraphs, tableLines } from '../format.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
 interface Options {
@@ -19,8 +19,7 @@ const EXIT_CODES = { clean: 0, drift: 1, unknown: 2 } as const;
 const LAYER_STATES: Partial<Record<LayerRow['state'], string>> = { present: 'not ready', unseen: 'has no signal' };
 
 export async function status(shell: Shell, name: string | undefined, { kubeconfig, json }: Options): Promise<ExitCode> {
-  const checkout = await openCheckout(shell.cwd);
-  const entry = requireValid(checkout, chooseTopology(checkout, name, shell.note));
+  const { checkout, entry } = await openTopology(shell, name, 'reads');
   const { server, observation, runs, ...drift } = await inspect(shell, checkout, entry, kubeconfig);
   const rows = sideBySide(entry.topology, observation);
   const verdict = verdictOf(drift);
@@ -38,7 +37,7 @@ export async function status(shell: Shell, name: string | undefined, { kubeconfi
   const title = palette.bold(printable(`${entry.name} (${entry.file}) at ${server}`));
   const converged = convergence ? [printable(describeConvergence(convergence))] : [];
   const blocks = [[title], table(rows), driftLines(drift, palette), [...converged, conclusions[verdict]]];
-  shell.print(blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n'));
+  shell.print(paragraphs(blocks));
   return EXIT_CODES[verdict];
 }
 

@@ -25,9 +25,17 @@ export interface Suggestion {
   readonly move: Move;
 }
 
-/** What is worth doing now, best first: describe, then converge, then verify. */
-export function suggestionsFor(situation: Situation): Suggestion[] {
-  return [...describing(situation), ...converging(situation), ...verifying(situation)];
+const EXAMINE = 'Check the tools, the nodes and the cluster';
+
+/** What is worth doing now, best first: describe, then converge, then verify. `failed` is a move that just did. */
+export function suggestionsFor(situation: Situation, failed?: Move): Suggestion[] {
+  const all = [...describing(situation), ...converging(situation), ...verifying(situation)];
+  if (failed?.command !== 'up') return all;
+  const reason = 'The last run failed, and would again until its cause is mended.';
+  return [
+    { label: EXAMINE, reason, move: { command: 'doctor' } },
+    ...all.filter(({ move }) => move.command !== 'doctor'),
+  ];
 }
 
 /** Whether all that can be seen is as the topology says. */
@@ -62,7 +70,7 @@ function* converging({ plan, cluster }: Situation): Iterable<Suggestion> {
     absent: 'is the first step that is not there',
     partial: 'is only partly there',
     present: 'is there but not ready',
-    unknown: 'cannot be seen through the API, so it looks at the hosts, and makes the cluster if there is none',
+    unknown: 'is unknown, since no cluster answers. The run looks at the hosts, and makes one if there is none',
     ready: 'is ready',
   };
   const reason = `${step.name} ${reasons[step.state]}.`;
@@ -81,7 +89,7 @@ function* verifying({ plan, cluster, scenarios }: Situation): Iterable<Suggestio
     yield { label: 'Run the smoke test', reason, move: { command: 'smoke' } };
     if (scenarios.length > 0) {
       const move = { command: 'scenarios' } as const;
-      yield { label: 'Play a scenario', reason: `${listOf(scenarios, 'and', 4)} apply.`, move };
+      yield { label: 'Play a scenario', reason: `Choose ${listOf(scenarios, 'or', 4)}.`, move };
     }
   }
   if (!missing && plan.steps.length > 0) {
@@ -96,6 +104,6 @@ function* verifying({ plan, cluster, scenarios }: Situation): Iterable<Suggestio
   }
   if (missing?.action !== 'stop') {
     const reason = cluster === 'none' ? 'No cluster could be read.' : 'It checks SSH and the tools too.';
-    yield { label: 'Check the tools, the nodes and the cluster', reason, move: { command: 'doctor' } };
+    yield { label: EXAMINE, reason, move: { command: 'doctor' } };
   }
 }

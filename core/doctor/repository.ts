@@ -1,7 +1,7 @@
 import { isError } from '../findings/finding.ts';
 import type { Checkout } from '../repository/select.ts';
 import { schemaCopy } from '../scaffold/editor-schema.ts';
-import { UNSET_ACTION, WORKFLOW_FOLDER } from '../scaffold/workflows.ts';
+import { realTargets, refreshGap, UNSET_ACTION, WORKFLOW_FOLDER } from '../scaffold/workflows.ts';
 import { count, listOf } from '../text.ts';
 import { type Check, fine, trouble } from './check.ts';
 
@@ -25,13 +25,18 @@ function checkTopologies({ topologyFiles, findings }: Checkout): Check {
   );
 }
 
-async function checkWorkflows({ files }: Checkout): Promise<Check[]> {
+async function checkWorkflows(checkout: Checkout): Promise<Check[]> {
+  const { files } = checkout;
   const unset: string[] = [];
   for (const { name } of await files.list(WORKFLOW_FOLDER)) {
     if (Buffer.from((await files.read(`${WORKFLOW_FOLDER}/${name}`)) ?? []).includes(UNSET_ACTION)) unset.push(name);
   }
   const fix = 'Replace OWNER/cadastre and the zeros with the repository and commit of a release.';
-  return unset.length > 0 ? [trouble('workflows', false, `The Action is not named in ${listOf(unset)}.`, fix)] : [];
+  const gap = await refreshGap(checkout, realTargets(checkout));
+  return [
+    ...(unset.length > 0 ? [trouble('workflows', false, `The Action is not named in ${listOf(unset)}.`, fix)] : []),
+    ...(gap ? [trouble('workflows', false, gap.problem, gap.remedy)] : []),
+  ];
 }
 
 async function checkSchemas({ files }: Checkout): Promise<Check[]> {

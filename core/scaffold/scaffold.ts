@@ -10,12 +10,11 @@ import type { Checkout } from '../repository/select.ts';
 import { readTopologyFile } from '../repository/topology-file.ts';
 import { quote } from '../text.ts';
 import { isTopologyName, tidyName } from '../topology/names.ts';
-import { namesOf } from '../topology/nodes.ts';
 import { newConfigText } from './config-file.ts';
 import { schemaCopy } from './editor-schema.ts';
 import { IGNORE_FILE, missingIgnoreRules } from './ignore-rules.ts';
 import { type Answers, newTopologyText } from './new-topology.ts';
-import { type WorkflowSettings, workflowFile } from './workflows.ts';
+import { realTargets, refreshGap, type WorkflowSettings, workflowFile } from './workflows.ts';
 
 export interface ScaffoldRequest extends Omit<WorkflowSettings, 'targets'> {
   /** Left out where the repository has its topologies already. */
@@ -29,14 +28,22 @@ export interface Scaffold {
   readonly kept: readonly string[];
   /** The topology's file, where it was there already with another text: the answers had no effect. */
   readonly unapplied?: string;
+  /** What a person must add to the files that were kept. */
+  readonly notes: readonly string[];
   /** The new topology's warnings. */
   readonly findings: readonly Finding[];
+}
+
+interface NewTopology extends GeneratedFile, Pick<Scaffold, 'findings'> {
+  readonly name: string;
 }
 
 /** What a repository lacks to use Cadastre. No edit replaces a file; .gitignore is only added to. */
 export async function planScaffold(checkout: Checkout, request: ScaffoldRequest): Promise<Scaffold> {
   const topology = request.topology && newTopology(checkout, request.topology.name, request.topology);
-  const targets = targetNames(checkout, request);
+  const isNewTarget = request.topology?.terrain !== 'local' && topology && !isTaken(checkout, topology.name);
+  const targets = [...realTargets(checkout), ...(isNewTarget ? [topology.name] : [])];
+  const gap = await refreshGap(checkout, targets);
   const files = [
     ...(topology ? [topology] : []),
     { path: CONFIG_FILE, text: newConfigText() },
@@ -52,6 +59,7 @@ export async function planScaffold(checkout: Checkout, request: ScaffoldRequest)
     edits: [...added, ...(await ignoreEdits(checkout))],
     kept: files.filter(isThere).map(({ path }) => path),
     unapplied: existing && Buffer.from(existing).toString() !== topology.text ? topology.path : undefined,
+    notes: gap ? [`${gap.problem} ${gap.remedy}`] : [],
     findings: topology && !isThere(topology) ? topology.findings : [],
   };
 }
@@ -61,22 +69,33 @@ export function nameProblem(name: string): string | undefined {
   return isTopologyName(name) ? undefined : `${quote(name)} cannot name a topology. Try ${tidyName(name)}.`;
 }
 
-function newTopology(checkout: Checkout, name: string, answers: Answers): GeneratedFile & Pick<Scaffold, 'findings'> {
+/** Whether a topology that is no example has this name. */
+export function isTaken({ topologies }: Checkout, name: string): boolean {
+  return topologies.get(name)?.example === false;
+}
+
+/** What keeps some answers from being a valid topology. */
+export function answerProblems(answers: Answers, config: Config): string[] {
+  return problemsAmong(
+    readTopologyFile(ACTIVE_FILE, Buffer.from(newTopologyText(ACTIVE_FILE, answers)), config).findings,
+  );
+}
+
+/** The file is never written, so its line numbers would lead nowhere. */
+function problemsAmong(findings: readonly Finding[]): string[] {
+  return findings.filter(isError).map(({ message }) => message.replace(/ \(line \d+\)/g, ''));
+}
+
+function newTopology(checkout: Checkout, name: string, answers: Answers): NewTopology {
   const problem = nameProblem(name);
   if (problem) throw new CadastreError(problem, 'Nothing was written.');
   const owner = checkout.topologies.get(name);
   const path = owner && !owner.example ? owner.file : placeFor(name, checkout.config);
   const text = newTopologyText(path, answers);
   const { findings } = readTopologyFile(path, Buffer.from(text), checkout.config);
-  // The file is never written, so its line numbers would lead nowhere.
-  const errors = findings.filter(isError).map(({ message }) => message.replace(/ \(line \d+\)/g, ''));
-  if (errors.length === 0) return { path, text, findings };
+  const errors = problemsAmong(findings);
+  if (errors.length === 0) return { name, path, text, findings };
   throw new CadastreError('That would not be a valid topology.', ['Nothing was written.', ...errors].join('\n  '));
-}
-
-function targetNames({ topologies }: Checkout, { topology }: ScaffoldRequest): string[] {
-  const existing = [...topologies.values()].filter((entry) => !entry.example && entry.topology?.target_kind === 'prod');
-  return [...new Set([...namesOf(existing), ...(topology && topology.terrain !== 'local' ? [topology.name] : [])])];
 }
 
 /** A path that the repository's globs match. */

@@ -2,7 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { CadastreError } from '../errors.ts';
 import type { GeneratedFile } from '../generate/built-in.ts';
 import { packageFile } from '../package-files.ts';
-import { quote, suggest } from '../text.ts';
+import type { Repository } from '../repository/repository.ts';
+import { listOf, quote, suggest } from '../text.ts';
+import { namesOf } from '../topology/nodes.ts';
+import { parseYaml } from '../yaml/parse.ts';
+import { valueAt } from '../yaml/value.ts';
 import { yamlString } from '../yaml/write.ts';
 
 export const WORKFLOW_FOLDER = '.github/workflows';
@@ -14,7 +18,7 @@ export interface WorkflowSettings {
   readonly action?: string;
   /** The repository's default branch. */
   readonly branch: string;
-  /** The topologies on real machines. The templates name one, `prod`. */
+  /** The topologies on real machines. The refresh workflow lists them. */
   readonly targets: readonly string[];
 }
 
@@ -35,9 +39,42 @@ export function workflowFile(name: string, { action, branch, targets }: Workflow
   const topologies = (targets.length > 0 ? targets : ['prod']).map(yamlString);
   const text = template
     .replaceAll('branches: [main]', () => `branches: [${yamlString(branch)}]`)
-    .replace(/(?<=^ *topology: )\[prod\]/gm, `[${topologies.join(', ')}]`)
-    .replace(/(?<=^ *(?:topology|default): )prod$/gm, topologies[0] ?? '');
-  return { path: `${WORKFLOW_FOLDER}/cadastre-${name}.yaml`, text: action ? withAction(text, action) : text };
+    .replace(/(?<=^ *topology: )\[prod\]/gm, `[${topologies.join(', ')}]`);
+  return { path: workflowPath(name), text: action ? withAction(text, action) : text };
+}
+
+export async function hasWorkflows({ files }: Repository): Promise<boolean> {
+  const found = await Promise.all(workflowNames().map((name) => files.read(workflowPath(name))));
+  return found.some((bytes) => bytes !== undefined);
+}
+
+function workflowPath(name: string): string {
+  return `${WORKFLOW_FOLDER}/cadastre-${name}.yaml`;
+}
+
+/** The topologies on real machines. */
+export function realTargets({ topologies }: Repository): string[] {
+  return namesOf(
+    [...topologies.values()].filter(({ example, topology }) => !example && topology?.target_kind === 'prod'),
+  );
+}
+
+/** Only the refresh workflow names topologies, since each needs a kubeconfig on the runner. Says what it lacks. */
+export async function refreshGap(
+  { files, topologies }: Repository,
+  targets: readonly string[],
+): Promise<{ problem: string; remedy: string } | undefined> {
+  const path = workflowPath('refresh');
+  const bytes = await files.read(path);
+  const listed = bytes && valueAt(parseYaml(bytes).value, ['jobs', 'refresh', 'strategy', 'matrix', 'topology']);
+  if (!Array.isArray(listed)) return undefined;
+  const missing = targets.filter((name) => !listed.includes(name));
+  if (missing.length === 0) return undefined;
+  const wanted = [...listed.map(String).filter((name) => topologies.has(name) || targets.includes(name)), ...missing];
+  return {
+    problem: `${path} does not watch ${listOf(missing)} for drift.`,
+    remedy: `Set its matrix to topology: [${wanted.map(yamlString).join(', ')}], and give the runner a kubeconfig for each.`,
+  };
 }
 
 function withAction(text: string, action: string): string {

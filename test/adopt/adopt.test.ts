@@ -231,7 +231,6 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     [['missing.ini', '-o', 'new.yaml'], 'There is no inventory'],
     [['hosts', '-o', FILE], 'is left as it is'],
     [['hosts', '-o', 'topologies/', '--yes'], 'is a folder'],
-    [['hosts', '-o', 'hosts', '--yes'], 'is read by this command'],
   ])('refuses %j', async (args, words) => {
     const repo = workspace({ hosts: SMALL, [FILE]: '# Mine.\n' });
     expect(await repo.cadastre('adopt', ...args)).toMatchObject({

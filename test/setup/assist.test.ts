@@ -27,6 +27,17 @@ describe('suggestions', () => {
     expect(offersSmoke(commands([step('ceph', 'ready')], { cluster: 'unmarked' }))).toBe(false);
   });
 
+  it('turn to the doctor after a run that failed', () => {
+    const situation = {
+      staleFiles: 0,
+      plan: { steps: [step('ceph', 'absent')] },
+      cluster: 'own',
+      drift: [],
+      scenarios: [],
+    };
+    expect(suggestionsFor(situation, { command: 'up' }).map(({ move }) => move.command)).toEqual(['doctor', 'up']);
+  });
+
   it('put the files before the cluster', () => {
     expect(commands([step('ceph', 'absent'), step('sc', 'absent')], { staleFiles: 1 })).toMatchObject([
       { command: 'generate' },
@@ -87,11 +98,25 @@ describeWith([...KUBERNETES, 'kubectl', 'ansible-playbook', 'python3'], 'the ass
     expect(ownLines.filter((line) => line.length > 80)).toEqual([]);
   });
 
-  it('starts from an inventory where there is no topology', async () => {
+  it('goes on with the cluster that it has discovered', async () => {
+    await k8s.addNode('cp9', { roles: ['control'] });
+    const terminal = onTerminal(workspace(), [], {}, 80);
+    await terminal.answer('Where do we start?', KEYS.down + KEYS.enter);
+    await terminal.answer("cluster's kubeconfig?", k8s.kubeconfig + KEYS.enter);
+    await terminal.answer('Which file to write?', KEYS.enter);
+    await terminal.answer(QUESTION, KEYS.interrupt);
+    expect((await terminal.finished()).screen).toMatch(/^nodes +(\d) +\1 joined/m);
+  });
+
+  it('starts from an inventory where there is no topology, even after a wrong path', async () => {
     const repo = workspace({ hosts: '[masters]\ncp1\n' });
     const terminal = onTerminal(repo, [], {}, 80);
     await terminal.answer('Where do we start?', KEYS.enter);
-    await terminal.answer('Where is the inventory?', `hosts${KEYS.enter}`);
+    await terminal.answer('Where is the inventory?', `host${KEYS.enter}`);
+    await terminal.answer('Which file to write?', KEYS.enter);
+    await terminal.waitFor('There is no inventory');
+    await terminal.answer('Where do we start?', KEYS.enter);
+    await terminal.answer('Where is the inventory?', `~/repo/hosts${KEYS.enter}`);
     await terminal.answer('Which file to write?', KEYS.enter);
     await terminal.answer(QUESTION, KEYS.up + KEYS.enter);
     const { exitCode, screen, raw } = await terminal.finished();

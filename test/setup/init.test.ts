@@ -4,7 +4,7 @@ import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { packageFile } from '../../core/package-files.ts';
-import { CLEAN } from '../support/model.ts';
+import { CLEAN, edited } from '../support/model.ts';
 import { describeWith } from '../support/requirements.ts';
 import { KEYS, onTerminal } from '../support/terminal.ts';
 import { workspace } from '../support/workspace.ts';
@@ -55,6 +55,28 @@ describe('init', () => {
     expect(repo.read('.gitignore')).not.toContain('topology.yaml');
   });
 
+  it('says what the refresh workflow lacks for a second topology, as doctor does, and adds no workflow', async () => {
+    const repo = workspace();
+    const refresh = '.github/workflows/cadastre-refresh.yaml';
+    await repo.cadastre('init', 'paris', '--workflows', 'refresh');
+    expect(await repo.json('init', 'dev', '--terrain', 'local')).toMatchObject({ notes: [] });
+    const fix = expect.stringContaining('topology: [paris, lyon]');
+    expect(await repo.json('init', 'lyon')).toMatchObject({ written: ['topologies/lyon.yaml'], notes: [fix] });
+    repo.env.PATH = '';
+    expect((await repo.json('doctor', '--offline')).checks).toContainEqual(
+      expect.objectContaining({ name: 'workflows', fix }),
+    );
+
+    repo.write({ [refresh]: edited(repo.read(refresh), '[paris]', '[paris, lyon]') });
+    expect(await repo.json('init', 'dev', '--workflows', 'none')).toMatchObject({ written: [], notes: [] });
+  });
+
+  it('writes nothing beside a cadastre.yaml that has errors', async () => {
+    const repo = workspace({ 'cadastre.yaml': 'topologeis: clusters/*.yaml\n' });
+    expect(await repo.cadastre('init')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('has errors') });
+    expect(readdirSync(repo.root)).toEqual(['cadastre.yaml']);
+  });
+
   it.each([
     [['../up'], 'cannot name a topology'],
     [['--control', '192.0.2.300'], 'Use an IP address'],
@@ -82,17 +104,20 @@ describeWith(['git', 'actionlint', 'python3'], 'init in a Git repository', () =>
     expect(lint).toMatchObject({ exitCode: 0, stdout: '' });
   });
 
-  it('asks on a terminal', async () => {
+  it('asks on a terminal, and again for a wrong answer', async () => {
     const repo = workspace();
     const terminal = onTerminal(repo, ['init'], {}, 80);
     await terminal.answer('Where will the cluster run?', KEYS.enter);
     await terminal.answer('What is its name?', KEYS.enter);
     await terminal.answer('What should it have?', KEYS.down + KEYS.enter);
     await terminal.answer('Control nodes', `192.0.2.1${KEYS.enter}`);
-    await terminal.answer('Workers', `w1=192.0.2.2 192.0.2.3${KEYS.enter}`);
+    await terminal.answer('Workers', `w1=192.0.2.2 192.0.2.300${KEYS.enter}`);
+    await terminal.answer('cannot be', `\u007f\u007f${KEYS.enter}`);
     await terminal.answer('The SSH user', `ops${KEYS.enter}`);
     await terminal.answer('Which GitHub workflows?', KEYS.enter);
-    expect((await terminal.finished()).exitCode).toBe(0);
+    const { exitCode, screen } = await terminal.finished();
+    expect(exitCode).toBe(0);
+    expect(screen.slice(screen.indexOf('wrote '))).not.toMatch(/.{81}/);
     expect(await repo.json('show')).toMatchObject({
       control: ['cp1'],
       workers: ['w1', 'node2'],

@@ -1,0 +1,37 @@
+import { lstatSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { CONFIG_FILE } from '../core/config/config.ts';
+import { CadastreError } from '../core/errors.ts';
+import { statIfAny } from '../core/files/disk.ts';
+import { confirmChange } from './prompt.ts';
+import type { Shell } from './shell.ts';
+
+const ANOTHER = 'Give -o a new file, such as topologies/prod.yaml.';
+
+/** The file of `-o`, relative to the repository, or undefined for stdout. Not even `--yes` replaces an input. */
+export function outputFile({ cwd }: Shell, output: string | undefined, inputs: readonly string[]): string | undefined {
+  if (output === undefined || output === '-') return undefined;
+  const path = resolve(cwd, output);
+  const file = relative(cwd, path) || '.';
+  const found = statIfAny(path);
+  if (found?.isDirectory() || output.endsWith('/')) throw new CadastreError(`${file} is a folder.`, ANOTHER);
+  const isRead = (input: string): boolean => {
+    const other = statIfAny(input);
+    const isSameFile = found !== undefined && found.ino === other?.ino && found.dev === other.dev;
+    return isSameFile || path === input;
+  };
+  if (![CONFIG_FILE, ...inputs].some((input) => isRead(resolve(cwd, input)))) return file;
+  throw new CadastreError(`${file} is read by this command.`, ANOTHER);
+}
+
+/** A file that exists takes `--yes`, or a person's word. */
+export async function mayReplace(
+  shell: Shell,
+  file: string,
+  yes: boolean | undefined,
+  remedy: string,
+): Promise<boolean> {
+  if (yes || !lstatSync(resolve(shell.cwd, file), { throwIfNoEntry: false })) return true;
+  if (shell.interactive) return confirmChange(shell, `${file} exists. Replace it?`, false);
+  throw new CadastreError(`${file} exists, and is left as it is.`, remedy);
+}

@@ -1,0 +1,20 @@
+import { symlinkSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { workspace } from '../support/workspace.ts';
+
+const FILES = { source: '# Mine.\n', 'cadastre.yaml': 'format: 1\n' };
+
+it.each([[['adopt', 'source']], [['discover', '--kubeconfig', 'source']]])(
+  '%j never replaces what it reads',
+  async (command) => {
+    const repo = workspace(FILES);
+    symlinkSync('source', repo.path('link'));
+    for (const output of ['source', 'link', 'cadastre.yaml']) {
+      expect(await repo.cadastre(...command, '-o', output, '--yes')).toMatchObject({
+        exitCode: 2,
+        stderr: expect.stringContaining(`${output} is read by this command`),
+      });
+    }
+    expect(Object.keys(FILES).map((file) => repo.read(file))).toEqual(Object.values(FILES));
+  },
+);
