@@ -1,8 +1,7 @@
-import { lstatSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { CONFIG_FILE } from '../core/config/config.ts';
 import { CadastreError } from '../core/errors.ts';
-import { statIfAny } from '../core/files/disk.ts';
+import { lstatIfAny, statIfAny } from '../core/files/disk.ts';
 import { confirmChange } from './prompt.ts';
 import type { Shell } from './shell.ts';
 
@@ -31,7 +30,7 @@ export async function mayReplace(
   yes: boolean | undefined,
   remedy: string,
 ): Promise<boolean> {
-  if (yes || !lstatSync(resolve(shell.cwd, file), { throwIfNoEntry: false })) return true;
+  if (yes || !lstatIfAny(resolve(shell.cwd, file))) return true;
   if (shell.interactive) return confirmChange(shell, `${file} exists. Replace it?`, false);
   throw new CadastreError(`${file} exists, and is left as it is.`, remedy);
 }

@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { CadastreError, explanationOf, messageOf } from '../core/errors.ts';
+import { statIfAny } from '../core/files/disk.ts';
 import { cadastreVersion } from '../core/package-files.ts';
-import { printable } from '../core/text.ts';
+import { printable, quote, suggest } from '../core/text.ts';
 import { defineClusterCommands } from './definitions/cluster.ts';
 import { defineConvergeCommands } from './definitions/converge.ts';
 import type { Define, Run } from './definitions/define.ts';
@@ -50,18 +50,30 @@ export async function runProgram(args: readonly string[]): Promise<ExitCode> {
   }
 }
 
-function argumentsToParse(args: readonly string[], { commands }: CommandUnknownOpts): string[] {
-  const place = args[0] === '-C' ? 2 : 0;
+function argumentsToParse(args: readonly string[], program: CommandUnknownOpts): string[] {
+  const words = args.filter((arg, at) => arg !== '--no-input' && arg !== '-C' && args[at - 1] !== '-C');
   // With no command, a person gets the assistant, and a script the help.
-  if (args.length === place && processShell('.', true).interactive) return [...args, 'assist'];
+  const isBare = words.length === 0 && args.at(-1) !== '-C';
+  if (isBare && processShell('.', !args.includes('--no-input')).interactive) return [...args, 'assist'];
+
+  const [word = 'help', next = 'help'] = words[0] === 'help' ? words.slice(1) : words;
   // Commander would answer a mistyped command's --help with the general help, and not with the near name.
-  const word = args[place] ?? 'help';
-  const isMistyped = !word.startsWith('-') && word !== 'help' && !commands.some((command) => command.name() === word);
-  return isMistyped ? args.slice(0, place + 1) : [...args];
+  if (isUnknownTo(program, word)) return [word];
+  // It would also take a mistyped subcommand for an argument of the default one.
+  const parent = program.commands.find((command) => command.name() === word && command.commands.length > 0);
+  if (parent && isUnknownTo(parent, next)) {
+    const known = parent.commands.map((command) => command.name());
+    throw new CadastreError(`${word} has no command ${quote(next)}.`, suggest(next, known));
+  }
+  return [...args];
+}
+
+function isUnknownTo({ commands }: CommandUnknownOpts, word: string): boolean {
+  return word !== 'help' && !word.startsWith('-') && !commands.some((each) => each.name() === word);
 }
 
 function existingFolder(folder: string): string {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+  if (!statIfAny(folder)?.isDirectory()) {
     throw new CadastreError(`There is no folder ${folder}.`, 'Give -C the folder of your repository.');
   }
   return resolve(folder);

@@ -1,5 +1,5 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Environment } from '../environment.ts';
 import { CadastreError } from '../errors.ts';
 import { secretMask } from '../findings/secrets.ts';
@@ -41,8 +41,14 @@ export function asker(sources: readonly string[], scratch: string, { cwd, env, s
     ANSIBLE_FORCE_COLOR: 'false',
     ANSIBLE_NOCOLOR: 'true',
   };
+  // Ansible fails on some files whose path has a comma, which the repository's own folder may.
+  const spelt = (path: string): string => (path.includes(',') ? `./${relative(cwd, path)}` : path);
   // With no folder of playbooks named, Ansible would mix in the group_vars of the working directory.
-  const places = ['--playbook-dir', mkdtempSync(join(scratch, 'plays-')), ...sources.flatMap((path) => ['-i', path])];
+  const places = [
+    '--playbook-dir',
+    mkdtempSync(join(scratch, 'plays-')),
+    ...sources.flatMap((path) => ['-i', spelt(path)]),
+  ];
   return async (name, ...args) => {
     const [stdout, stderr]: [string[], string[]] = [[], []];
     const exitCode = await runProcess({ name, remedy: INSTALL }, [...places, ...args], {

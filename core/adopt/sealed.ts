@@ -20,7 +20,7 @@ const DEEPEST = 16;
  */
 export function withoutSealedFiles(sources: readonly string[], scratch: string): Sources {
   for (const source of sources) requireOpen(source);
-  const folders = [...new Set(sources.flatMap(variableFolders))];
+  const folders = [...new Set(sources.flatMap(variableFolders))].filter((path) => statIfAny(path)?.isDirectory());
   const sealed = folders.flatMap((folder) => filesUnder(folder)).filter(isSealed);
   const open = folders.filter((folder) => filesUnder(folder).some((file) => !sealed.includes(file)));
   if (sealed.length === 0) return { readable: sources, sealed, open };

@@ -75,6 +75,15 @@ export function statIfAny(path: string): Stats | undefined {
   }
 }
 
+/** What is at a path, be it a link that leads nowhere. */
+export function lstatIfAny(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
 function readFile(file: string): Uint8Array {
   if (statSync(file).size > LARGEST_FILE) throw new Error('it is far over the limit of 5 MB');
   return readFileSync(file);

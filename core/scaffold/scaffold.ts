@@ -1,7 +1,7 @@
-import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { CONFIG_FILE, type Config } from '../config/config.ts';
 import { CadastreError } from '../errors.ts';
+import { lstatIfAny } from '../files/disk.ts';
 import type { FileEdit } from '../files/tree.ts';
 import { type Finding, isError } from '../findings/finding.ts';
 import type { GeneratedFile } from '../generate/built-in.ts';
@@ -51,8 +51,7 @@ export async function planScaffold(checkout: Checkout, request: ScaffoldRequest)
     schemaCopy('cadastre'),
     ...request.workflows.map((name) => workflowFile(name, { ...request, targets })),
   ];
-  const isThere = ({ path }: GeneratedFile): boolean =>
-    lstatSync(join(checkout.root, path), { throwIfNoEntry: false }) !== undefined;
+  const isThere = ({ path }: GeneratedFile): boolean => lstatIfAny(join(checkout.root, path)) !== undefined;
   const added = files.filter((file) => !isThere(file)).map(({ path, text }) => ({ path, content: Buffer.from(text) }));
   const existing = topology && (await checkout.files.read(topology.path));
   return {

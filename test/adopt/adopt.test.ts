@@ -120,6 +120,11 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     expect((await repo.run('ansible', ask)).stdout).toContain(`[\\"it's\\", [2.0, None], '/opt', {}, 'a', 'x']`);
   });
 
+  it('works in a folder with a comma in its name, beside a group_vars that is a file', async () => {
+    const repo = workspace({ 'été, 2/hosts': SMALL, 'été, 2/group_vars': 'a: 1\n' });
+    expect(await repo.json('-C', 'été, 2', 'adopt', 'hosts')).toMatchObject({ nodes: ['cp1', 'w1'], differences: [] });
+  });
+
   it('never decrypts, although Ansible is given the password', async () => {
     const repo = workspace({
       'ansible.cfg': '[defaults]\nvault_password_file = password\n',

@@ -33,6 +33,9 @@ it.each([
   [['genrate'], 'generate'],
   [['adpot', 'hosts'], 'adopt'],
   [['adpot', '--help'], 'adopt'],
+  [['--no-input', '-C', '.', 'adpot', '--help'], 'adopt'],
+  [['help', 'adpot'], 'adopt'],
+  [['drifts', 'shwo', 'D1'], '"show"'],
   [['validate', '--jsno'], '--json'],
 ])('answers %j with the near name', async (args, near) => {
   const { exitCode, stderr } = await workspace().cadastre(...args);

@@ -18,3 +18,12 @@ it.each([[['adopt', 'source']], [['discover', '--kubeconfig', 'source']]])(
     expect(Object.keys(FILES).map((file) => repo.read(file))).toEqual(Object.values(FILES));
   },
 );
+
+it.each([
+  [['init'], '.github/workflows/cadastre-freshness.yaml cannot be written'],
+  [['-C', '.github/site', 'validate'], 'There is no folder'],
+])('%j names the place where a file is in the way of a folder', async (args, words) => {
+  const repo = workspace({ '.github': '' });
+  expect(await repo.cadastre(...args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(words) });
+  expect(repo.has('cadastre.yaml')).toBe(false);
+});
