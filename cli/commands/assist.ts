@@ -40,8 +40,10 @@ export async function assist(shell: Shell, name: string | undefined, options: Op
     const offers = await present(shell, subject, failed).catch((error: unknown) => report(shell, error));
     const offer = await choose(shell, [...(offers ?? []), { label: 'Look again' }]);
     if (!offer) return exitCode;
-    if (offer.run) exitCode = (await offer.run().catch((error: unknown) => report(shell, error))) ?? 2;
-    failed = exitCode === 1 ? offer.move : undefined;
+    const result = await offer.run?.().catch((error: unknown) => report(shell, error));
+    if (offer.run) exitCode = result ?? 2;
+    // A move that was declined has no result, and did not fail.
+    failed = result ? offer.move : undefined;
   }
 }
 

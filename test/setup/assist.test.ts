@@ -27,17 +27,6 @@ describe('suggestions', () => {
     expect(offersSmoke(commands([step('ceph', 'ready')], { cluster: 'unmarked' }))).toBe(false);
   });
 
-  it('turn to the doctor after a run that failed', () => {
-    const situation = {
-      staleFiles: 0,
-      plan: { steps: [step('ceph', 'absent')] },
-      cluster: 'own',
-      drift: [],
-      scenarios: [],
-    };
-    expect(suggestionsFor(situation, { command: 'up' }).map(({ move }) => move.command)).toEqual(['doctor', 'up']);
-  });
-
   it('put the files before the cluster', () => {
     expect(commands([step('ceph', 'absent'), step('sc', 'absent')], { staleFiles: 1 })).toMatchObject([
       { command: 'generate' },
@@ -96,6 +85,17 @@ describeWith([...KUBERNETES, 'kubectl', 'ansible-playbook', 'python3'], 'the ass
     const ownLines = [...screen.matchAll(/^Looking at.*?What now\?/gms)].flatMap(([block]) => block.split('\n'));
     expect(ownLines.length).toBeGreaterThan(20);
     expect(ownLines.filter((line) => line.length > 80)).toEqual([]);
+  });
+
+  it('turns to the doctor after a run that failed, and exits as the run did', async () => {
+    const repo = site({ app: { playbook: play([{ name: 'Fail', fail: { msg: 'Broken.' } }]) } });
+    const terminal = onTerminal(repo, [], {}, 80);
+    await terminal.waitFor('Next: Run every step');
+    await terminal.answer(QUESTION, KEYS.enter);
+    await terminal.answer('Type site', `site${KEYS.enter}`);
+    await terminal.waitFor('Next: Check the tools, the nodes and the cluster. The last run failed');
+    await terminal.answer(QUESTION, KEYS.interrupt);
+    expect((await terminal.finished()).exitCode).toBe(1);
   });
 
   it('goes on with the cluster that it has discovered', async () => {
