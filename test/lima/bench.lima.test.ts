@@ -5,7 +5,7 @@ import { fetchedKubeconfig } from '../../core/home.ts';
 import { limaHome } from '../../core/lima/home.ts';
 import { airGap, changes, KUBERNETES_VERSION, PATIENTLY } from '../support/hosts/index.ts';
 import { NODE_PORT, WEB_STEP } from '../support/hosts/web-chart.ts';
-import { guestImage, LIMA_NEEDS, useLimaSandbox } from '../support/lima/real.ts';
+import { EASE_EMULATION, guestImage, LIMA_NEEDS, useLimaSandbox } from '../support/lima/real.ts';
 import { describeWith } from '../support/requirements.ts';
 
 const OWN_STEPS = {
@@ -13,6 +13,13 @@ const OWN_STEPS = {
   'cadastre.yaml': `${WEB_STEP['cadastre.yaml']}
   vms: {timeout: 2400}
   look: {needs: [vms], before: [bootstrap], playbook: look.yaml, bench: true}
+  ease: {needs: [look], before: [bootstrap], playbook: ease.yaml, bench: true}
+`,
+  'ease.yaml': `- hosts: cloud
+  gather_facts: false
+  become: true
+  tasks:
+    - ansible.builtin.script: {cmd: ${EASE_EMULATION}, executable: /bin/sh, creates: /etc/eased}
 `,
   'look.yaml': `- hosts: control
   gather_facts: false
@@ -29,8 +36,14 @@ const OWN_STEPS = {
 };
 
 /** Emulation is too slow to renew a lease in time. */
-const NO_ELECTION = { extraArgs: [{ name: 'leader-elect', value: 'false' }] };
-const TIMEOUTS = { controlPlaneComponentHealthCheck: '20m', kubeletHealthCheck: '10m', kubernetesAPICall: '5m' };
+const NO_ELECTION = { name: 'leader-elect', value: 'false' };
+const TIMEOUTS = {
+  controlPlaneComponentHealthCheck: '20m',
+  kubeletHealthCheck: '10m',
+  kubernetesAPICall: '5m',
+  discovery: '15m',
+  tlsBootstrap: '15m',
+};
 const CONTROL = { name: 'cp1', roles: ['control'], disks: [{ name: '/dev/disk/by-id/wwn-1', size: '1GiB' }] };
 const WORKER = { name: 'w1', resources: { cpus: 1, memory: '1536MiB' } };
 
@@ -48,7 +61,7 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
   async function declare(name: string, nodes: object[]) {
     const { images, image_repository } = await airGap();
     const topology = {
-      layers: ['look', 'web'],
+      layers: ['ease', 'web'],
       nodes,
       resources: { cpus: 2, memory: '3GiB', disk: '12GiB' },
       network: { cni: 'bridge' },
@@ -62,8 +75,10 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
         kubeadm_join_configuration: { timeouts: TIMEOUTS },
         kubeadm_cluster_configuration: {
           etcd: { local: { imageTag: '3.5.16-0' } },
-          controllerManager: NO_ELECTION,
-          scheduler: NO_ELECTION,
+          encryptionAlgorithm: 'ECDSA-P256',
+          dns: { disabled: true },
+          controllerManager: { extraArgs: [NO_ELECTION, { name: 'node-monitor-grace-period', value: '5m' }] },
+          scheduler: { extraArgs: [NO_ELECTION] },
         },
       },
     };

@@ -9,6 +9,8 @@ import { Workspace } from '../workspace.ts';
 /** What `describeWith` must find. The sandbox installs the rest. */
 export const LIMA_NEEDS = ['root', 'apt-get', 'micromamba', 'limactl', 'ansible-playbook'];
 
+export const EASE_EMULATION = join(import.meta.dirname, 'ease-emulation.sh');
+
 const UID = 61000;
 const PACKAGE_PORT = 8080;
 /** The guests' gateway, which Lima leads to the sandbox's loopback. */

@@ -1,0 +1,21 @@
+# Run in a guest before Kubernetes is installed. Under emulation the control plane's probes take most of the CPU, and
+# then kill it for being slow; Go's idle threads and collector take much of the rest.
+set -e
+mkdir -p /etc/kubernetes/cadastre
+for pod in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+  cat >"/etc/kubernetes/cadastre/$pod-eased.yaml" <<PATCH
+spec:
+  containers:
+    - name: $pod
+      livenessProbe: null
+      readinessProbe: null
+      startupProbe: null
+      env: [{name: GOMAXPROCS, value: "1"}, {name: GOGC, value: "400"}]
+PATCH
+done
+for unit in containerd kubelet; do
+  mkdir -p "/etc/systemd/system/$unit.service.d"
+  printf '[Service]\nEnvironment=GOMAXPROCS=1 GOGC=400\n' >"/etc/systemd/system/$unit.service.d/eased.conf"
+done
+systemctl daemon-reload
+touch /etc/eased
