@@ -27,9 +27,10 @@ describe('the manual', () => {
     expect(targets.filter((target) => !existsSync(packageFile(join(dirname(page), target))))).toEqual([]);
   });
 
-  it('lists every page in the README', () => {
+  it('lists every page once in the README', () => {
     const [readme, ...others] = pages;
-    expect(others.map(({ page }) => page).filter((page) => !readme.text.includes(`(${page})`))).toEqual([]);
+    const listed = [...readme.text.matchAll(/^\| \[.*?\]\((.*?)\)/gm)].map(([, page]) => page);
+    expect(listed.sort()).toEqual(others.map(({ page }) => page).sort());
   });
 
   it.each(blocks('yaml topology'))('$page has a valid topology', ({ code }) => {
