@@ -3,7 +3,7 @@ import { Git } from '../../core/git/git.ts';
 import { defaultBranch } from '../../core/scaffold/default-branch.ts';
 import type { Answers } from '../../core/scaffold/new-topology.ts';
 import { isTaken, planScaffold, type Scaffold } from '../../core/scaffold/scaffold.ts';
-import { hasWorkflows, UNSET_ACTION, WORKFLOW_FOLDER, workflowNames } from '../../core/scaffold/workflows.ts';
+import { UNSET_ACTION, WORKFLOW_FOLDER, workflowNames } from '../../core/scaffold/workflows.ts';
 import { listOf, printable } from '../../core/text.ts';
 import { openConfigured } from '../checkout.ts';
 import { findingLines, paletteOf, sectionLines } from '../format.ts';
@@ -30,9 +30,7 @@ export async function init(shell: Shell, name: string | undefined, options: Opti
   const described = asks && isNew ? await interview(shell, checkout, given) : withDefaults(given);
   const topology = isNew || name !== undefined ? described : undefined;
 
-  // Which workflows the repository wants was settled with its first topology.
-  const isSettled = isNew && !isFirst && (await hasWorkflows(checkout));
-  const workflows = await chooseWorkflows(shell, asked ?? (isSettled ? [] : undefined), asks);
+  const workflows = await chooseWorkflows(shell, asked, asks);
   const branch = await defaultBranch(new Git(shell.cwd, shell.env));
   const scaffold = await planScaffold(checkout, { topology, workflows, action, branch });
   applyEdits(checkout.root, scaffold.edits);

@@ -43,11 +43,6 @@ export function workflowFile(name: string, { action, branch, targets }: Workflow
   return { path: workflowPath(name), text: action ? withAction(text, action) : text };
 }
 
-export async function hasWorkflows({ files }: Repository): Promise<boolean> {
-  const found = await Promise.all(workflowNames().map((name) => files.read(workflowPath(name))));
-  return found.some((bytes) => bytes !== undefined);
-}
-
 function workflowPath(name: string): string {
   return `${WORKFLOW_FOLDER}/cadastre-${name}.yaml`;
 }

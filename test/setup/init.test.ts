@@ -55,13 +55,13 @@ describe('init', () => {
     expect(repo.read('.gitignore')).not.toContain('topology.yaml');
   });
 
-  it('says what the refresh workflow lacks for a second topology, as doctor does, and adds no workflow', async () => {
+  it('says what the refresh workflow lacks for a second topology, as doctor does', async () => {
     const repo = workspace();
     const refresh = '.github/workflows/cadastre-refresh.yaml';
     await repo.cadastre('init', 'paris', '--workflows', 'refresh');
     expect(await repo.json('init', 'dev', '--terrain', 'local')).toMatchObject({ notes: [] });
     const fix = expect.stringContaining('topology: [paris, lyon]');
-    expect(await repo.json('init', 'lyon')).toMatchObject({ written: ['topologies/lyon.yaml'], notes: [fix] });
+    expect(await repo.json('init', 'lyon')).toMatchObject({ kept: expect.arrayContaining([refresh]), notes: [fix] });
     repo.env.PATH = '';
     expect((await repo.json('doctor', '--offline')).checks).toContainEqual(
       expect.objectContaining({ name: 'workflows', fix }),
