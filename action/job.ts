@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import * as core from '@actions/core';
 import type { Environment } from '../core/environment.ts';
 import { CadastreError } from '../core/errors.ts';
+import { statIfAny } from '../core/files/disk.ts';
 import type { Remote } from '../core/github/api.ts';
 import { connectGitHub } from '../core/github/client.ts';
 import { count, quote } from '../core/text.ts';
@@ -43,7 +44,7 @@ export function openJob(env: Environment): Job {
   }
   const workspace = resolve(env.GITHUB_WORKSPACE ?? '.');
   const root = resolve(workspace, inputs.workingDirectory);
-  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+  if (!statIfAny(root)?.isDirectory()) {
     throw new CadastreError(
       `The working-directory ${quote(inputs.workingDirectory)} is not a folder of the workspace.`,
       'Check its spelling, and that actions/checkout runs first.',

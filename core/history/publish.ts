@@ -1,8 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CadastreError } from '../errors.ts';
+import { inScratch } from '../files/scratch.ts';
 import type { Git } from '../git/git.ts';
 import { listOf } from '../text.ts';
 import { BRANCH_RECORDS, convergedCopy, RUNS_BRANCH } from './branch.ts';
@@ -56,9 +55,8 @@ async function commitRecords(
   tip: string | undefined,
   records: readonly RunRecord[],
 ): Promise<string | undefined> {
-  const scratch = mkdtempSync(join(tmpdir(), 'cadastre-index-'));
-  const env = { ...SIGNATURE, GIT_INDEX_FILE: join(scratch, 'index') };
-  try {
+  return inScratch('index', async (scratch) => {
+    const env = { ...SIGNATURE, GIT_INDEX_FILE: join(scratch, 'index') };
     const prefix = await git.text(['rev-parse', '--show-prefix']);
     let input = '';
     for (const [path, text] of await filesFor(git, tip, records)) {
@@ -69,10 +67,8 @@ async function commitRecords(
     const tree = await git.text(['write-tree'], { env });
     if (tip && tree === (await git.text(['rev-parse', `${tip}^{tree}`]))) return undefined;
     const message = `Record ${listOf(records.map(({ id, status }) => `${id} (${status})`))}`;
-    return await git.text(['commit-tree', '--no-gpg-sign', ...(tip ? ['-p', tip] : []), '-m', message, tree], { env });
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+    return git.text(['commit-tree', '--no-gpg-sign', ...(tip ? ['-p', tip] : []), '-m', message, tree], { env });
+  });
 }
 
 async function filesFor(

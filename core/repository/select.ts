@@ -1,7 +1,6 @@
-import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CadastreError } from '../errors.ts';
-import { checkoutTree, pathInside, readDiskFile, statIfAny } from '../files/disk.ts';
+import { checkoutTree, lstatIfAny, pathInside, readDiskFile, statIfAny } from '../files/disk.ts';
 import { type Finding, fixFirst, isError } from '../findings/finding.ts';
 import { count, listOf, quote, suggest } from '../text.ts';
 import type { Topology } from '../topology/topology.ts';
@@ -93,7 +92,7 @@ function requireWhole(errors: readonly Finding[]): void {
 }
 
 function isDanglingLink({ root }: Checkout): boolean {
-  return lstatSync(resolve(root, ACTIVE_FILE), { throwIfNoEntry: false })?.isSymbolicLink() === true;
+  return lstatIfAny(resolve(root, ACTIVE_FILE))?.isSymbolicLink() === true;
 }
 
 function noTopology({ root, config }: Checkout): CadastreError {

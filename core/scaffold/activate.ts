@@ -1,6 +1,7 @@
-import { lstatSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { CadastreError, messageOf } from '../errors.ts';
+import { lstatIfAny } from '../files/disk.ts';
 import { removeLeftovers } from '../files/write.ts';
 import { ACTIVE_FILE } from '../repository/repository.ts';
 
@@ -8,7 +9,7 @@ import { ACTIVE_FILE } from '../repository/repository.ts';
 export function activate(root: string, file: string): void {
   if (file === ACTIVE_FILE) return;
   const link = join(root, ACTIVE_FILE);
-  if (lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() === false) {
+  if (lstatIfAny(link)?.isSymbolicLink() === false) {
     throw new CadastreError(
       `${ACTIVE_FILE} is no link, and would be lost.`,
       'Move it among the other topologies, then try again.',
