@@ -3,6 +3,7 @@ import { CadastreError } from '../errors.ts';
 import type { FileEdit } from '../files/tree.ts';
 import { type Finding, formatFinding, isError } from '../findings/finding.ts';
 import { builtInFiles } from '../generate/built-in.ts';
+import { Git } from '../git/git.ts';
 import type { Repository } from '../repository/repository.ts';
 import { readTopologyFile } from '../repository/topology-file.ts';
 import { schemaCopy, schemaLine } from '../scaffold/editor-schema.ts';
@@ -45,7 +46,9 @@ export interface Adoption {
 /** Turns an inventory into a topology, and proves it under Ansible. It writes nothing to the repository. */
 export async function adopt(repository: Repository, request: AdoptRequest, options: ReaderOptions): Promise<Adoption> {
   const { file, inRepository } = request;
-  const reading = await readInventory(request.sources, options);
+  // What git ignores is often secret, and may only move to another file that it ignores.
+  const readsIgnored = inRepository && (await new Git(options.cwd, options.env).ignored([file])).size > 0;
+  const reading = await readInventory(request.sources, { ...options, readsIgnored });
   const { inventory } = reading;
   const roles = findRoleSources(inventory, request.roles);
   const members = membersOf(inventory, roles);

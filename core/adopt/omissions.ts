@@ -14,7 +14,7 @@ export interface Omission {
 const KEEP = 'Keep it under the same folder names beside your playbooks, where Ansible reads it with any inventory.';
 
 export function omissionsOf(
-  { inventory, sealed, unclaimed }: InventoryReading,
+  { inventory, sealed, ignored, unclaimed }: InventoryReading,
   members: readonly Member[],
 ): Omission[] {
   const nodes = new Set(members.map(({ host }) => host));
@@ -27,6 +27,7 @@ export function omissionsOf(
   return [
     ...others.flatMap((host) => hostOmission(inventory, host)),
     ...sealed.map((path) => file(path, 'is encrypted as a whole, and was not opened.')),
+    ...ignored.map((path) => file(path, 'is ignored by git, so its values stay out of the topology.')),
     ...unclaimed.map((path) => file(path, 'is for a name that the inventory lacks, and that a playbook may add.')),
   ];
 }

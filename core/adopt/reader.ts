@@ -8,9 +8,10 @@ import type { GeneratedFile } from '../generate/built-in.ts';
 import { parseYaml } from '../yaml/parse.ts';
 import { writeYaml } from '../yaml/write.ts';
 import { type Ask, asker, type ReaderOptions, UnreadableInventory } from './ask.ts';
+import { ignoredUnder } from './ignored.ts';
 import { type Inventory, parseInventory } from './inventory.ts';
 import { parseKeyTypes } from './key-types.ts';
-import { filesUnder, withoutSealedFiles } from './sealed.ts';
+import { filesUnder, variableFolders, withoutPrivateFiles } from './sources.ts';
 import { isVariableFile, runtimeGroups, unclaimedVariables } from './unclaimed.ts';
 import { mayHoldTypedKeys } from './values.ts';
 
@@ -18,6 +19,8 @@ export interface InventoryReading {
   readonly inventory: Inventory;
   /** The files of variables that are encrypted as a whole, which were passed over. */
   readonly sealed: readonly string[];
+  /** The other files of variables that were passed over, since git ignores them. */
+  readonly ignored: readonly string[];
   /** The files and folders of variables that are for no group or host of the inventory. */
   readonly unclaimed: readonly string[];
   /** The folders whose variables were read. */
@@ -27,13 +30,20 @@ export interface InventoryReading {
   readonly warnings: readonly string[];
 }
 
+// Often ignored, and never read by Ansible.
+const BACKUP = /(?:~|\.(?:bak|orig))$/;
+
 type Listing = Pick<InventoryReading, 'inventory' | 'warnings'>;
 
 /** Asks the real Ansible what some inventory sources hold. One that it only half parses is refused. */
-export function readInventory(sources: readonly string[], options: ReaderOptions): Promise<InventoryReading> {
+export function readInventory(
+  sources: readonly string[],
+  options: ReaderOptions & { readonly readsIgnored: boolean },
+): Promise<InventoryReading> {
   return inScratch('adopt', async (scratch) => {
     const paths = sources.map((source) => resolve(options.cwd, source));
-    const { readable, sealed, open } = withoutSealedFiles(paths, scratch);
+    const ignored = options.readsIgnored ? [] : await ignoredUnder(variableFolders(paths), options.env);
+    const { readable, sealed, open } = withoutPrivateFiles(paths, ignored, scratch);
     const read = (...more: string[]): Promise<Listing> =>
       list(asker([...readable, ...more], scratch, options)).catch((error: unknown) => {
         if (error instanceof UnreadableInventory) requireWellFormed(open, options.cwd);
@@ -48,8 +58,9 @@ export function readInventory(sources: readonly string[], options: ReaderOptions
     return {
       ...listing,
       sealed: sealed.map(shown),
+      ignored: ignored.filter((path) => !sealed.includes(path) && !BACKUP.test(path)).map(shown),
       unclaimed: unclaimedVariables(open, listing.inventory)
-        .filter(({ path }) => !sealed.includes(path))
+        .filter(({ path }) => !sealed.includes(path) && !ignored.includes(path))
         .map(({ path }) => shown(path)),
       copied: open.map(shown),
       supplied: [...supplied.keys()],

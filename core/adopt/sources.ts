@@ -15,20 +15,21 @@ const VAULT_HEADER = '$ANSIBLE_VAULT;';
 const DEEPEST = 16;
 
 /**
- * Ansible reads nothing of an inventory that has a file of variables which it cannot decrypt. Where there is one,
- * this copies the sources without it, to the same paths under `scratch/copy`.
+ * Ansible reads nothing of an inventory that has a file of variables which it cannot decrypt, and cannot be told to
+ * skip one that is `ignored`. Where there is either, this copies the sources without it, under `scratch/copy`.
  */
-export function withoutSealedFiles(sources: readonly string[], scratch: string): Sources {
+export function withoutPrivateFiles(sources: readonly string[], ignored: readonly string[], scratch: string): Sources {
   for (const source of sources) requireOpen(source);
-  const folders = [...new Set(sources.flatMap(variableFolders))].filter((path) => statIfAny(path)?.isDirectory());
+  const folders = variableFolders(sources);
   const sealed = folders.flatMap((folder) => filesUnder(folder)).filter(isSealed);
-  const open = folders.filter((folder) => filesUnder(folder).some((file) => !sealed.includes(file)));
-  if (sealed.length === 0) return { readable: sources, sealed, open };
+  const withheld = new Set([...sealed, ...ignored]);
+  const open = folders.filter((folder) => filesUnder(folder).some((file) => !withheld.has(file)));
+  if (withheld.size === 0) return { readable: sources, sealed, open };
 
   const copyOf = (path: string): string => join(scratch, 'copy', path);
   const files = new Set([...sources, ...folders].flatMap((path) => filesUnder(path)));
   for (const file of files) {
-    if (!sealed.includes(file)) cpSync(file, copyOf(file), { dereference: true });
+    if (!withheld.has(file)) cpSync(file, copyOf(file), { dereference: true });
   }
   return { readable: sources.map(copyOf), sealed, open };
 }
@@ -42,9 +43,14 @@ function requireOpen(source: string): void {
   }
 }
 
-function variableFolders(source: string): string[] {
-  const folder = statIfAny(source)?.isDirectory() ? source : dirname(source);
-  return [join(folder, 'group_vars'), join(folder, 'host_vars')];
+/** Where Ansible looks for the variables of some sources, whether or not a folder is there. */
+export function variablePlaces(sources: readonly string[]): string[] {
+  const homes = new Set(sources.map((source) => (statIfAny(source)?.isDirectory() ? source : dirname(source))));
+  return [...homes].flatMap((home) => [join(home, 'group_vars'), join(home, 'host_vars')]);
+}
+
+export function variableFolders(sources: readonly string[]): string[] {
+  return variablePlaces(sources).filter((path) => statIfAny(path)?.isDirectory());
 }
 
 export function filesUnder(path: string, depth = 0): string[] {
