@@ -12,14 +12,14 @@ const LOCALHOST =
   'The generated inventory also holds localhost. A play on "all" that is for nodes alone wants "cloud".';
 
 export function adoptionLines(adoption: Adoption, palette: Colors): string[] {
-  const { topology, roles, groups, differences, omitted, notes, findings } = adoption;
+  const { roles, groups, differences, gained, unproved, omitted, notes, findings } = adoption;
   const origins = ROLES.filter((role) => roles[role].length > 0).map((role) => `${role}: ${listOf(roles[role])}`);
   const filled = Object.entries(groups).map(([name, own]) => `${name}: ${own.join(', ') || 'none'}`);
   const messagesOf = (wanted: Omission['kind']): string[] =>
     omitted.filter(({ kind }) => kind === wanted).map(({ message }) => message);
   const strangers = messagesOf('host');
   const left = [...strangers, ...(strangers.length > 0 ? [STRANGERS] : []), ...messagesOf('file')];
-  const nodes = count(topology.nodes.length, 'node');
+  const gains = `Nodes gain variables, which outrank a role's defaults: ${listOf(gained, 'and', gained.length)}.`;
   return [
     ...sectionLines('Roles come from:', origins, palette),
     ...sectionLines(`${CONFIG_FILE} now fills these groups by role:`, filled, palette),
@@ -29,13 +29,33 @@ export function adoptionLines(adoption: Adoption, palette: Colors): string[] {
       differences.map(({ message }) => message),
       palette,
     ),
-    ...sectionLines('Worth checking:', [...notes, LOCALHOST], palette),
+    ...sectionLines(
+      'May differ in a playbook:',
+      unproved.map(({ message }) => message),
+      palette,
+    ),
+    ...sectionLines('Worth checking:', [...notes, ...(gained.length > 0 ? [gains] : []), LOCALHOST], palette),
     ...findingLines(findings, palette),
-    differences.length > 0
-      ? palette.yellow(`Compared ${nodes} under Ansible: ${count(differences.length, 'difference')}.`)
-      : palette.green(`Proved under Ansible for ${nodes}: the same groups and values as before.`),
+    verdict(adoption, palette),
     ...(omitted.length > 0
       ? [palette.yellow(`Left out: ${listOf(omitted.map(({ subject }) => printable(subject)))}.`)]
       : []),
   ];
+}
+
+function verdict({ topology, differences, unproved, omitted }: Adoption, palette: Colors): string {
+  const nodes = count(topology.nodes.length, 'node');
+  if (differences.length > 0) {
+    return palette.yellow(`Compared ${nodes} under Ansible: ${count(differences.length, 'difference')}.`);
+  }
+  const files = omitted.filter(({ kind }) => kind === 'file').map(({ subject }) => subject);
+  const exceptions = [
+    files.length > 0 ? `the variables in ${listOf(files)}` : '',
+    listOf([...new Set(unproved.map(({ subject }) => subject))]),
+  ].filter(Boolean);
+  if (exceptions.length === 0) {
+    return palette.green(`Proved under Ansible for ${nodes}: the same groups and values as before.`);
+  }
+  const rest = `Under Ansible, the groups and other values of ${nodes} are as before.`;
+  return palette.yellow(printable(`Proved, except for ${exceptions.join(', and for ')}. ${rest}`));
 }

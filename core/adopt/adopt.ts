@@ -18,7 +18,9 @@ import { neighboursOf, sharingNotes, wouldWiden } from './neighbours.ts';
 import { caveatsOf, type Omission, omissionsOf, readingNotes } from './omissions.ts';
 import { type Difference, differencesBetween, reorderedGroups } from './proof.ts';
 import { readGenerated, readInventory } from './reader.ts';
+import { roleDefaults } from './role-defaults.ts';
 import { findRoleSources, type RoleSources } from './roles.ts';
+import { brokenReferences, datesAsText, gainedVariables, outrankedDefaults, type Unproved } from './unproved.ts';
 
 export interface AdoptRequest {
   /** Files or folders, as Ansible takes them after `-i`. */
@@ -39,6 +41,9 @@ export interface Adoption {
   /** The groups that cadastre.yaml gains. */
   readonly groups: RoleGroups;
   readonly differences: readonly Difference[];
+  /** The variables that the generated inventory adds. */
+  readonly gained: readonly string[];
+  readonly unproved: readonly Unproved[];
   readonly omitted: readonly Omission[];
   readonly notes: readonly string[];
 }
@@ -72,6 +77,7 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
   }
 
   const generated = await readGenerated(builtInFiles(topology, config), options);
+  const gained = gainedVariables(generated, members);
   return {
     text,
     topology,
@@ -80,6 +86,12 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
     roles,
     groups,
     differences: differencesBetween(inventory, generated, members),
+    gained,
+    unproved: [
+      ...outrankedDefaults(gained, roleDefaults(options.cwd)),
+      ...brokenReferences(inventory, members),
+      ...datesAsText(members),
+    ],
     omitted: omissionsOf(reading, members),
     notes: [
       ...caveatsOf(members, reorderedGroups(inventory, generated, members)),

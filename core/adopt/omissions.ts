@@ -3,6 +3,7 @@ import { forEachLeaf, Tagged } from '../yaml/value.ts';
 import type { Inventory } from './inventory.ts';
 import type { Member } from './members.ts';
 import type { InventoryReading } from './reader.ts';
+import type { VariableEntry } from './variable-files.ts';
 
 /** Something in the inventory that a topology has no place for. */
 export interface Omission {
@@ -14,11 +15,15 @@ export interface Omission {
 const KEEP = 'Keep it under the same folder names beside your playbooks, where Ansible reads it with any inventory.';
 
 export function omissionsOf(
-  { inventory, sealed, ignored, unclaimed }: InventoryReading,
+  { inventory, sealed, ignored, entries }: InventoryReading,
   members: readonly Member[],
 ): Omission[] {
   const nodes = new Set(members.map(({ host }) => host));
   const others = [...inventory.hosts.keys()].filter((host) => !nodes.has(host));
+  const servesNoNode = ({ kind, owner }: VariableEntry): boolean => {
+    const hosts = kind === 'host' ? [owner] : (inventory.groups.get(owner)?.hosts ?? []);
+    return hosts.length > 0 && !hosts.some((host) => nodes.has(host));
+  };
   const file = (subject: string, why: string): Omission => ({
     kind: 'file',
     subject,
@@ -28,7 +33,12 @@ export function omissionsOf(
     ...others.flatMap((host) => hostOmission(inventory, host)),
     ...sealed.map((path) => file(path, 'is encrypted as a whole, and was not opened.')),
     ...ignored.map((path) => file(path, 'is ignored by git, so its values stay out of the topology.')),
-    ...unclaimed.map((path) => file(path, 'is for a name that the inventory lacks, and that a playbook may add.')),
+    ...entries.flatMap((entry) => {
+      // A playbook can still bring it into play, with `group_by`, `add_host` or the implicit localhost.
+      if (!entry.claimed)
+        return file(entry.path, 'is for a name that the inventory lacks, and that a playbook may add.');
+      return servesNoNode(entry) ? file(entry.path, 'is only for hosts that are left out.') : [];
+    }),
   ];
 }
 

@@ -12,8 +12,8 @@ import { ignoredUnder } from './ignored.ts';
 import { type Inventory, parseInventory } from './inventory.ts';
 import { parseKeyTypes } from './key-types.ts';
 import { filesUnder, variableFolders, withoutPrivateFiles } from './sources.ts';
-import { isVariableFile, runtimeGroups, unclaimedVariables } from './unclaimed.ts';
 import { mayHoldTypedKeys } from './values.ts';
+import { isVariableFile, runtimeGroups, type VariableEntry, variableEntries } from './variable-files.ts';
 
 export interface InventoryReading {
   readonly inventory: Inventory;
@@ -21,8 +21,8 @@ export interface InventoryReading {
   readonly sealed: readonly string[];
   /** The other files of variables that were passed over, since git ignores them. */
   readonly ignored: readonly string[];
-  /** The files and folders of variables that are for no group or host of the inventory. */
-  readonly unclaimed: readonly string[];
+  /** The files and folders of variables that were not passed over. */
+  readonly entries: readonly VariableEntry[];
   /** The folders whose variables were read. */
   readonly copied: readonly string[];
   /** The groups that were added to the inventory, since its playbooks make them as they run. */
@@ -51,7 +51,7 @@ export function readInventory(
       });
 
     let listing = await read();
-    const supplied = runtimeGroups(listing.inventory, unclaimedVariables(open, listing.inventory));
+    const supplied = runtimeGroups(listing.inventory, variableEntries(open, listing.inventory));
     if (supplied.size > 0) listing = await read(writeGroups(supplied, scratch));
 
     const shown = (path: string): string => relative(options.cwd, path);
@@ -59,9 +59,9 @@ export function readInventory(
       ...listing,
       sealed: sealed.map(shown),
       ignored: ignored.filter((path) => !sealed.includes(path) && !BACKUP.test(path)).map(shown),
-      unclaimed: unclaimedVariables(open, listing.inventory)
+      entries: variableEntries(open, listing.inventory)
         .filter(({ path }) => !sealed.includes(path) && !ignored.includes(path))
-        .map(({ path }) => shown(path)),
+        .map((entry) => ({ ...entry, path: shown(entry.path) })),
       copied: open.map(shown),
       supplied: [...supplied.keys()],
     };

@@ -141,6 +141,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     const { exitCode, stdout, stderr } = await repo.cadastre('adopt', 'hosts', '-o', FILE);
     expect(exitCode, String(stderr)).toBe(0);
     expect(stdout).toContain('group_vars/all/vault.yml is encrypted as a whole');
+    expect(stdout).toContain('Proved, except for the variables in group_vars/all/vault.yml.');
     expect(`${stdout}${stderr}${repo.read(FILE)}`).not.toContain('-secret');
 
     await repo.cadastre('generate');

@@ -29,4 +29,23 @@ describeWith(['git', 'ansible', 'ansible-inventory'], 'what adopt leaves out', (
       text: expect.stringContaining('token: unshared'),
     });
   });
+
+  it('does not call proved what a playbook may see otherwise', async () => {
+    const repo = workspace({
+      hosts: `${SMALL}[lb]\nlb1\n`,
+      'group_vars/all.yml': `lb_ip: "{{ hostvars['lb1'].ip }}"\nlbs: "{{ groups.lb }}"\napi: "{{ groups['masters'][0] }}"\nsince: 2024-01-01\n`,
+      'group_vars/lb.yml': 'vrrp: 51\n',
+      'host_vars/lb1.yml': 'ip: 192.0.2.5\n',
+      'roles/net/defaults/main.yml': 'pod_subnet: 192.168.0.0/16\napi: none\n',
+      'plays/roles/os/defaults/main/a.yml': 'hardening_enabled: true\n',
+    });
+    const { exitCode, stdout } = await repo.cadastre('adopt', 'hosts', '-o', FILE);
+    expect(stdout).toContain('"pod_subnet", which outranks the default in roles/net/defaults/main.yml');
+    expect(stdout).toContain('"lb_ip" reads hostvars["lb1"]');
+    expect(stdout).toMatch(/Nodes gain variables.* service_subnet,/);
+    expect(stdout).toContain(
+      'Proved, except for the variables in group_vars/lb.yml and host_vars/lb1.yml, and for hardening_enabled, pod_subnet, lb_ip, lbs and since.',
+    );
+    expect(exitCode).toBe(0);
+  });
 });

@@ -2,9 +2,12 @@ import { readdirSync } from 'node:fs';
 import { basename, extname, join, parse } from 'node:path';
 import type { Inventory } from './inventory.ts';
 
-/** An entry of group_vars or host_vars that Ansible does not read with the inventory alone. */
-export interface Unclaimed {
+/** A file or a folder in group_vars or host_vars. */
+export interface VariableEntry {
   readonly path: string;
+  readonly kind: 'group' | 'host';
+  /** Whether the inventory has its owner, so that Ansible reads it with the inventory alone. */
+  readonly claimed: boolean;
   /** The group or the host that it is for. */
   readonly owner: string;
 }
@@ -17,20 +20,23 @@ export function isVariableFile(path: string): boolean {
   return ['', '.yml', '.yaml', '.json'].includes(extname(path)) && !/^\.|~$/.test(basename(path));
 }
 
-/** A playbook can still bring these into play, with `group_by`, `add_host` or the implicit localhost. */
-export function unclaimedVariables(folders: readonly string[], { groups, hosts }: Inventory): Unclaimed[] {
+export function variableEntries(folders: readonly string[], { groups, hosts }: Inventory): VariableEntry[] {
   return folders.flatMap((folder) => {
-    const known = new Set(basename(folder) === 'host_vars' ? hosts.keys() : ['all', 'ungrouped', ...groups.keys()]);
+    const kind = basename(folder) === 'host_vars' ? 'host' : 'group';
+    const known = new Set(kind === 'host' ? hosts.keys() : ['all', 'ungrouped', ...groups.keys()]);
     return readdirSync(folder)
       .sort()
-      .filter((entry) => isVariableFile(entry) && !known.has(entry) && !known.has(parse(entry).name))
-      .map((entry) => ({ path: join(folder, entry), owner: parse(entry).name }));
+      .filter((entry) => known.has(entry) || isVariableFile(entry))
+      .map((entry): VariableEntry => {
+        const owner = known.has(entry) ? entry : parse(entry).name;
+        return { path: join(folder, entry), kind, owner, claimed: known.has(owner) };
+      });
   });
 }
 
 /** The groups with variables that well-known playbooks make as they run, and the hosts of each. */
-export function runtimeGroups({ groups, hosts }: Inventory, unclaimed: readonly Unclaimed[]): Map<string, string[]> {
+export function runtimeGroups({ groups, hosts }: Inventory, entries: readonly VariableEntry[]): Map<string, string[]> {
   const members = new Set(KUBESPRAY_PARTS.flatMap((name) => groups.get(name)?.hosts ?? []));
-  const isWanted = members.size > 0 && unclaimed.some(({ owner }) => owner === KUBESPRAY_CLUSTER);
+  const isWanted = members.size > 0 && entries.some(({ owner, claimed }) => !claimed && owner === KUBESPRAY_CLUSTER);
   return new Map(isWanted ? [[KUBESPRAY_CLUSTER, [...hosts.keys()].filter((host) => members.has(host))]] : []);
 }
