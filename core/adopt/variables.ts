@@ -27,6 +27,8 @@ export const RESERVED = ['stack_id', 'target_kind', 'storage_backend', 'cadastre
 /** Keeps each variable as high as the inventory had it. A node gets whatever that would leave different. */
 export function layOutVariables(inventory: Inventory, nodes: readonly Placed[], groups: RoleGroups): Layout {
   const futureGroups = new Map(nodes.map((node) => [node.member, variableGroupsOf(node, { groups })]));
+  // A host that is left out comes back with a second -i, and would get whatever moves to `all`.
+  const isWhole = inventory.hosts.size === nodes.length;
   let vars = inventory.vars;
   const group_vars: Record<string, Variables> = {};
   for (const [name, group] of inventory.groups) {
@@ -34,7 +36,7 @@ export function layOutVariables(inventory: Inventory, nodes: readonly Placed[], 
     const receivers = [...futureGroups].filter(([, future]) => future.has(name)).map(([member]) => member);
     const roles = Object.hasOwn(groups, name) ? groups[name] : undefined;
     const isEveryRole = name === 'cloud' || (roles?.includes('control') && roles.includes('worker'));
-    if (isEveryRole && nodes.every(({ member }) => member.groups.has(name))) {
+    if (isWhole && isEveryRole && nodes.every(({ member }) => member.groups.has(name))) {
       vars = { ...vars, ...own };
     } else if (Object.keys(own).length > 0 && (receivers.length > 0 || roles)) {
       if (receivers.every((member) => member.groups.has(name))) group_vars[name] = own;

@@ -48,4 +48,16 @@ describeWith(['git', 'ansible', 'ansible-inventory'], 'what adopt leaves out', (
     );
     expect(exitCode).toBe(0);
   });
+
+  it("keeps the cluster's variables from a host that comes back with a second inventory", async () => {
+    const rest = '[lb]\nlb1\n';
+    const cluster = '[k8s:children]\nmasters\nnodes\n[k8s:vars]\nansible_user=kube\n[all:vars]\nansible_user=ops\n';
+    const repo = workspace({ hosts: SMALL + rest + cluster, rest });
+    expect(await repo.json('adopt', 'hosts', '-o', FILE)).toMatchObject({ differences: [] });
+    await repo.cadastre('generate');
+    const listed = await repo.run('ansible-inventory', ['-i', 'generated/prod/inventory.yaml', '-i', 'rest', '--list']);
+    const { hostvars } = JSON.parse(String(listed.stdout))._meta;
+    const users = ['cp1', 'w1', 'lb1', 'localhost'].map((host) => hostvars[host].ansible_user);
+    expect(users).toEqual(['kube', 'kube', 'ops', 'ops']);
+  });
 });
