@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { contains, overlaps, parseAddress, parseSubnet, type Subnet } from '../topology/addresses.ts';
 import { parseVersion } from '../topology/quantities.ts';
 import type { Declaration, DeclaredNode } from '../topology/schema.ts';
+import { plainVersion, SETTING_VARIABLES } from '../topology/setting-variables.ts';
 import { BACKENDS, BALANCER_MODES } from '../topology/topology.ts';
 import { type Variables, valueAt } from '../yaml/value.ts';
 
@@ -17,8 +18,7 @@ interface Found<T> {
   readonly remark?: string;
 }
 
-// In each list of variables, the first is the one that Cadastre generates from the setting.
-const VERSION = ['kubernetes_version', 'kube_version', 'k8s_version', 'k3s_version', 'rke2_version'];
+// The first is the one that Cadastre generates from the setting.
 const VIP = [
   'control_plane_lb_ip',
   'loadbalancer_apiserver.address',
@@ -29,11 +29,11 @@ const VIP = [
 ];
 const SUBNETS = {
   pod_subnet: {
-    variables: ['pod_subnet', 'kube_pods_subnet', 'cluster_cidr', 'pod_network_cidr', 'pod_cidr'],
+    variables: SETTING_VARIABLES['network.pod_subnet'],
     fallbacks: ['10.244.0.0/16', '10.128.0.0/9', '100.64.0.0/10', 'fd00:10:244::/48'],
   },
   service_subnet: {
-    variables: ['service_subnet', 'kube_service_addresses', 'service_cidr', 'service_network_cidr'],
+    variables: SETTING_VARIABLES['network.service_subnet'],
     fallbacks: ['10.96.0.0/12', '198.18.0.0/16', 'fd00:10:96::/112'],
   },
 } as const;
@@ -41,8 +41,8 @@ const SUBNETS = {
 /** The settings that Cadastre checks, as far as the usual variables tell them. `vars` are a control node's. */
 export function settingsFrom(vars: Variables, nodes: readonly DeclaredNode[]): Settings {
   const addresses = nodes.map(({ name, ansible_host }) => ansible_host ?? name);
-  const version = copied(vars, VERSION, 'version', (text) => {
-    const plain = text.replace(/^v|[-+].*/g, '');
+  const version = copied(vars, SETTING_VARIABLES['kubernetes.version'], 'version', (text) => {
+    const plain = plainVersion(text);
     return parseVersion(plain) && plain;
   });
   const severalControls = nodes.filter(({ roles }) => roles?.includes('control')).length > 1;

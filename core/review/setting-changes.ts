@@ -1,9 +1,9 @@
 import { impliedByDisks } from '../resolve/resolve.ts';
 import { devicePath, parseVersion } from '../topology/quantities.ts';
 import type { Topology } from '../topology/topology.ts';
-import { valueAt } from '../yaml/value.ts';
 import { type Change, type ChangeRule, change } from './change.ts';
 import { type Difference, differences, transition } from './differences.ts';
+import { overrides } from './overrides.ts';
 
 const REBUILD = 'A running cluster cannot change it, and must be rebuilt.';
 const CERTIFICATES = 'Certificates and kubeconfigs name the old one.';
@@ -31,35 +31,26 @@ const SETTINGS: Readonly<Record<string, readonly [ChangeRule, string, string]>> 
   waive: ['bookkeeping', 'The list of waived warnings', 'Nothing changes in the cluster.'],
 };
 
-/** The variables that carry a setting to a repository's own playbooks. `vars` can give them another value. */
-const CARRIERS: Readonly<Record<string, string>> = {
-  pod_subnet: 'network.pod_subnet',
-  service_subnet: 'network.service_subnet',
-  control_plane_endpoint: 'network.control_plane_endpoint',
-  control_plane_port: 'network.control_plane_port',
-  network_cni: 'network.cni',
-};
-
 /** Every difference outside the nodes, layers and variables. One that has no rule of its own is disruptive. */
 export function settingChanges(before: Topology, after: Topology): Change[] {
   const found = differences(settingsOf(before), settingsOf(after));
-  const overridden = overrides(before, after).filter(({ key }) => !found.some((other) => other.key === key));
-  return [...found, ...overridden].flatMap((difference) => {
+  const changes = found.flatMap((difference) => {
     const { key } = difference;
     if (!followsDisks(before, key) || !followsDisks(after, key)) return classify(difference);
     // One node's metadata disk stands for all, so a new node or another order can change it for the others.
     const moved = key === 'storage.metadata_device' && difference.before && difference.after;
     return moved ? change('setting', `ceph_metadata_device ${transition(difference)}.`) : [];
   });
-}
-
-/** The settings whose variable changes through `vars`. */
-function overrides(before: Topology, after: Topology): Difference[] {
-  return Object.entries(CARRIERS).flatMap(([name, key]) => {
-    const [old, now] = [before, after].map((topology) => topology.vars[name] ?? valueAt(topology, key.split('.')));
-    const isPlain = typeof old !== 'object' && typeof now !== 'object';
-    return isPlain && String(old) !== String(now) ? [{ key, before: old, after: now }] : [];
-  });
+  // A setting and its variables that move alike are one change.
+  const identity = (difference: Difference): string => `${difference.key} ${classify(difference).rule}`;
+  const told = new Set(found.map(identity));
+  for (const override of overrides(before, after)) {
+    if (told.has(identity(override))) continue;
+    told.add(identity(override));
+    const own = classify(override);
+    changes.push({ ...own, message: `${own.message} The variable ${override.variable} holds it.` });
+  }
+  return changes;
 }
 
 function settingsOf({ nodes: _nodes, layers: _layers, vars: _vars, ...settings }: Topology): unknown {

@@ -84,6 +84,29 @@ it.each([
   expect(changes(edited(BASE, from, to)).map(({ rule }) => rule)).toEqual(rules);
 });
 
+it.each([
+  ['kube_pods_subnet', '10.233.64.0/18', '10.234.0.0/18', 'pod-subnet'],
+  ['kube_service_addresses', '10.233.0.0/18', '10.234.0.0/18', 'service-subnet'],
+  ['kube_network_plugin', 'calico', 'flannel', 'cni'],
+  ['kube_version', 'v1.33.4', 'v1.32.0', 'downgrade'],
+  ['k3s_version', 'v1.33.4+k3s1', 'v1.35.0+k3s1', 'skipped-minor'],
+])('gives %s the risk of the key that it stands for, wherever it is set', (name, old, now, rule) => {
+  for (const place of ['vars: {X}', 'group_vars: {control: {X}}']) {
+    const at = (value: string) => edited(BASE, 'vars: {a: 1}', place.replace('X', `${name}: ${value}`));
+    const grave = (before: string) => changes(at(now), '', '', before).filter(({ risk }) => risk === 'destructive');
+    expect(grave(at(old))).toMatchObject([{ rule, message: expect.stringContaining(name) }]);
+    expect(grave(BASE)).toEqual([]);
+  }
+});
+
+it('tells a version once where its key and its variable agree, and sees a downgrade behind an upgrade', () => {
+  const at = (key: string, variable: string) =>
+    edited(edited(BASE, '1.33.4', key), 'a: 1', `kube_version: ${variable}`);
+  const rules = (after: string) => changes(after, '', '', at('1.33.4', 'v1.33.4')).map(({ rule }) => rule);
+  expect(rules(at('1.34.0', 'v1.34.0'))).toEqual(['upgrade', 'variables']);
+  expect(rules(at('1.34.0', 'v1.32.0'))).toEqual(['downgrade', 'upgrade', 'variables']);
+});
+
 it('blocks the loss of a majority, and says the failures tolerated', () => {
   expect(changes(edited(edited(BASE, ...retire('cp2')), ...retire('cp3'))).slice(0, 2)).toMatchObject([
     { rule: 'control-majority', risk: 'destructive' },
