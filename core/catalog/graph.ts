@@ -65,35 +65,35 @@ export function withDependents(steps: readonly Step[], names: readonly string[])
 
 /** A chain of names that ends where it starts, if there is one. */
 export function findCycle(graph: Graph): string[] | undefined {
-  const cleared = new Set<string>();
-  function search(name: string, chain: readonly string[]): string[] | undefined {
-    if (chain.includes(name)) return [...chain.slice(chain.indexOf(name)), name];
-    if (cleared.has(name)) return undefined;
-    cleared.add(name);
-    return firstResult(graph.get(name) ?? [], (need) => search(need, [...chain, name]));
-  }
-  return firstResult(graph.keys(), (name) => search(name, []));
-}
-
-function firstResult<T>(names: Iterable<string>, attempt: (name: string) => T | undefined): T | undefined {
-  for (const name of names) {
-    const result = attempt(name);
-    if (result) return result;
-  }
-  return undefined;
+  return walk(graph).cycle;
 }
 
 function inOrder(graph: Graph): string[] {
+  return walk(graph).ordered;
+}
+
+/** Depth first, with a stack of its own, since a long chain of steps would overflow the call stack. */
+function walk(graph: Graph): { ordered: string[]; cycle?: string[] } {
   const entered = new Set<string>();
-  const ordered: string[] = [];
-  function visit(name: string): void {
-    if (entered.has(name)) return;
-    entered.add(name);
-    for (const need of graph.get(name) ?? []) visit(need);
-    ordered.push(name);
+  const left = new Set<string>();
+  const chain: string[] = [];
+  const pending: Iterator<string>[] = [graph.keys()];
+  let cycle: string[] | undefined;
+  for (let names = pending.at(-1); names; names = pending.at(-1)) {
+    const next = names.next();
+    if (next.done) {
+      pending.pop();
+      const finished = chain.pop();
+      if (finished !== undefined) left.add(finished);
+    } else if (!entered.has(next.value)) {
+      entered.add(next.value);
+      chain.push(next.value);
+      pending.push((graph.get(next.value) ?? []).values());
+    } else if (!left.has(next.value)) {
+      cycle ??= [...chain.slice(chain.indexOf(next.value)), next.value];
+    }
   }
-  for (const name of graph.keys()) visit(name);
-  return ordered;
+  return { ordered: [...left], cycle };
 }
 
 function stepFrom(catalog: StepCatalog, name: string, needs: readonly string[]): Step {

@@ -24,7 +24,6 @@ import { FORMAT, SCENARIO_TYPES } from './config.ts';
 
 const DAY = 86_400;
 const LONGEST_PATH = 4096;
-const MOST_STEPS = 1000;
 
 export function repositoryPath(): z.ZodMiniType<string> {
   return textField({}, (typed) => {
@@ -176,9 +175,9 @@ const keys = {
   extra_keys: optional(list(text()), "The repository's own top-level sections, passed on as variables."),
   artifacts: optional(sparseList(artifact), 'Jinja templates whose output is held byte-identical.'),
   groups: optional(named(checkGroupName, list(choice(ROLES)), []), 'More inventory groups, filled by role.'),
-  aliases: optional(named(checkStepName, needs, [], MOST_STEPS), 'Names for sets of layers.'),
+  aliases: optional(named(checkStepName, needs, []), 'Names for sets of layers.'),
   vars: optional(sparseList(variableRule), 'Variables for the topologies that match, in order.'),
-  steps: optional(named(checkStepName, step, {}, MOST_STEPS), 'More steps, or fields of built-in ones.'),
+  steps: optional(named(checkStepName, step, {}), 'More steps, or fields of built-in ones.'),
   scenarios: optional(sparseList(scenario), "The repository's own scenarios."),
   proof: optional(proof, 'What a bench proof must meet.'),
 };

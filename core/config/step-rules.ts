@@ -18,7 +18,7 @@ interface Reference {
 /** What is wrong with the steps and aliases of cadastre.yaml. */
 export function stepProblems(declared: ConfigDeclaration, catalog: StepCatalog): Problem[] {
   const known = [...catalog.steps.keys(), ...catalog.aliases.keys()];
-  const unknown = references(declared).filter(({ name }) => !known.includes(name));
+  const unknown = references(declared).filter(({ name }) => !catalog.steps.has(name) && !catalog.aliases.has(name));
   const shadowing = Object.keys(declared.aliases ?? {}).filter((name) => catalog.steps.has(name));
   return [
     ...unknown.map(({ name, path, from }): Problem => {

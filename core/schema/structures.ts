@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { count, suggest } from '../text.ts';
+import { suggest } from '../text.ts';
 import { isMapping } from '../yaml/value.ts';
 import { editorHints, expected, MISSING, Refusal, refuse } from './fields.ts';
 
@@ -53,17 +53,10 @@ export function named<T>(
   checkName: (name: string) => Refusal | undefined,
   item: z.ZodMiniType<T>,
   empty: unknown,
-  most: number = Number.POSITIVE_INFINITY,
 ): z.ZodMiniType<Record<string, T>> {
   const prepare = z.transform((value: unknown, payload): unknown => {
     if (value === undefined) return refuse(payload, MISSING);
     if (!isMapping(value)) return refuse(payload, expected('a mapping of names', value));
-    if (Object.keys(value).length > most) {
-      return refuse(
-        payload,
-        new Refusal(`is over the limit of ${count(most, 'entry', 'entries')}. Join some.`, 'limit'),
-      );
-    }
     for (const name of Object.keys(value)) {
       const refusal = checkName(name);
       if (refusal) refuse(payload, refusal, [name]);
