@@ -26,7 +26,10 @@ export async function openTopology(
 
 /** The repository, for a command that has no topology and still depends on cadastre.yaml. */
 export async function openConfigured(shell: Shell): Promise<Checkout> {
-  const checkout = await openCheckout(shell.cwd);
+  return requireConfigured(await openCheckout(shell.cwd));
+}
+
+export function requireConfigured(checkout: Checkout): Checkout {
   if (!checkout.configReading.findings.some(isError)) return checkout;
   throw new CadastreError(`${CONFIG_FILE} has errors, and this command depends on it.`, 'Run "cadastre validate".');
 }

@@ -1,11 +1,12 @@
 import { applyEdits } from '../../core/files/write.ts';
 import { Git } from '../../core/git/git.ts';
+import { openCheckout } from '../../core/repository/select.ts';
 import { defaultBranch } from '../../core/scaffold/default-branch.ts';
 import type { Answers } from '../../core/scaffold/new-topology.ts';
 import { isTaken, planScaffold, type Scaffold } from '../../core/scaffold/scaffold.ts';
 import { UNSET_ACTION, WORKFLOW_FOLDER, workflowNames } from '../../core/scaffold/workflows.ts';
 import { listOf, printable } from '../../core/text.ts';
-import { openConfigured } from '../checkout.ts';
+import { requireConfigured } from '../checkout.ts';
 import { findingLines, paletteOf, sectionLines } from '../format.ts';
 import { interview, withDefaults } from '../interview.ts';
 import { askChoice } from '../prompt.ts';
@@ -21,11 +22,13 @@ interface Options extends Partial<Answers> {
 
 export async function init(shell: Shell, name: string | undefined, options: Options): Promise<ExitCode> {
   const { workflows: asked, action, yes, json, ...answers } = options;
-  const checkout = await openConfigured(shell);
+  const checkout = await openCheckout(shell.cwd);
   const asks = shell.interactive && !yes;
   const describes = Object.keys(answers).length > 0;
   const isFirst = checkout.topologyFiles.every(({ example }) => example);
   const isNew = name === undefined ? isFirst || describes : !isTaken(checkout, name);
+  // cadastre.yaml says where a topology goes, and what it may hold.
+  if (isNew) requireConfigured(checkout);
   const given = { ...answers, name };
   const described = asks && isNew ? await interview(shell, checkout, given) : withDefaults(given);
   const topology = isNew || name !== undefined ? described : undefined;

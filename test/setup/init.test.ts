@@ -71,7 +71,12 @@ describe('init', () => {
     expect(await repo.json('init', 'dev', '--workflows', 'none')).toMatchObject({ written: [], notes: [] });
   });
 
-  it('writes nothing beside a cadastre.yaml that has errors', async () => {
+  it('adds a workflow beside a cadastre.yaml that has errors', async () => {
+    const repo = workspace({ [FILE]: CLEAN, 'cadastre.yaml': 'registri: x.yaml\n' });
+    expect((await repo.json('init', '--workflows', 'review', '--yes')).written).toContain(REVIEW);
+  });
+
+  it('writes no topology beside a cadastre.yaml that has errors', async () => {
     const repo = workspace({ 'cadastre.yaml': 'topologeis: clusters/*.yaml\n' });
     expect(await repo.cadastre('init')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('has errors') });
     expect(readdirSync(repo.root)).toEqual(['cadastre.yaml']);
