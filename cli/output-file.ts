@@ -1,4 +1,4 @@
-import { relative, resolve } from 'node:path';
+import { relative, resolve, sep } from 'node:path';
 import { CONFIG_FILE } from '../core/config/config.ts';
 import { CadastreError } from '../core/errors.ts';
 import { lstatIfAny, statIfAny } from '../core/files/disk.ts';
@@ -7,7 +7,10 @@ import type { Shell } from './shell.ts';
 
 const ANOTHER = 'Give -o a new file, such as topologies/prod.yaml.';
 
-/** The file of `-o`, relative to the repository, or undefined for stdout. Not even `--yes` replaces an input. */
+/**
+ * The file of `-o`, relative to the repository, or undefined for stdout. Not even `--yes` replaces an input, or
+ * writes under a path among the `inputs`.
+ */
 export function outputFile({ cwd }: Shell, output: string | undefined, inputs: readonly string[]): string | undefined {
   if (output === undefined || output === '-') return undefined;
   const path = resolve(cwd, output);
@@ -17,7 +20,7 @@ export function outputFile({ cwd }: Shell, output: string | undefined, inputs: r
   const isRead = (input: string): boolean => {
     const other = statIfAny(input);
     const isSameFile = found !== undefined && found.ino === other?.ino && found.dev === other.dev;
-    return isSameFile || path === input;
+    return isSameFile || `${path}${sep}`.startsWith(input + sep);
   };
   if (![CONFIG_FILE, ...inputs].some((input) => isRead(resolve(cwd, input)))) return file;
   throw new CadastreError(`${file} is read by this command.`, ANOTHER);

@@ -1,5 +1,7 @@
+import { resolve } from 'node:path';
 import { adopt as adoptInventory } from '../../core/adopt/adopt.ts';
 import type { RoleSources } from '../../core/adopt/roles.ts';
+import { inputsOf } from '../../core/adopt/sources.ts';
 import { applyEdits } from '../../core/files/write.ts';
 import { openCheckout } from '../../core/repository/select.ts';
 import { listOf, printable } from '../../core/text.ts';
@@ -21,7 +23,7 @@ interface Options extends Partial<RoleSources> {
 export async function adopt(shell: Shell, sources: readonly string[], options: Options): Promise<ExitCode> {
   const { output, yes, json, ...roles } = options;
   const checkout = await openConfigured(shell);
-  const file = outputFile(shell, output, sources);
+  const file = outputFile(shell, output, inputsOf(sources.map((source) => resolve(shell.cwd, source))));
   if (file && !(await mayReplace(shell, file, yes, 'Name another file, or pass --yes to replace it.'))) return 1;
 
   const request = { sources, roles, file: file ?? 'adopted.yaml', inRepository: file?.startsWith('../') === false };

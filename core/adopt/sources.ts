@@ -44,13 +44,19 @@ function requireOpen(source: string): void {
 }
 
 /** Where Ansible looks for the variables of some sources, whether or not a folder is there. */
-export function variablePlaces(sources: readonly string[]): string[] {
+function variablePlaces(sources: readonly string[]): string[] {
   const homes = new Set(sources.map((source) => (statIfAny(source)?.isDirectory() ? source : dirname(source))));
   return [...homes].flatMap((home) => [join(home, 'group_vars'), join(home, 'host_vars')]);
 }
 
 export function variableFolders(sources: readonly string[]): string[] {
   return variablePlaces(sources).filter((path) => statIfAny(path)?.isDirectory());
+}
+
+/** Every file that Ansible may read for some sources, and the folders in which it would read a new one as variables. */
+export function inputsOf(sources: readonly string[]): string[] {
+  const places = variablePlaces(sources);
+  return [...places, ...[...sources, ...places].flatMap((path) => filesUnder(path))];
 }
 
 export function filesUnder(path: string, depth = 0): string[] {

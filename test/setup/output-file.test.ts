@@ -27,3 +27,17 @@ it.each([
   expect(await repo.cadastre(...args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(words) });
   expect(repo.has('cadastre.yaml')).toBe(false);
 });
+
+it.each([
+  ['inv/hosts', 'inv/group_vars/all.yml'],
+  ['inv/hosts', 'inv/host_vars/new.yml'],
+  ['inv/hosts', 'link/all.yml'],
+  ['inv', 'inv/hosts'],
+])('adopt %s does not write %s, which is a part of the inventory', async (source, output) => {
+  const repo = workspace({ 'inv/hosts': '[masters]\ncp1\n', 'inv/group_vars/all.yml': 'a: 1\n' });
+  symlinkSync('inv/group_vars', repo.path('link'));
+  expect(await repo.cadastre('adopt', source, '-o', output, '--yes')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining(`${output} is read by this command`),
+  });
+});
