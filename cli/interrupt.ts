@@ -1,3 +1,4 @@
+import { CadastreError } from '../core/errors.ts';
 import type { Shell } from './shell.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -17,6 +18,11 @@ export async function interruptible<T>(shell: Shell, work: (signal: AbortSignal)
   for (const name of SIGNALS) process.on(name, interrupt);
   try {
     return await work(interruption.signal);
+  } catch (error) {
+    const { aborted, reason } = interruption.signal;
+    const isAbort = error === reason || (error instanceof Error && error.name === 'AbortError');
+    if (aborted && isAbort) throw new CadastreError('The command was interrupted.', 'Run it again to finish.');
+    throw error;
   } finally {
     release();
   }
