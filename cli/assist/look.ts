@@ -20,7 +20,7 @@ export interface View extends Situation {
   readonly unread: readonly string[];
 }
 
-type ClusterView = Pick<View, 'cluster' | 'drift' | 'nodes' | 'unread'>;
+type ClusterView = Pick<View, 'cluster' | 'needsKubeconfig' | 'drift' | 'nodes' | 'unread'>;
 
 /** Reads the files, the steps and the cluster afresh. It changes nothing. */
 export async function look(
@@ -55,7 +55,9 @@ async function lookAtCluster(
 ): Promise<ClusterView> {
   const { topology } = entry;
   const sources = { option, cwd: shell.cwd, env: shell.env };
-  if (!chooseKubeconfig(topology, sources)) return { cluster: 'none', drift: [], unread: [] };
+  if (!chooseKubeconfig(topology, sources)) {
+    return { cluster: 'none', needsKubeconfig: topology.kubernetes.installer === 'external', drift: [], unread: [] };
+  }
   try {
     const { state } = await guardRead(await connect(requireKubeconfig(topology, sources)), topology);
     const { observation, items, unknown } = await inspect(shell, checkout, entry, option);

@@ -80,7 +80,11 @@ async function present(shell: Shell, { name, kubeconfig }: Subject, failed: Move
     .slice(0, 1)
     .flatMap(({ label, reason }) => paragraph(shell, `${label}. ${reason}`, 'Next: '));
   shell.print([...viewLines(shell, view), ...shown, '', ...advice].join('\n'));
-  return suggestions.map(({ label, move }) => ({ label, move, run: () => makeMove(shell, move, view, kubeconfig) }));
+  return suggestions.map(({ label, move }) => ({
+    label,
+    move,
+    run: move && (() => makeMove(shell, move, view, kubeconfig)),
+  }));
 }
 
 /** Undefined for quitting, which Ctrl-C is too. */

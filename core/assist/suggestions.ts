@@ -10,6 +10,8 @@ export interface Situation {
   readonly plan: Preview;
   /** `none` where no cluster could be read. */
   readonly cluster: 'own' | 'unmarked' | 'none';
+  /** Whether no kubeconfig is named, and no step would fetch one. */
+  readonly needsKubeconfig?: boolean;
   readonly drift: readonly DriftItem[];
   /** The ids of the scenarios that apply. */
   readonly scenarios: readonly string[];
@@ -22,19 +24,24 @@ export type Move =
 export interface Suggestion {
   readonly label: string;
   readonly reason: string;
-  readonly move: Move;
+  /** Left out where the person has to make the change. */
+  readonly move?: Move;
 }
 
 const EXAMINE = 'Check the tools, the nodes and the cluster';
+const NAME_KUBECONFIG: Suggestion = {
+  label: 'Set "kubeconfig" in the topology, then look again',
+  reason: 'No cluster could be read: someone else bootstraps it, so no step fetches a kubeconfig.',
+};
 
 /** What is worth doing now, best first: describe, then converge, then verify. `failed` is a move that just did. */
 export function suggestionsFor(situation: Situation, failed?: Move): Suggestion[] {
-  const all = [...describing(situation), ...converging(situation), ...verifying(situation)];
+  const all = [...describing(situation), ...converging(situation), ...verifying(situation), ...examining(situation)];
   if (failed?.command !== 'up') return all;
   const reason = 'The last run failed, and would again until its cause is mended.';
   return [
     { label: EXAMINE, reason, move: { command: 'doctor' } },
-    ...all.filter(({ move }) => move.command !== 'doctor'),
+    ...all.filter(({ move }) => move?.command !== 'doctor'),
   ];
 }
 
@@ -58,14 +65,9 @@ function* describing({ staleFiles, drift }: Situation): Iterable<Suggestion> {
 
 function* converging({ plan, cluster }: Situation): Iterable<Suggestion> {
   const step = firstMissing(plan);
-  if (!step) return;
+  if (!step || step.action === 'stop') return;
   const claim = cluster === 'unmarked' || undefined;
   const verb = claim ? 'Claim the cluster, and run' : 'Run';
-  if (step.action === 'stop') {
-    const reason = `Whether ${step.name} is there cannot be read, and unknown is not absent.`;
-    yield { label: 'Find out what is in the way', reason, move: { command: 'doctor' } };
-    return;
-  }
   const reasons = {
     absent: 'is the first step that is not there',
     partial: 'is only partly there',
@@ -102,7 +104,15 @@ function* verifying({ plan, cluster, scenarios }: Situation): Iterable<Suggestio
       move: { command: 'up', claim },
     };
   }
-  if (missing?.action !== 'stop') {
+}
+
+function* examining({ plan, cluster, needsKubeconfig }: Situation): Iterable<Suggestion> {
+  if (needsKubeconfig) yield NAME_KUBECONFIG;
+  const step = firstMissing(plan);
+  if (step?.action === 'stop') {
+    const reason = `Whether ${step.name} is there cannot be read, and unknown is not absent.`;
+    yield { label: 'Find out what is in the way', reason, move: { command: 'doctor' } };
+  } else {
     const reason = cluster === 'none' ? 'No cluster could be read.' : 'It checks SSH and the tools too.';
     yield { label: EXAMINE, reason, move: { command: 'doctor' } };
   }

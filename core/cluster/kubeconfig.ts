@@ -24,7 +24,7 @@ export interface KubeconfigChoice {
   readonly exists: boolean;
 }
 
-type Named = Pick<Topology, 'name' | 'kubeconfig'>;
+type Named = Pick<Topology, 'name' | 'kubeconfig'> & Partial<Pick<Topology, 'kubernetes'>>;
 
 /** `--kubeconfig`, else the topology's, else the one that `up` fetched, else `$KUBECONFIG`. Never `~/.kube/config`. */
 export function chooseKubeconfig(
@@ -49,11 +49,16 @@ export function chooseKubeconfig(
 export function requireKubeconfig(topology: Named | undefined, sources: KubeconfigSources): string {
   const chosen = chooseKubeconfig(topology, sources);
   if (chosen?.exists) return chosen.path;
-  const remedy = topology
-    ? `Pass --kubeconfig, set \`kubeconfig\` in the topology, or run \`cadastre up ${topology.name}\`, which fetches one.`
-    : 'Pass --kubeconfig, or set KUBECONFIG.';
+  const remedy = remedyFor(topology);
   if (chosen) throw new CadastreError(`There is no kubeconfig at ${chosen.path}.`, remedy);
   throw new CadastreError('No kubeconfig is named, and ~/.kube/config is never read unasked.', remedy);
+}
+
+function remedyFor(topology: Named | undefined): string {
+  if (!topology) return 'Pass --kubeconfig, or set KUBECONFIG.';
+  // Only the bootstrap step fetches one.
+  if (topology.kubernetes?.installer === 'external') return 'Pass --kubeconfig, or set `kubeconfig` in the topology.';
+  return `Pass --kubeconfig, set \`kubeconfig\` in the topology, or run \`cadastre up ${topology.name}\`, which fetches one.`;
 }
 
 function choice(source: KubeconfigChoice['source'], path: string): KubeconfigChoice {

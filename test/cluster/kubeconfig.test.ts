@@ -36,6 +36,13 @@ describe('choosing a kubeconfig', () => {
     );
   });
 
+  it('advises "up" only where it would fetch one', () => {
+    const { sources } = setUp({}, '');
+    const under = (installer) => () => requireKubeconfig({ name: 'prod', kubernetes: { installer } }, sources);
+    expect(under('kubeadm')).toThrow('which fetches one');
+    expect(under('external')).toThrow(/or set `kubeconfig` in the topology\.$/);
+  });
+
   it('makes each path of a list absolute', () => {
     const { repo, sources } = setUp({ 'sub/b': '' }, 'a::b');
     expect(requireKubeconfig(undefined, sources)).toBe(`${repo.path('sub/a')}:${repo.path('sub/b')}`);

@@ -27,6 +27,12 @@ describe('suggestions', () => {
     expect(offersSmoke(commands([step('ceph', 'ready')], { cluster: 'unmarked' }))).toBe(false);
   });
 
+  it('ask for a kubeconfig before the doctor, where no step fetches one', () => {
+    for (const steps of [[], [step('ceph', 'unknown', 'stop')]]) {
+      expect(commands(steps, { cluster: 'none', needsKubeconfig: true })).toEqual([undefined, { command: 'doctor' }]);
+    }
+  });
+
   it('put the files before the cluster', () => {
     expect(commands([step('ceph', 'absent'), step('sc', 'absent')], { staleFiles: 1 })).toMatchObject([
       { command: 'generate' },
@@ -120,7 +126,7 @@ describeWith([...KUBERNETES, 'kubectl', 'ansible-playbook', 'python3'], 'the ass
     await terminal.answer('Which file to write?', KEYS.enter);
     await terminal.answer(QUESTION, KEYS.up + KEYS.enter);
     const { exitCode, screen, raw } = await terminal.finished();
-    expect(screen).toContain('No cluster could be read');
+    expect(screen).toContain('Next: Set "kubeconfig" in the topology');
     expect(raw).toMatch(COLOUR);
     expect(exitCode).toBe(0);
     expect(repo.has('topologies/prod.yaml')).toBe(true);
