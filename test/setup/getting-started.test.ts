@@ -20,6 +20,11 @@ describeWith(['git', 'ansible-inventory'], 'getting started', () => {
     const adopted = await typed(repo, block('sh adopt'));
     for (const part of block('text adopt').split('...\n')) expect(adopted).toContain(part);
 
+    const reached = async (pattern: string) =>
+      (await repo.run('ansible', ['-i', 'generated/prod/inventory.yaml', pattern, '--list-hosts'])).stdout;
+    expect(await reached('all')).toContain('localhost');
+    for (const pattern of ['cloud', 'all:!localhost']) expect(await reached(pattern)).toContain('hosts (3)');
+
     const [, entry] = block('yaml node').split('# ...\n');
     repo.write({ [FILE]: edited(repo.read(FILE), '\nvars:', `${entry}\nvars:`) });
     expect(await typed(repo, block('sh change'))).toMatch(/^\+ +node3: \{\}$/m);
