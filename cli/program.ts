@@ -11,7 +11,7 @@ import { defineDriftCommands } from './definitions/drift.ts';
 import { defineProofCommands } from './definitions/proof.ts';
 import { defineReviewCommands } from './definitions/review.ts';
 import { defineSetupCommands } from './definitions/setup.ts';
-import { type ExitCode, processShell } from './shell.ts';
+import { columnsOf, type ExitCode, processShell } from './shell.ts';
 import { fitted } from './wrap.ts';
 
 export const GROUPS: readonly Define[] = [
@@ -44,8 +44,7 @@ export async function runProgram(args: readonly string[]): Promise<ExitCode> {
   } catch (error) {
     // Commander has already printed its help or its complaint.
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    const width = process.stderr.columns || Number.POSITIVE_INFINITY;
-    process.stderr.write(`${fitted(`error: ${describeFailure(error)}`, width)}\n`);
+    process.stderr.write(`${fitted(`error: ${describeFailure(error)}`, columnsOf(process.stderr))}\n`);
     return 2;
   }
 }

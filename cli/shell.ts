@@ -22,6 +22,10 @@ export interface Shell {
   note(text: string): void;
 }
 
+export function columnsOf(stream: NodeJS.WriteStream): number {
+  return stream.columns || Number.POSITIVE_INFINITY;
+}
+
 export function processShell(cwd: string, inputAllowed: boolean): Shell {
   // The streams are looked up only when used, since opening one takes milliseconds.
   const { env } = process;
@@ -36,7 +40,7 @@ export function processShell(cwd: string, inputAllowed: boolean): Shell {
       return env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : process.stdout.isTTY === true && env.TERM !== 'dumb';
     },
     get columns(): number {
-      return process.stdout.columns || Number.POSITIVE_INFINITY;
+      return columnsOf(process.stdout);
     },
     print: (text) => process.stdout.write(`${text}\n`),
     printJson: (value) => process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`),

@@ -1,4 +1,6 @@
 import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { requireOpen } from '../../core/adopt/sources.ts';
 import { adopt } from '../commands/adopt.ts';
 import { discover } from '../commands/discover.ts';
 import { init } from '../commands/init.ts';
@@ -28,6 +30,7 @@ export async function firstTopology(shell: Shell, kubeconfig?: string): Promise<
     start === 'adopt'
       ? await askPath(shell, 'Where is the inventory?')
       : await askPath(shell, "Where is the cluster's kubeconfig?", kubeconfig);
+  if (start === 'adopt') requireOpen(resolve(shell.cwd, source));
   const output = await askPath(shell, 'Which file to write?', 'topologies/prod.yaml');
   await (start === 'adopt' ? adopt(shell, [source], { output }) : discover(shell, { output, kubeconfig: source }));
   return { name: output, kubeconfig: start === 'adopt' ? kubeconfig : source };

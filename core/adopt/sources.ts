@@ -34,7 +34,8 @@ export function withoutPrivateFiles(sources: readonly string[], ignored: readonl
   return { readable: sources.map(copyOf), sealed, open };
 }
 
-function requireOpen(source: string): void {
+/** Refuses a source that is not there, or is encrypted. */
+export function requireOpen(source: string): void {
   const found = statIfAny(source);
   if (!found) throw new CadastreError(`There is no inventory at ${source}.`, 'Give its file or its folder.');
   if (found.isFile() && isSealed(source)) {

@@ -90,7 +90,9 @@ function judge(tool: Tool, answer: Answer | undefined, target: Target | undefine
   const version = /\d+\.\d+(?:\.\d+)?/.exec(answer.output)?.[0];
   if (!answer.ran) {
     const cause = causeIn(answer.output);
-    const fix = /\broot user\b/.test(cause) ? 'Run Cadastre as a user other than root.' : install;
+    const refusesRoot = /\broot user\b/.test(cause);
+    if (refusesRoot && target && !needed) return skipped(name, `It does not run as root. It is for ${purpose}.`);
+    const fix = refusesRoot ? 'Run Cadastre as a user other than root.' : install;
     return trouble(name, needed, `It does not run: ${cause}`, fix);
   }
   if (version && oldest && version.localeCompare(oldest, 'en', { numeric: true }) < 0) {

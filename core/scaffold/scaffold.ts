@@ -14,7 +14,7 @@ import { newConfigText } from './config-file.ts';
 import { schemaCopy } from './editor-schema.ts';
 import { IGNORE_FILE, missingIgnoreRules } from './ignore-rules.ts';
 import { type Answers, newTopologyText } from './new-topology.ts';
-import { realTargets, refreshGap, type WorkflowSettings, workflowFile } from './workflows.ts';
+import { actionInUse, realTargets, refreshGap, type WorkflowSettings, workflowFile } from './workflows.ts';
 
 export interface ScaffoldRequest extends Omit<WorkflowSettings, 'targets'> {
   /** Left out where the repository has its topologies already. */
@@ -44,12 +44,13 @@ export async function planScaffold(checkout: Checkout, request: ScaffoldRequest)
   const isNewTarget = request.topology?.terrain !== 'local' && topology && !isTaken(checkout, topology.name);
   const targets = [...realTargets(checkout), ...(isNewTarget ? [topology.name] : [])];
   const gap = await refreshGap(checkout, targets);
+  const action = request.action ?? (await actionInUse(checkout));
   const files = [
     ...(topology ? [topology] : []),
     { path: CONFIG_FILE, text: newConfigText() },
     schemaCopy('topology'),
     schemaCopy('cadastre'),
-    ...request.workflows.map((name) => workflowFile(name, { ...request, targets })),
+    ...request.workflows.map((name) => workflowFile(name, { ...request, action, targets })),
   ];
   const isThere = ({ path }: GeneratedFile): boolean => lstatIfAny(join(checkout.root, path)) !== undefined;
   const added = files.filter((file) => !isThere(file)).map(({ path, text }) => ({ path, content: Buffer.from(text) }));

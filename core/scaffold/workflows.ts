@@ -22,6 +22,7 @@ export interface WorkflowSettings {
   readonly targets: readonly string[];
 }
 
+const ACTION = /^[\w.-]+\/[\w./-]+@[\w./-]+$/;
 const TEMPLATES = 'templates/workflows';
 
 export function workflowNames(): string[] {
@@ -72,8 +73,23 @@ export async function refreshGap(
   };
 }
 
+/** The Action that the repository's workflows already take Cadastre from. */
+export async function actionInUse({ files }: Repository): Promise<string | undefined> {
+  for (const name of workflowNames()) {
+    const bytes = await files.read(workflowPath(name)).catch(() => undefined);
+    const used =
+      Buffer.from(bytes ?? [])
+        .toString()
+        .match(/(?<=^[ -]*uses: )\S+/gm) ?? [];
+    const [only, ...more] = new Set(used.filter((action) => !action.startsWith('actions/')));
+    // Among several, which may be a person's additions, nothing tells Cadastre's.
+    if (only && more.length === 0 && only !== UNSET_ACTION && ACTION.test(only)) return only;
+  }
+  return undefined;
+}
+
 function withAction(text: string, action: string): string {
-  if (!/^[\w.-]+\/[\w./-]+@[\w./-]+$/.test(action)) {
+  if (!ACTION.test(action)) {
     const remedy = 'Give OWNER/REPOSITORY@REF: where you take Cadastre from, and the commit or tag of a release.';
     throw new CadastreError(`${quote(action)} does not name an Action.`, remedy);
   }

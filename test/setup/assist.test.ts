@@ -119,7 +119,6 @@ describeWith([...KUBERNETES, 'kubectl', 'ansible-playbook', 'python3'], 'the ass
     const terminal = onTerminal(repo, [], {}, 80);
     await terminal.answer('Where do we start?', KEYS.enter);
     await terminal.answer('Where is the inventory?', `host${KEYS.enter}`);
-    await terminal.answer('Which file to write?', KEYS.enter);
     await terminal.waitFor('There is no inventory');
     await terminal.answer('Where do we start?', KEYS.enter);
     await terminal.answer('Where is the inventory?', `~/repo/hosts${KEYS.enter}`);

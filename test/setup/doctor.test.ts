@@ -45,6 +45,14 @@ describe('doctor', () => {
     expect(checks).toContainEqual(expect.objectContaining({ name: 'helm', status: 'ok' }));
   });
 
+  it('lets a site that needs no Lima be root', async () => {
+    const repo = workspace({ [FILE]: CLEAN });
+    mkdirSync(join(repo.scratch, 'bin'));
+    script(repo, 'bin/limactl', 'echo "panic: must not run as the root user" >&2; exit 2');
+    repo.env.PATH = join(repo.scratch, 'bin');
+    expect(await checks(repo, 'limactl', '--offline')).toMatchObject([{ status: 'skipped' }]);
+  });
+
   it.each([
     ['panic: must not run as the root user\\n\\nmain.go:36', 'must not run as the root user', 'other than root'],
     ['Traceback:\\n  File x\\nImportError: y', 'ImportError: y', 'Install it'],

@@ -71,6 +71,13 @@ describe('init', () => {
     expect(await repo.json('init', 'dev', '--workflows', 'none')).toMatchObject({ written: [], notes: [] });
   });
 
+  it('gives later workflows the Action of the first', async () => {
+    const repo = workspace();
+    await repo.cadastre('init', '--workflows', 'review', '--action', 'example/tool@v1');
+    await repo.cadastre('init');
+    expect(repo.read('.github/workflows/cadastre-refresh.yaml')).toContain('uses: example/tool@v1\n');
+  });
+
   it('adds a workflow beside a cadastre.yaml that has errors', async () => {
     const repo = workspace({ [FILE]: CLEAN, 'cadastre.yaml': 'registri: x.yaml\n' });
     expect((await repo.json('init', '--workflows', 'review', '--yes')).written).toContain(REVIEW);
