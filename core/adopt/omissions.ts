@@ -32,7 +32,7 @@ export function omissionsOf(
   return [
     ...others.flatMap((host) => hostOmission(inventory, host)),
     ...sealed.map((path) => file(path, 'is encrypted as a whole, and was not opened.')),
-    ...ignored.map((path) => file(path, 'is ignored by git, so its values stay out of the topology.')),
+    ...ignored.map((path) => file(path, 'is ignored by git, as any copy should be, and was not read.')),
     ...entries.flatMap((entry) => {
       // A playbook can still bring it into play, with `group_by`, `add_host` or the implicit localhost.
       if (!entry.claimed)
