@@ -53,6 +53,8 @@ export const WARNING_RULES = [
   'no-worker',
   'no-range',
   'no-vip',
+  'arp-on-cloud',
+  'cilium-name',
   'no-disks',
   'default-exposition',
   'hardening-tag',

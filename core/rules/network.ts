@@ -14,6 +14,7 @@ interface NamedRange extends AddressRange {
 const VIP: Path = ['network', 'control_plane_lb', 'ip'];
 /** The prefix that Kubernetes gives each node out of the pod subnet. */
 const NODE_PREFIX = { 4: 24, 6: 64 } as const;
+const CILIUM_NAME = /^[a-z\d](?:[a-z\d-]{0,30}[a-z\d])?$/;
 
 function rangesOf({ topology: { network, exposition }, declared, intact }: RuleContext): NamedRange[] {
   const candidates = [
@@ -125,10 +126,32 @@ function* missingVip({ topology, intact }: RuleContext): Iterable<Problem> {
   yield { rule: 'no-vip', path: ['network', 'control_plane_lb'], message };
 }
 
+function* arpOnCloud({ topology: { catalog, network, exposition, kubernetes } }: RuleContext): Iterable<Problem> {
+  if (catalog.terrain !== 'cloud' || kubernetes.installer === 'external') return;
+  const problem = (subject: string, path: Path, remedy: string): Problem => ({
+    rule: 'arp-on-cloud',
+    path,
+    message: `${subject} is announced by ARP, which most clouds ignore. ${remedy}, or waive this if yours allows it.`,
+  });
+  if (network.control_plane_lb && network.control_plane_lb.mode !== 'external') {
+    yield problem('The VIP', ['network', 'control_plane_lb'], 'Use the mode external');
+  }
+  if (exposition.mode === 'lb-ipam' && exposition.range) yield problem('The range', ['exposition'], 'Use nodeport');
+}
+
+function* ciliumName({ topology: { network, kubernetes } }: RuleContext): Iterable<Problem> {
+  const name = network.cluster?.name;
+  if (!name || network.cni !== 'cilium' || kubernetes.installer === 'external' || CILIUM_NAME.test(name)) return;
+  const message = `Cilium refuses the name ${quote(name)}. Use up to 32 lower-case letters, digits and inner hyphens.`;
+  yield { rule: 'cilium-name', path: ['network', 'cluster', 'name'], message };
+}
+
 export const NETWORK_RULES: readonly Rule[] = [
   overlapping,
   podCapacity,
   addressesInRanges,
   sharedAddresses,
   missingVip,
+  arpOnCloud,
+  ciliumName,
 ];
