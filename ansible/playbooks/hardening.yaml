@@ -10,8 +10,9 @@
   roles:
     - hardening
 
-- name: Harden the API servers
+- name: Harden the API servers, one at a time
   hosts: control
+  serial: 1
   gather_facts: false
   become: true
   any_errors_fatal: true

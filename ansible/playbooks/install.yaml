@@ -28,8 +28,10 @@
   roles:
     - node
 
+# A change that stops one API server or balancer must not reach the next.
 - name: Prepare the control plane
   hosts: control
+  serial: "{{ '100%' if hostvars.localhost.plan.init | default(false) else 1 }}"
   gather_facts: false
   become: true
   any_errors_fatal: true
@@ -37,6 +39,18 @@
     - apiserver
     - etcd
     - balancer
+
+# After the balancer, so that a running cluster is not sent to an address that nothing holds.
+- name: Make the API's name resolve
+  hosts: "{{ hostvars.localhost.plan.active | default('!all') }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Name it
+      ansible.builtin.import_role:
+        name: node
+        tasks_from: endpoint.yaml
 
 - name: Found the cluster
   hosts: "{{ hostvars.localhost.plan.leader | default('!all') }}"
@@ -154,7 +168,7 @@
       when: plan.retire | length > 0
 
 - name: Reset the retired hosts
-  hosts: "{{ hostvars.localhost.plan.installed | default([]) | intersect(groups.retiring | default([])) | default('!all', true) }}"
+  hosts: "{{ hostvars.localhost.plan.reset | default([]) | difference(hostvars.localhost.retire_postponed | default([])) | default('!all', true) }}"
   gather_facts: false
   become: true
   any_errors_fatal: true

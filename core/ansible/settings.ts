@@ -5,6 +5,7 @@ import { pathInside, statIfAny } from '../files/disk.ts';
 import { packageFile } from '../package-files.ts';
 
 const DEFAULT_CALLBACK_FOLDERS = ['~/.ansible/plugins/callback', '/usr/share/ansible/plugins/callback'];
+const DEFAULT_ROLE_FOLDERS = ['~/.ansible/roles', '/usr/share/ansible/roles', '/etc/ansible/roles'];
 
 /** `$ANSIBLE_CONFIG`, else the nearest ansible.cfg from the playbook's folder up to the repository's root. */
 export function findAnsibleConfig(root: string, playbook: string, env: Environment): string | undefined {
@@ -41,9 +42,11 @@ function ownCallbackFolders(env: Environment, config: string | undefined): strin
   return foldersIn(config, 'callback_plugins') ?? DEFAULT_CALLBACK_FOLDERS;
 }
 
-/** Where the repository's ansible.cfg has a playbook look for roles. */
-export function roleFolders(root: string, playbook: string): string[] {
-  return foldersIn(findAnsibleConfig(root, playbook, {}), 'roles_path') ?? [];
+/** Where a playbook looks for roles, after its own folder. */
+export function roleFolders(root: string, playbook: string, env: Environment): string[] {
+  const configured =
+    env.ANSIBLE_ROLES_PATH?.split(delimiter) ?? foldersIn(findAnsibleConfig(root, playbook, env), 'roles_path');
+  return (configured ?? DEFAULT_ROLE_FOLDERS).map((folder) => resolve(root, folder.replace(/^~/, env.HOME ?? '~')));
 }
 
 function foldersIn(config: string | undefined, key: string): string[] | undefined {

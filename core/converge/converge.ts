@@ -85,12 +85,12 @@ async function walk(run: Run, opening: RunRecord, folder: string, log: string): 
   return record;
 }
 
-function jobsOf({ session: { target }, request: { command }, steps }: Run): (Job & { step: Step })[] {
+function jobsOf({ session: { target, options }, request: { command }, steps }: Run): (Job & { step: Step })[] {
   return steps.map((step) => ({
     step,
     name: step.name,
     after: command === 'up' ? step.needs : namesOf(steps.filter(({ needs }) => needs.includes(step.name))),
-    hosts: reachOfBody(target, bodyOf(step, target.root, command)).hosts,
+    hosts: reachOfBody(target, bodyOf(step, target.root, command), options.env).hosts,
   }));
 }
 

@@ -50,12 +50,12 @@ function deletesVms({ steps, session }: Down): boolean {
   return steps.some((step) => undoerOf(step, session.target.root)?.kind === 'vms');
 }
 
-/** Whether the run goes on to undo the step that gave the nodes their addresses. */
-function destroysMachinesUnder({ steps, session }: Down, step: Step): boolean {
+/** The nodes that got their addresses from a step that the run goes on to undo. */
+function doomedHostsUnder({ steps, session }: Down, step: Step): string[] {
   const { target, outputs } = session;
-  return ancestorsOf(target, step).some(
-    (maker) => steps.includes(maker) && undoerOf(maker, target.root) && outputs.get(maker.name)?.node_addresses,
-  );
+  return ancestorsOf(target, step)
+    .filter((maker) => steps.includes(maker) && undoerOf(maker, target.root))
+    .flatMap(({ name }) => Object.keys(outputs.get(name)?.node_addresses ?? {}));
 }
 
 /** The step whose undoing takes the whole cluster with it, if the run has one. */
@@ -126,8 +126,8 @@ async function undo(run: Down, step: Step, body: Body, changed: (amount: number)
     await run.hosts.require(step, body);
     const layer = layerRemoval(session.site.topology, step);
     const vars = session.outputs.get(step.name);
-    const destroysMachines = destroysMachinesUnder(run, step);
-    const result = await session.play(step, body.playbook, { check, wipeDisks, destroysMachines, layer, vars });
+    const doomedHosts = doomedHostsUnder(run, step);
+    const result = await session.play(step, body.playbook, { check, wipeDisks, doomedHosts, layer, vars });
     changed(result.changed);
     if (result.failure) throw playbookError(step, body, result.failure);
   }

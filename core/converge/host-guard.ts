@@ -5,6 +5,7 @@ import { roleFolders } from '../ansible/settings.ts';
 import type { PlaybookResult } from '../ansible/verdict.ts';
 import type { Step } from '../catalog/step.ts';
 import { parseJson } from '../cluster/api/transport.ts';
+import type { Environment } from '../environment.ts';
 import { CadastreError } from '../errors.ts';
 import { groupMembers } from '../generate/inventory.ts';
 import { quote } from '../text.ts';
@@ -20,10 +21,10 @@ const Marker = z.object({ name: z.string(), target_kind: z.string() });
 
 export type MarkerAnswer = z.output<typeof Answers>[number];
 
-/** The nodes that a step's playbook may configure. */
-export function reachOfBody({ root, topology, config }: Target, body: Body | undefined): Reach {
+/** The nodes that a step's playbook may configure. `env` bears only on where its roles are found. */
+export function reachOfBody({ root, topology, config }: Target, body: Body | undefined, env: Environment = {}): Reach {
   if (body?.kind === 'own')
-    return reachOf(body.playbook, groupMembers(topology, config), roleFolders(root, body.playbook));
+    return reachOf(body.playbook, groupMembers(topology, config), roleFolders(root, body.playbook, env));
   const hosts = body?.kind === 'built-in' ? namesOf(topology.nodes) : [];
   return { hosts, remote: hosts, indirect: [] };
 }
@@ -40,14 +41,15 @@ export class HostGuard {
   /** Before a run. A host that does not answer is let by for now, since an earlier step may be what makes it. */
   async screen(work: readonly { readonly step: Step; readonly body: Body | undefined }[]): Promise<void> {
     const asked = new Set<string>();
-    for (const { step, body } of work) await this.#ask(step, body, reachOfBody(this.#session.target, body), asked);
+    const { target, options } = this.#session;
+    for (const { step, body } of work) await this.#ask(step, body, reachOfBody(target, body, options.env), asked);
   }
 
   /** Before a step. The built-in playbooks guard their hosts themselves, and know which of them may be silent. */
   async require(step: Step, body: Body): Promise<void> {
     if (body.kind !== 'own') return;
-    const { target } = this.#session;
-    const reach = reachOfBody(target, body);
+    const { target, options } = this.#session;
+    const reach = reachOfBody(target, body, options.env);
     const unread = await this.#ask(step, body, reach, new Set());
     // A retiring host may be dead, and a role may be what makes the machine that it then waits for.
     const mayBeSilent = [...namesOf(retiringNodes(target.topology)), ...reach.indirect];

@@ -9,7 +9,6 @@ import type { Environment } from '../environment.ts';
 import { exactMask, findSecrets } from '../findings/secrets.ts';
 import { cadastreHome } from '../home.ts';
 import { readVms, type VmContext } from '../lima/vms.ts';
-import { namesOf } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { Variables } from '../yaml/value.ts';
 import { makerOf } from './body.ts';
@@ -35,7 +34,10 @@ export interface PlayOptions {
   readonly vars?: Readonly<Record<string, unknown>>;
   readonly layer?: unknown;
   readonly wipeDisks?: boolean;
-  readonly destroysMachines?: boolean;
+  /** The nodes whose machines the run goes on to destroy. */
+  readonly doomedHosts?: readonly string[];
+  /** Whether the run has the built-in Ceph layer, and whether it ends with it. */
+  readonly ceph?: 'installed' | 'last';
   readonly configuredLike?: string;
 }
 
@@ -112,7 +114,7 @@ export class Session {
   }
 
   async play(step: Step, playbook: string, options: PlayOptions = {}): Promise<PlaybookResult> {
-    const { root, config, steps } = this.target;
+    const { root, config } = this.target;
     const { topology, apiServer } = await this.#placed();
     const work = this.#workFolder();
     const cadastre = {
@@ -124,8 +126,9 @@ export class Session {
       api_server: apiServer ?? null,
       work,
       wipe_disks: options.wipeDisks ?? false,
-      destroys_machines: options.destroysMachines ?? false,
-      built_in_layers: namesOf(steps.filter((each) => makerOf(each, root).kind === 'layer' && !each.chart)),
+      doomed_hosts: options.doomedHosts ?? [],
+      installs_ceph: options.ceph !== undefined,
+      stops_at_ceph: options.ceph === 'last',
       layer: options.layer ?? null,
     };
     const mask = exactMask(findSecrets(this.valuesOf(step), []).map(({ text }) => text));

@@ -14,6 +14,7 @@ import { ancestorsOf, followsCluster, type UpRequest } from './plan.ts';
 import { actionFor } from './preview.ts';
 import { probe, readStep } from './probe.ts';
 import { includes, type Run, type StepTaker } from './run.ts';
+import type { PlayOptions } from './session.ts';
 import { playbookError } from './step-error.ts';
 import { surveyMachines } from './survey.ts';
 import { TOFU, Tofu } from './tofu.ts';
@@ -137,13 +138,19 @@ async function play(
   const { session, request, cluster } = run;
   await run.hosts.require(step, body);
   const layer = await layerOf(run, step);
-  const start = () => session.play(step, body.playbook, { check: request.check, layer });
+  const start = () => session.play(step, body.playbook, { check: request.check, layer, ceph: cephOf(run) });
   const result = await (step.kind === 'bootstrap' && !request.check ? session.kubeconfigs.renewing(start) : start());
   changed(result.changed);
   if (result.failure) throw playbookError(step, body, result.failure, await diagnosisOf(session, step, cluster.passed));
   // What an earlier look found must not stand in for an output that the playbook forgot.
   if (!request.check) session.outputs.delete(step.name);
   keepOutputs(session, step, result.published);
+}
+
+function cephOf({ session: { target }, steps, request }: Up): PlayOptions['ceph'] {
+  const step = steps.find(({ name }) => name === 'ceph');
+  if (!step || step.chart || makerOf(step, target.root).kind !== 'layer') return undefined;
+  return request.to === step.name ? 'last' : 'installed';
 }
 
 async function layerOf({ session, cluster }: Up, step: Step): Promise<LayerInput | undefined> {

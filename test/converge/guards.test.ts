@@ -97,6 +97,10 @@ describeWith(ANSIBLE, 'the host guard', () => {
     expect((await repo.cadastre('up', '--yes')).stderr).toMatch(/node1 is not site's.*"other"/);
     expect(traced(repo)).toEqual([]);
 
+    repo.write({ 'ansible.cfg': null });
+    repo.env.ANSIBLE_ROLES_PATH = 'vendor';
+    expect((await repo.cadastre('up', '--yes')).stderr).toMatch(/node1 is not site's.*"other"/);
+
     script(repo, 'ssh', 'exit 255');
     expect(await repo.json('up', '--yes')).toMatchObject({ status: 'passed' });
   });

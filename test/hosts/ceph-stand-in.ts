@@ -3,7 +3,14 @@ import { BUSYBOX, type Operator } from '../support/hosts/index.ts';
 const CEPH = `#!/bin/sh
 echo "$*" >>/tmp/commands
 case "$*" in *safe-to-destroy*) [ -e /tmp/safe ] || { echo 'Error EBUSY: 12 pgs are mapped to them' >&2; exit 16; } ;; esac
+case "$*" in *ok-to-stop*) [ -e /tmp/quorum ] || { echo 'Error EBUSY: not enough monitors' >&2; exit 16; } ;; esac
 `;
+
+const MONITOR_LIST = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: 'rook-ceph-mon-endpoints', namespace: 'rook-ceph' },
+};
 
 function deployment(name: string, labels: Record<string, string>, replicas: number, pod: object) {
   const template = { metadata: { labels }, spec: pod };
@@ -12,7 +19,10 @@ function deployment(name: string, labels: Record<string, string>, replicas: numb
 }
 
 /** Rook's objects, with a script in place of `ceph`. It calls nothing safe until it is told to. */
-export async function cephStandIn(operator: Operator, site: { operatorOn: string; osds: Record<string, number[]> }) {
+export async function cephStandIn(
+  operator: Operator,
+  site: { operatorOn: string; monitorOn: string; osds: Record<string, number[]> },
+) {
   const command = ['sh', '-c', 'echo "$0" >/bin/ceph && chmod +x /bin/ceph && sleep 1d', CEPH];
   const containers = [{ name: 'main', image: BUSYBOX, command }];
   const pod = { containers, nodeName: site.operatorOn, terminationGracePeriodSeconds: 0 };
@@ -22,7 +32,14 @@ export async function cephStandIn(operator: Operator, site: { operatorOn: string
       return deployment(`rook-ceph-osd-${id}`, labels, 0, pod);
     }),
   );
-  const items = [deployment('rook-ceph-operator', { app: 'rook-ceph-operator' }, 1, pod), ...osds];
+  const nodeSelector = { 'kubernetes.io/hostname': site.monitorOn };
+  const monitor = deployment('rook-ceph-mon-a', { app: 'rook-ceph-mon', mon: 'a' }, 0, { containers, nodeSelector });
+  const items = [
+    deployment('rook-ceph-operator', { app: 'rook-ceph-operator' }, 1, pod),
+    monitor,
+    ...osds,
+    MONITOR_LIST,
+  ];
   operator.write({ 'rook.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
   await operator.kubectl('create', 'namespace', 'rook-ceph');
   await operator.kubectl('create', '--filename=rook.json');
@@ -30,5 +47,9 @@ export async function cephStandIn(operator: Operator, site: { operatorOn: string
 
   const inOperator = (...args: string[]) =>
     operator.kubectl('exec', '-n=rook-ceph', 'deployment/rook-ceph-operator', '--', ...args);
-  return { commands: () => inOperator('cat', '/tmp/commands'), callSafe: () => inOperator('touch', '/tmp/safe') };
+  return {
+    commands: () => inOperator('cat', '/tmp/commands'),
+    growQuorum: () => inOperator('touch', '/tmp/quorum'),
+    callSafe: () => inOperator('touch', '/tmp/safe'),
+  };
 }

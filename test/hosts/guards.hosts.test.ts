@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { SITE_NEEDS, useSite, VIP } from '../support/hosts/index.ts';
 import { describeWith } from '../support/requirements.ts';
 
-describeWith(SITE_NEEDS, 'what the built-in playbooks refuse', () => {
+describeWith([...SITE_NEEDS, 'helm'], 'what the built-in playbooks refuse', () => {
   const operator = useSite('cp1', 'w1');
   const host = (name: string) => operator.site.host(name);
 
@@ -14,6 +14,8 @@ describeWith(SITE_NEEDS, 'what the built-in playbooks refuse', () => {
   it('names every problem at once, and touches no host', async () => {
     operator.site.add('cp2');
     await giveForeignKubernetes('w1');
+    await host('cp1').sh('systemd-run --unit=squatter busybox httpd -f -p 6443');
+    onTestFinished(async () => void (await host('cp1').sh('systemctl stop squatter')));
     await operator.declare(
       { cp1: ['control'], cp2: ['control'], w1: ['worker'] },
       {
@@ -27,6 +29,7 @@ describeWith(SITE_NEEDS, 'what the built-in playbooks refuse', () => {
     expect(said).toContain('w1 has a Kubernetes that Cadastre did not install');
     expect(said).toContain('offline lacks kubeadm, kubelet, kubectl');
     expect(said).toContain('cp1 has no interface bond7');
+    expect(said).toContain('Port 6443 of cp1 is in use');
     expect(await host('cp1').sh('find /etc -name "*cadastre*"')).toBe('');
   });
 
@@ -95,10 +98,11 @@ describeWith(SITE_NEEDS, 'what the built-in playbooks refuse', () => {
     const ceph = { layers: ['ceph'], storage: { backend: 'ceph' } };
     await operator.declare({ used: { roles: ['control', 'worker'], disks: [disk] } }, ceph);
 
-    const said = await operator.refusal('--to', 'bootstrap');
+    const said = await operator.refusal();
     expect(said).toContain('used holds /var/lib/rook/mon-a of an earlier Ceph');
     expect(said).toContain(`${disk} of used is not blank (ext2)`);
-    expect(await operator.down('--wipe-disks')).toMatchObject({ exitCode: 0 });
     expect(await operator.up('--to', 'bootstrap', '--check')).toMatchObject({ status: 'passed' });
+    expect(await operator.down('--wipe-disks')).toMatchObject({ exitCode: 0 });
+    expect(await operator.up('--check')).toMatchObject({ status: 'passed' });
   });
 });

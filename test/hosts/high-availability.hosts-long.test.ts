@@ -20,16 +20,17 @@ const RETIRING = { roles: BOTH, retire: true };
 describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual address, from packages', () => {
   const operator = useSite('cp1', 'cp2', 'cp3', 'w1');
   const host = (name: string) => operator.site.host(name);
-  const nodes: Record<string, string[] | typeof RETIRING> = { cp1: BOTH, cp2: BOTH, cp3: BOTH, w1: ['worker'] };
+  const nodes: Record<string, string[] | Record<string, unknown>> = { cp1: BOTH, cp2: BOTH, cp3: BOTH, w1: ['worker'] };
   const versions = async () => new Set(Object.values(await operator.nodes('.status.nodeInfo.kubeletVersion')));
   let repository: string;
+  let ceph: Awaited<ReturnType<typeof cephStandIn>>;
 
-  async function declare(version: string, more = {}) {
+  async function declare(version: string, { vars = {}, air_gap = {}, ...more } = {}) {
     const { images, image_repository } = await airGap(version);
     await operator.declare(nodes, {
       network: { control_plane_port: 8443, control_plane_lb: { mode: 'keepalived', ip: VIP } },
-      kubernetes: { version: version.replace(/\.\d+$/, ''), air_gap: { images, image_repository } },
-      vars: { node_package_repository: repository, retire_ceph_timeout: 1 },
+      kubernetes: { version: version.replace(/\.\d+$/, ''), air_gap: { images, image_repository, ...air_gap } },
+      vars: { node_package_repository: repository, retire_ceph_timeout: 1, ...vars },
       ...more,
     });
   }
@@ -89,9 +90,14 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     expect(new Set(Object.values(await operator.nodes('.spec.unschedulable')))).toEqual(new Set(['']));
   });
 
-  it('retires the first control node, and is then left as it is', async () => {
+  it('retires the first control node once Ceph can spare its monitor, and is then left as it is', async () => {
+    ceph = await cephStandIn(operator, { operatorOn: 'cp2', monitorOn: 'cp1', osds: { w1: [3, 4] } });
     nodes.cp1 = RETIRING;
     await declare(KUBERNETES_VERSION);
+    expect(await operator.refusal()).toContain('cp1 stays, since Ceph cannot do without its monitor');
+    expect(await ceph.commands()).toContain('mon ok-to-stop a');
+
+    await ceph.growQuorum();
     await operator.up();
 
     expect(await operator.nodes()).toEqual({ cp2: 'True', cp3: 'True', w1: 'True' });
@@ -103,7 +109,6 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
   });
 
   it('keeps a storage node until Ceph calls it safe, and removes a dead host without a reset', async () => {
-    const ceph = await cephStandIn(operator, { operatorOn: 'cp2', osds: { w1: [3, 4] } });
     await host('w1').powerOff();
     nodes.w1 = { roles: ['worker'], retire: true };
     await declare(KUBERNETES_VERSION);
@@ -112,6 +117,18 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     expect(await operator.nodes()).toHaveProperty('w1');
     expect(await ceph.commands()).not.toContain('purge');
 
+    // An empty chart fails the layer at once. That it is reached is what lets a new node take the data.
+    operator.write({ 'charts/rook-ceph/.keep': '', 'charts/rook-ceph-cluster/.keep': '' });
+    nodes.cp2 = { roles: BOTH, disks: ['sdb'] };
+    await declare(KUBERNETES_VERSION, {
+      layers: ['ceph'],
+      storage: { backend: 'ceph' },
+      air_gap: { charts: 'charts' },
+    });
+    expect(await operator.refusal('--to', 'ceph')).toMatch(/\[bootstrap\] passed.*Step ceph failed/s);
+    expect(await operator.nodes()).toHaveProperty('w1');
+
+    await declare(KUBERNETES_VERSION);
     await ceph.callSafe();
     await operator.up();
     expect(await operator.nodes()).not.toHaveProperty('w1');
@@ -125,6 +142,18 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
 
     expect(await etcdMembers()).toEqual(['cp1', 'cp2', 'cp3']);
     await expect(operator.kubectl('run', 'probe', `--image=${BUSYBOX}`, '--privileged')).rejects.toThrow(/PodSecurity/);
+  });
+
+  it('gives an API server its policies back when it will not start on new ones, and spares the others', async () => {
+    const started = () => host('cp2').sh('pgrep kube-apiserver');
+    const before = await started();
+    const hardening = { enabled: true, tags: ['pod-security'] };
+    const vars = { apiserver_exempt_namespaces: ['No Name'], apiserver_restart_timeout: 45 };
+    await declare(KUBERNETES_VERSION, { hardening, vars });
+
+    expect(await operator.refusal()).toContain('It runs on its former ones again');
+    expect(await started()).toBe(before);
+    await declare(KUBERNETES_VERSION, { hardening });
   });
 
   it('has a rebuilt first node join, and founds no second cluster', async () => {

@@ -33,7 +33,7 @@ describeWith([...SITE_NEEDS, 'kubectl', 'helm', 'curl'], 'a cluster on SSH hosts
     );
   });
 
-  it('has the declared roles, subnets and endpoint', async () => {
+  it('has the declared roles, subnets and endpoint, and a bounded limit of open files', async () => {
     expect(await operator.nodes('.spec.taints[*].key')).toEqual({
       cp1: 'node-role.kubernetes.io/control-plane',
       w1: '',
@@ -41,6 +41,7 @@ describeWith([...SITE_NEEDS, 'kubectl', 'helm', 'curl'], 'a cluster on SSH hosts
     expect(await operator.kubectl('get', 'nodes', '-l=node-role.kubernetes.io/worker', '-o=name')).toBe('node/w1');
     expect(await operator.nodes('.spec.podCIDR')).toEqual({ cp1: '10.128.0.0/24', w1: '10.128.1.0/24' });
     expect(await operator.kubectl('get', 'service/kubernetes', '-o=jsonpath={.spec.clusterIP}')).toBe('10.129.0.1');
+    expect(await host('w1').sh('systemctl show containerd --property=LimitNOFILE')).toBe('LimitNOFILE=1048576');
     expect(await host('w1').sh('getent hosts api.site.test')).toContain(host('cp1').address);
   });
 

@@ -24,6 +24,21 @@ data:
 `,
 };
 
+const labels = { 'k8s-app': 'cilium' };
+/** They never come up, since no kubelet runs them. */
+const AGENTS = {
+  apiVersion: 'apps/v1',
+  kind: 'DaemonSet',
+  metadata: { name: 'cilium', namespace: 'kube-system', labels },
+  spec: {
+    selector: { matchLabels: labels },
+    template: {
+      metadata: { labels },
+      spec: { containers: [{ name: 'agent', image: 'localhost/agent' }], tolerations: [{ operator: 'Exists' }] },
+    },
+  },
+};
+
 const text = { type: 'string' };
 const object = (properties: object) => ({ type: 'object', properties });
 
@@ -51,11 +66,17 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
   async function play(repository: Workspace, sections: object, body: object) {
     const { topology, plan } = decide({ cp1: {} }, sections);
     const cadastre = { topology, root: repository.root, work: repository.root };
-    const vars = { cadastre, plan, host: plan.hosts.cp1, kubectl: `kubectl --kubeconfig=${k8s.kubeconfig}` };
+    const vars = {
+      cadastre,
+      plan,
+      node_ready_timeout: 2,
+      host: plan.hosts.cp1,
+      kubectl: `kubectl --kubeconfig=${k8s.kubeconfig}`,
+    };
     repository.write({ 'play.yaml': stringify([{ hosts: 'localhost', gather_facts: false, vars, ...body }]) });
     copyFileSync(k8s.kubeconfig, repository.path('admin.kubeconfig'));
     const result = await repository.run('ansible-playbook', ['play.yaml'], { env: { ANSIBLE_ROLES_PATH: ROLES } });
-    expect(result).toMatchObject({ exitCode: 0 });
+    if (result.failed) throw new Error(`${result.stdout}${result.stderr}`);
     return Number(/changed=(\d+)/.exec(String(result.stdout))?.[1]);
   }
 
@@ -73,9 +94,9 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
   }
 
   it.each([
-    ['kube-vip-arp', 'false'],
-    ['kube-vip-lb', 'true'],
-  ])('the API server accepts the static pod of %s', async (mode, balances) => {
+    ['kube-vip-arp', 'false', '/kube-vip:'],
+    ['kube-vip-lb', 'true', '/kube-vip-iptables:'],
+  ])('the API server accepts the static pod of %s', async (mode, balances, build) => {
     const repository = workspace();
     const template = { src: `${ROLES}/balancer/templates/kube-vip.yaml.j2`, dest: repository.path('pod.yaml') };
     await play(
@@ -85,7 +106,8 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
     );
     await k8s.kubectl('create', '--validate=strict', '--filename', template.dest);
 
-    const { env } = (await json('pod/kube-vip')).spec.containers[0];
+    const { env, image } = (await json('pod/kube-vip')).spec.containers[0];
+    expect(image).toContain(build);
     expect(Object.fromEntries(env.map(({ name, value }) => [name, value]))).toMatchObject({
       address: '192.0.2.100',
       port: '8443',
@@ -94,7 +116,7 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
     });
   });
 
-  it('Cilium is installed once, follows the exposition mode, and gets over an interrupted run', async () => {
+  it('Cilium is installed once, follows the exposition mode, gets over an interrupted run, and waits for changed agents', async () => {
     const repository = workspace(STAND_IN);
     const blocks = { type: 'array', items: object({ cidr: text, start: text, stop: text }) };
     await k8s.put(ciliumKind('CiliumLoadBalancerIPPool', 'ciliumloadbalancerippools', 'v2', { blocks }));
@@ -137,5 +159,9 @@ describeWith([...KUBERNETES, 'ansible-playbook', 'helm', 'kubectl'], 'what needs
     await interruptRelease();
     await expose(range);
     expect(await settings()).toMatchObject({ 'enable-lb-ipam': 'true' });
+
+    await k8s.addNode('cp1');
+    if (!REAL_CHARTS) await k8s.put(AGENTS);
+    await expect(expose({ mode: 'nodeport' })).rejects.toThrow(/changed agents run.*timed out/s);
   });
 });

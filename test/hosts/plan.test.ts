@@ -25,7 +25,7 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
     });
 
     it('starts over after an init that was cut short', () => {
-      const plan = planOf({ cp1: control([], { unfinished: 'init', cluster: null }) });
+      const plan = planOf({ cp1: control([], { unfinished: 'init', cluster: null, ports: [10250] }) });
       expect(plan).toMatchObject({ init: true, start_over: ['cp1'] });
     });
 
@@ -65,6 +65,10 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
     ])('removes without a reset a retiring host that %s', (_, w1) => {
       const plan = planOf({ ...PAIR, w1 }, { retire: ['w1'] });
       expect(plan).toMatchObject({ departed: [{ name: 'w1', reason: 'dead' }], retire: [], installed: ['cp1'] });
+    });
+
+    it('retires and resets a host that is marked and answers', () => {
+      expect(planOf(PAIR, { retire: ['w1'] })).toMatchObject({ retire: [{ name: 'w1' }], reset: ['w1'] });
     });
 
     it("moves the API's name once the only control node's successor has joined", () => {
@@ -119,7 +123,7 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
   });
 
   describe('before a new Ceph', () => {
-    const run = { built_in_layers: ['ceph'] };
+    const run = { installs_ceph: true };
     const used = { ceph_monitor: '/var/lib/rook/mon-a', disks: { '/dev/sdb': { present: true, signature: 'gpt' } } };
     const cp1 = (lacks_ceph: boolean) => ({ ...PAIR.cp1, cluster: { ...PAIR.cp1.cluster, lacks_ceph } });
     const BOTH = [expect.stringContaining('w1 holds /var/lib/rook/mon-a'), expect.stringContaining('not blank (gpt)')];
@@ -128,7 +132,7 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
       ['in a new cluster', { cp1: {}, w1: used }, run, BOTH],
       ['in a cluster whose Ceph was removed', { cp1: cp1(true), w1: worker(used) }, run, BOTH],
       ['in a cluster that has Ceph', { cp1: cp1(false), w1: worker(used) }, run, []],
-      ["where Ceph is a repository's own step", { cp1: {}, w1: used }, {}, []],
+      ['in a run without the built-in Ceph', { cp1: {}, w1: used }, {}, []],
     ])('judges old monitors and used disks %s', (_, hosts, run, problems) => {
       expect(decide(hosts, { run }).problems).toEqual(problems);
     });
@@ -140,13 +144,15 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
   });
 
   it('resets the hosts that answer, where the machines are destroyed next', () => {
-    const options = { purpose: 'reset', run: { destroys_machines: true } };
+    const options = { purpose: 'reset', run: { doomed_hosts: ['w1'] } };
     expect(planOf({ ...PAIR, w1: SILENT }, options).installed).toEqual(['cp1']);
   });
 
   const anothers = JSON.stringify({ name: 'staging', target_kind: 'prod' });
   const external = { control_plane_endpoint: 'api.example.test', control_plane_lb: { mode: 'external' } };
   const balanced = { control_plane_lb: { mode: 'kube-vip-lb', ip: '192.0.2.100' } };
+  const elsewhere = { addresses: [{ address: '198.51.100.1', prefix: 24, interface: 'eth0' }] };
+  const readdressed = { name: 'cp1', roles: ['control'], vars: { node_ip: '192.0.2.7' } };
   const twin = { addresses: [{ address: '192.0.2.1', prefix: 24, interface: 'eth0' }] };
 
   it.each<[string, ...Parameters<typeof decide>]>([
@@ -154,8 +160,13 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
     ['cp1 does not answer and may hold the cluster', { cp1: SILENT, cp2: {} }, { retire: ['cp1'] }],
     ['cp1 does not answer (No route)', { cp1: SILENT }, { purpose: 'fetch' }],
     ['cp1 does not answer (No route)', { cp1: SILENT }, { purpose: 'reset' }],
-    ['cp1 does not answer', { cp1: SILENT }, { purpose: 'reset', run: { destroys_machines: true, wipe_disks: true } }],
-    ['staging', { cp1: { marker: anothers } }, { purpose: 'reset', run: { destroys_machines: true } }],
+    ['cp1 does not answer', { cp1: SILENT }, { purpose: 'reset', run: { doomed_hosts: ['cp1'], wipe_disks: true } }],
+    ['staging', { cp1: { marker: anothers } }, { purpose: 'reset', run: { doomed_hosts: ['cp1'] } }],
+    ['w1 does not answer', { cp1: SILENT, w1: SILENT }, { purpose: 'reset', run: { doomed_hosts: ['cp1'] } }],
+    ['Port 6443 of cp1 is in use', { cp1: { ports: [6443] } }, {}],
+    ['Port 10250 of w1 is in use', { cp1: {}, w1: { ports: [2379, 10250] } }, {}],
+    ['w1 is not on the subnet of cp1', { cp1: {}, w1: elsewhere }, { network: { cni: 'bridge' } }],
+    ['cp1 joined as 192.0.2.1', { cp1: control(['cp1'], { node_ip: '192.0.2.1' }) }, { nodes: [readdressed] }],
     ['No API server answers', { cp1: {}, w1: worker() }, {}],
     ['No API server answers', { cp1: control([], { cluster: null }) }, {}],
     ['cp1 belongs to the topology staging', { cp1: { marker: anothers } }, {}],

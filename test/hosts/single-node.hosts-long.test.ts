@@ -16,10 +16,9 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'a single air-gapped node, as root', ()
   it('starts over after a kubeadm init that failed', async () => {
     const old = operator.site.host('old');
     await operator.declare({ old: BOTH }, await settings(PREVIOUS_VERSION));
-    await old.sh('systemd-run --unit=squatter busybox httpd -f -p 6443');
-    expect(await operator.refusal()).toContain('Port 6443 is in use');
+    await old.sh('mkdir /var/lib/etcd; touch /var/lib/etcd/stray');
+    expect(await operator.refusal()).toContain('/var/lib/etcd is not empty');
 
-    await old.sh('systemctl stop squatter');
     await operator.up();
     expect(await versions()).toEqual({ old: `v${PREVIOUS_VERSION}` });
   });

@@ -25,6 +25,7 @@ function freshHost(address: string) {
     modules: ['overlay', 'br_netfilter'],
     programs: ['apt-get'],
     addresses: [{ address, prefix: 24, interface: 'eth0' }],
+    ports: [22],
     interfaces: ['lo', 'eth0'],
     default_interface: 'eth0',
     resolved: {},
@@ -95,7 +96,13 @@ export function decide(
   const results = Object.entries(hosts).map(([name, facts]) =>
     facts ? { rc: 0, stdout: JSON.stringify({ ...freshHost(ADDRESSES[name] ?? ''), ...facts }) } : { msg: 'No route' },
   );
-  const cadastre = { topology, wipe_disks: false, destroys_machines: false, built_in_layers: [], ...run };
+  const cadastre = {
+    topology,
+    wipe_disks: false,
+    doomed_hosts: [],
+    installs_ceph: false,
+    ...run,
+  };
   const python = /^#!(\S+)/.exec(readFileSync(realpathSync(findProgram('ansible-playbook') ?? ''), 'utf8'))?.[1];
   const { stdout } = execaSync(python ?? 'python3', ['-B', '-c', DECIDE], {
     cwd: packageFile('ansible/playbooks/filter_plugins'),

@@ -32,6 +32,8 @@ TRACES_OF_KUBERNETES = [
     "/var/lib/etcd/member",
 ]
 OTHER_DISTRIBUTIONS = ["/var/lib/rancher/k3s", "/var/lib/rancher/rke2", "/var/lib/k0s", "/var/snap/microk8s"]
+# Without it, swap that is off now may be back after a reboot.
+SWAP_MASK = "/etc/systemd/system/swap.target"
 CAP_SYS_RESOURCE = 24
 
 
@@ -75,7 +77,7 @@ def machine() -> Facts:
         "container": container,
         "cpus": os.cpu_count(),
         "memory_mib": int(match(r"^MemTotal:\s+(\d+)", read("/proc/meminfo")) or 0) // 1024,
-        "swap": not container and len(read("/proc/swaps").splitlines()) > 1,
+        "swap": not container and (len(read("/proc/swaps").splitlines()) > 1 or not os.path.islink(SWAP_MASK)),
         "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
         "may_lower_oom_score": bool(capabilities >> CAP_SYS_RESOURCE & 1),
         "features": active + re.findall(r"\t(overlay)$", read("/proc/filesystems"), re.MULTILINE),
@@ -87,7 +89,9 @@ def machine() -> Facts:
 def network(names: list[str]) -> Facts:
     links = json.loads(run("ip", "-json", "-4", "address", "show", "scope", "global") or "[]")
     routes = json.loads(run("ip", "-json", "-4", "route", "show", "default") or "[]")
+    listening = re.findall(r":(\w{4}) \w+:0000 0A ", read("/proc/net/tcp") + read("/proc/net/tcp6"))
     return {
+        "ports": sorted({int(port, 16) for port in listening}),
         "addresses": [
             {"address": entry["local"], "prefix": entry["prefixlen"], "interface": link["ifname"]}
             for link in links

@@ -80,6 +80,7 @@ def describe_host(node: Data, result: Data, network: Data) -> Data:
     return {
         **host,
         **survey,
+        "declared_address": node["vars"].get("node_ip"),
         "address": node_address(node, survey, network),
         "vip_interface": declared_interface or interface_toward(shared_address(network), survey),
     }
@@ -223,6 +224,8 @@ def cluster_plan(topology: Data, results: list[Data], purpose: str) -> Data:
     version = target_version(topology["kubernetes"], cluster and cluster["version"])
     upgrading = bool(cluster and topology["kubernetes"].get("version"))
     joining = [host for host in active if not host.get("member") and host is not leader]
+    installed = [host for host in ours if host["marker"] or host["trace"]]
+    leaving = [host for host in installed if host["retire"]]
     return {
         "marker": marker,
         "hardening": (hardening["tags"] or HARDENING_TAGS) if hardening["enabled"] else [],
@@ -239,8 +242,9 @@ def cluster_plan(topology: Data, results: list[Data], purpose: str) -> Data:
         "join_control": [host["name"] for host in joining if "control" in host["roles"]],
         "join_workers": [host["name"] for host in joining if "control" not in host["roles"]],
         "role_changes": role_changes(active, nodes),
-        "retire": [departure(h["name"], "retired", nodes, h["address"]) for h in members if h["retire"]],
-        "installed": [host["name"] for host in ours if host["marker"] or host["trace"]],
+        "retire": [departure(h["name"], "retired", nodes, h["address"]) for h in leaving if h["member"]],
+        "reset": [host["name"] for host in leaving],
+        "installed": [host["name"] for host in installed],
     }
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 Data = dict[str, Any]
@@ -11,6 +11,8 @@ Problems = Iterator[str]
 
 # kubeadm's own minimums.
 CONTROL_CPUS, CONTROL_MEMORY_MIB = 2, 1700
+# The kubelet's; etcd's, the controller manager's and the scheduler's.
+NODE_PORTS, CONTROL_PORTS = [10250], [2379, 2380, 10257, 10259]
 OLDEST_MINOR, FIRST_MINOR_WITHOUT_CGROUP_V1 = 31, 35
 
 
@@ -51,12 +53,12 @@ def ownership_problems(plan: Data) -> Problems:
             )
 
 
-def access_problems(plan: Data) -> Problems:
+def access_problems(plan: Data, excused: Collection[str] = ()) -> Problems:
     for host in active_hosts(plan):
-        if not host["answers"]:
+        if not host["answers"] and host["name"] not in excused:
             yield (
                 f"{host['name']} does not answer ({host['error']}). It needs SSH, Python 3.9 or later, and root or "
-                "sudo. If it is gone for good, mark it retire: true."
+                f"sudo.{'' if plan['init'] else ' If it is gone for good, mark it retire: true.'}"
             )
     yield from ownership_problems(plan)
 
@@ -77,12 +79,31 @@ def machine_problems(host: Data, topology: Data, version: str | None) -> Problem
         yield f"{name} uses cgroup v1, which Kubernetes {version} refuses. Boot it with cgroup v2."
 
 
+def has_address(host: Data) -> bool:
+    return host["address"] in [entry["address"] for entry in host["addresses"]]
+
+
+def newcomer_problems(host: Data, plan: Data, network: Data) -> Problems:
+    name = host["name"]
+    needed = NODE_PORTS + ([network["control_plane_port"], *CONTROL_PORTS] if "control" in host["roles"] else [])
+    for port in [] if host["start_over"] else sorted(set(needed) & set(host["ports"])):
+        yield f"Port {port} of {name} is in use. Stop what listens on it."
+    links = [ipaddress.ip_interface(f"{entry['address']}/{entry['prefix']}").network for entry in host["addresses"]]
+    for peer in usable_hosts(plan) if network["cni"] == "bridge" else []:
+        if has_address(peer) and not any(ipaddress.ip_address(peer["address"]) in link for link in links):
+            yield f"{name} is not on the subnet of {peer['name']}, as bridge needs. Correct node_ip, or use cilium."
+            break
+
+
 def address_problems(plan: Data, network: Data) -> Problems:
     owners: dict[str, str] = {}
     for host in usable_hosts(plan):
         name, address = host["name"], host["address"]
-        if address not in [entry["address"] for entry in host["addresses"]]:
+        if host["member"] and host["declared_address"] not in (None, address):
+            yield f"{name} joined as {address}, which cannot change in place. Restore node_ip, or retire the node."
+        elif not has_address(host):
             yield f"{name} does not have {address or 'an IPv4 address'}. Give it one, or correct its variable node_ip."
+        if not has_address(host):
             continue
         if owners.setdefault(address, name) != name:
             yield f"{owners[address]} and {name} both have the address {address}. Correct ansible_host or node_ip."
@@ -170,7 +191,7 @@ def new_ceph_problems(plan: Data) -> Problems:
         if host["ceph_monitor"]:
             yield (
                 f"{name} holds {host['ceph_monitor']} of an earlier Ceph, on which a new one cannot start. "
-                "Move /var/lib/rook aside, or run down --wipe-disks."
+                "Move /var/lib/rook aside, and wipe the disks that it used, the metadata disk too."
             )
         for path, disk in host["disks"].items() if "storage" in host["roles"] else []:
             if not disk["present"]:
@@ -178,7 +199,7 @@ def new_ceph_problems(plan: Data) -> Problems:
             elif disk["signature"]:
                 yield (
                     f"{path} of {name} is not blank ({disk['signature']}), so Ceph would not take it. "
-                    "Correct its disks; or, if its data may go, wipe it yourself or with down --wipe-disks."
+                    "Correct its disks, or wipe it if its data may go."
                 )
 
 
@@ -188,6 +209,8 @@ def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
     yield from access_problems(plan)
     for host in usable_hosts(plan):
         yield from machine_problems(host, topology, plan["version"])
+        if not host["member"]:
+            yield from newcomer_problems(host, plan, network)
     for key in ("pod_subnet", "service_subnet"):
         if ":" in network[key]:
             yield f"network.{key} is IPv6, and the built-in installer makes IPv4 clusters. Choose an IPv4 subnet."
@@ -195,7 +218,7 @@ def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
     yield from endpoint_problems(plan)
     yield from version_problems(plan["version"], (plan["cluster"] or {}).get("version"))
     yield from cluster_problems(plan, network)
-    if "ceph" in cadastre["built_in_layers"]:
+    if cadastre["installs_ceph"]:
         yield from new_ceph_problems(plan)
 
 
@@ -216,7 +239,7 @@ def reset_problems(plan: Data, cadastre: Data) -> Problems:
         yield from wipe_problems(plan, cadastre["topology"])
     else:
         # A machine that does not answer must not stand in the way of its own destruction.
-        yield from ownership_problems(plan) if cadastre["destroys_machines"] else access_problems(plan)
+        yield from access_problems(plan, excused=cadastre["doomed_hosts"])
 
 
 def fetch_problems(plan: Data) -> Problems:

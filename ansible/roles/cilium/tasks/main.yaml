@@ -39,7 +39,16 @@
         cilium_installed.status | default('') != 'deployed'
         or cilium_installed.chart != 'cilium-' ~ cilium_wanted_version
         or cilium_current.stdout | from_json != cilium_wanted_values
+      register: cilium_applied_chart
       changed_when: true
+
+# Nodes that have once been Ready stay so while their agents crash.
+- name: Wait until the changed agents run
+  ansible.builtin.command: >-
+    {{ kubectl }} --namespace=kube-system rollout status daemonsets --selector=k8s-app=cilium
+    --timeout={{ node_ready_timeout | default(600) }}s
+  when: cilium_applied_chart is changed and cilium_installed | length > 0
+  changed_when: false
 
 - name: Wait until Cilium's operator has registered its kinds
   ansible.builtin.command: "{{ kubectl }} wait --for=condition=Established crd {{ cilium_pool_kinds | join(' ') }}"

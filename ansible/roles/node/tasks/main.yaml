@@ -42,6 +42,3 @@
 - name: Import the images
   ansible.builtin.include_tasks: images.yaml
   when: node_air_gap.images is defined
-
-- name: Make the API's name resolve
-  ansible.builtin.import_tasks: endpoint.yaml

@@ -1,3 +1,25 @@
+# Rook ties a monitor to its node, and gives a lone one no disruption budget.
+- name: List the node's monitors
+  ansible.builtin.command: "{{ retire_rook }} get deployments --selector=app=rook-ceph-mon --output=json"
+  register: retire_all_monitors
+  changed_when: false
+
+- name: Keep a node that Ceph's quorum cannot do without
+  when: retire_node.reason == 'retired' and retire_monitors | length > 0
+  block:
+    - name: Ask Ceph whether they may stop
+      ansible.builtin.command: "{{ retire_ceph }} mon ok-to-stop {{ retire_monitors | map('quote') | join(' ') }}"
+      register: retire_quorum
+      failed_when: false
+      changed_when: false
+
+    - name: Keep the node until they may
+      ansible.builtin.fail:
+        msg: >-
+          {{ retire_node.name }} stays, since Ceph cannot do without its monitor: {{ retire_quorum.stderr }}
+          Give Ceph three monitors with "up --to ceph", then run up again.
+      when: retire_quorum.rc != 0
+
 - name: List the node's OSDs
   ansible.builtin.command: >-
     {{ retire_rook }} get deployments --selector={{ retire_osd_selector }}
@@ -16,7 +38,7 @@
       ansible.builtin.command: "{{ retire_ceph }} osd safe-to-destroy {{ retire_osds.stdout }}"
       register: retire_verdict
       until: retire_verdict.rc == 0
-      retries: "{{ [retire_ceph_timeout | int // 10, 1] | max }}"
+      retries: "{{ 1 if cadastre.stops_at_ceph else [retire_ceph_timeout | int // 10, 1] | max }}"
       delay: 10
       ignore_errors: true
       changed_when: false
@@ -25,7 +47,8 @@
       ansible.builtin.fail:
         msg: >-
           {{ retire_node.name }} stays, since Ceph does not call its OSDs safe to destroy: {{ retire_verdict.stderr }}
-          Run up again when the data has moved; add a storage node if it has nowhere to go.
+          Run up again when the data has moved. If it has nowhere to go, declare another storage node and run
+          "up --to ceph" first.
       when: retire_verdict.rc != 0
 
     # Cordoned first, so that Rook does not start them again.

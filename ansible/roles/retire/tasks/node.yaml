@@ -16,14 +16,29 @@
 
 # A rebuilt host comes back with its disks.
 - name: Move its data off its Ceph disks
-  ansible.builtin.include_tasks: ceph.yaml
   when: retire_node.reason in ['retired', 'dead']
+  block:
+    - name: Ask Ceph
+      ansible.builtin.include_tasks: ceph.yaml
+
+  rescue:
+    - name: Keep the node
+      ansible.builtin.fail:
+        msg: "{{ ansible_failed_result.msg }} {{ ansible_failed_result.stderr | default('') }}"
+      when: not cadastre.stops_at_ceph
+
+    # Only the layer that follows can give Ceph the disks or monitors that it lacks.
+    - name: Leave it for a later run
+      ansible.builtin.set_fact:
+        retire_postponed: "{{ hostvars.localhost.retire_postponed | default([]) + [retire_node.name] }}"
+      delegate_to: localhost
+      delegate_facts: true
 
 - name: Drain it
   ansible.builtin.command: >-
     {{ kubectl }} drain {{ retire_node.name }} --ignore-daemonsets --delete-emptydir-data --force
     --timeout={{ retire_drain_timeout }}s
-  when: retire_node.reason == 'retired' and retire_node.registered
+  when: retire_node.reason == 'retired' and retire_node.registered and not retire_stays
   changed_when: true
 
 - name: Remove its etcd member, if it has one
@@ -33,6 +48,8 @@
       set -eo pipefail
       member=$({{ etcdctl }} member list | awk -F', ' '$4 == "https://{{ retire_node.address }}:2380" { print $1 }')
       [ -z "$member" ] || {{ etcdctl }} member remove "$member"
+  # No control node can join beside a dead member.
+  when: retire_node.reason == 'dead' or not retire_stays
   register: retire_member
   # etcd refuses for a few seconds after another change of its members.
   until: retire_member is succeeded
@@ -42,6 +59,7 @@
 
 - name: Delete its Node
   ansible.builtin.command: "{{ kubectl }} delete node {{ retire_node.name }} --ignore-not-found"
+  when: not retire_stays
   register: retire_deleted
   until: retire_deleted is succeeded
   retries: 10

@@ -4,3 +4,9 @@ retire_ceph: >-
   ceph --conf=/var/lib/rook/rook-ceph/rook-ceph.config --connect-timeout=10
 # Rook writes a host's dots as dashes.
 retire_osd_selector: "app=rook-ceph-osd,topology-location-host={{ retire_node.name | replace('.', '-') }}"
+retire_monitors: >-
+  {{ (retire_all_monitors.stdout | from_json)['items']
+     | selectattr('spec.template.spec.nodeSelector', 'defined')
+     | selectattr('spec.template.spec.nodeSelector', 'eq', {'kubernetes.io/hostname': retire_node.name})
+     | map(attribute='metadata.labels.mon') | list }}
+retire_stays: "{{ retire_node.name in hostvars.localhost.retire_postponed | default([]) }}"
