@@ -18,4 +18,6 @@ for unit in containerd kubelet; do
   printf '[Service]\nEnvironment=GOMAXPROCS=1 GOGC=400\n' >"/etc/systemd/system/$unit.service.d/eased.conf"
 done
 systemctl daemon-reload
+# Beside an idle Kubernetes, each of Ansible's tasks would take over a minute.
+systemctl set-property user.slice CPUWeight=10000
 touch /etc/eased
