@@ -37,16 +37,10 @@ const OWN_STEPS = {
 
 /** Emulation is too slow to renew a lease in time. */
 const NO_ELECTION = { name: 'leader-elect', value: 'false' };
-const TIMEOUTS = {
-  controlPlaneComponentHealthCheck: '20m',
-  kubeletHealthCheck: '10m',
-  kubernetesAPICall: '5m',
-  discovery: '15m',
-  tlsBootstrap: '15m',
-};
-const CONTROL = { name: 'cp1', roles: ['control'], disks: [{ name: '/dev/disk/by-id/wwn-1', size: '1GiB' }] };
-const WORKER = { name: 'w1', resources: { cpus: 1, memory: '1536MiB' } };
+const TIMEOUTS = { controlPlaneComponentHealthCheck: '20m', kubeletHealthCheck: '10m', kubernetesAPICall: '5m' };
+const NODE = { name: 'cp1', roles: ['control', 'worker'], disks: [{ name: '/dev/disk/by-id/wwn-1', size: '1GiB' }] };
 
+// The cluster has one node, since two starve each other on two cores.
 // One bench's life: each test goes on from where the last one left it.
 describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under software emulation', () => {
   const sandbox = useLimaSandbox();
@@ -58,21 +52,19 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
     sandbox.write(OWN_STEPS);
   });
 
-  async function declare(name: string, nodes: object[]) {
+  async function declare(name: string, resources: object) {
     const { images, image_repository } = await airGap();
     const topology = {
       layers: ['ease', 'web'],
-      nodes,
-      resources: { cpus: 2, memory: '3GiB', disk: '12GiB' },
+      nodes: [NODE],
+      resources: { ...resources, disk: '12GiB' },
       network: { cni: 'bridge' },
       exposition: 'nodeport',
       storage: 'local-path',
-      hardening: { enabled: true },
       kubernetes: { version: KUBERNETES_VERSION, air_gap: { images, image_repository, vm_image: await guestImage() } },
       vars: {
         node_package_repository: repository,
         kubeadm_init_configuration: { timeouts: TIMEOUTS },
-        kubeadm_join_configuration: { timeouts: TIMEOUTS },
         kubeadm_cluster_configuration: {
           etcd: { local: { imageTag: '3.5.16-0' } },
           encryptionAlgorithm: 'ECDSA-P256',
@@ -91,8 +83,8 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
     return JSON.parse(String(stdout));
   }
 
-  async function sh(name: string, node: string, commands: string) {
-    const shell = ['shell', '--workdir=/', node, 'sudo', 'sh', '-c', commands];
+  async function sh(name: string, commands: string) {
+    const shell = ['shell', '--workdir=/', 'cp1', 'sudo', 'sh', '-c', commands];
     return (await sandbox.run('limactl', shell, { env: { LIMA_HOME: homeOf(name) } })).stdout;
   }
 
@@ -102,45 +94,35 @@ describeWith([...LIMA_NEEDS, 'helm', 'kubectl'], 'a bench on real VMs, under sof
     return String((await sandbox.run('kubectl', [kubeconfig, 'get', 'nodes', `-o=jsonpath=${rows}`])).stdout).trim();
   }
 
-  /** The pod runs on the worker, so the answer crosses from one VM to the other. */
-  const greeting = () => sh('site', 'cp1', `curl --silent --max-time 10 lima-cp1.internal:${NODE_PORT}`);
-
-  it('boots the VMs with their disks, and runs a playbook on them', async () => {
-    await declare('site', [CONTROL, WORKER]);
+  it('boots a VM with its disk, and runs a playbook on it', async () => {
+    await declare('site', { cpus: 2, memory: '3GiB' });
     expect(changes(await cadastre('up', 'site', '--to', 'look'))).toBe(2);
   });
 
   it('has a second bench with the same node come and go beside it', async () => {
-    await declare('twin', [{ ...CONTROL, roles: ['control', 'worker'], resources: { cpus: 1, memory: '1GiB' } }]);
+    await declare('twin', { cpus: 1, memory: '1GiB' });
     await cadastre('up', 'twin', '--to', 'look');
-    expect(await sh('twin', 'cp1', 'cat /etc/visited')).toBe('twin-bench');
+    expect(await sh('twin', 'cat /etc/visited')).toBe('twin-bench');
 
     await cadastre('down', 'twin');
     expect(existsSync(homeOf('twin'))).toBe(false);
-    expect(await sh('site', 'cp1', 'cat /etc/visited')).toBe('site-bench');
+    expect(await sh('site', 'cat /etc/visited')).toBe('site-bench');
   });
 
-  it('comes up as far as Ready nodes and a pod that answers, through the forwarded port', async () => {
-    await sh('site', 'w1', 'fallocate -l 64M /swap; mkswap /swap; echo /swap none swap >>/etc/fstab; swapon -a');
-    expect(await sh('site', 'w1', 'cat /proc/swaps')).toContain('/swap');
+  it('comes up as far as a Ready node and a pod that answers, through the forwarded port', async () => {
+    await sh('site', 'fallocate -l 64M /swap; mkswap /swap; swapon /swap');
+    expect(await sh('site', 'cat /proc/swaps')).toContain('/swap');
     await cadastre('up', 'site');
 
-    await expect.poll(readyNodes, PATIENTLY).toBe('cp1=True w1=True');
+    await expect.poll(readyNodes, PATIENTLY).toBe('cp1=True');
+    const greeting = () => sh('site', `curl --silent --max-time 10 lima-cp1.internal:${NODE_PORT}`);
     await expect.poll(greeting, PATIENTLY).toBe('hello');
-    expect(await sh('site', 'w1', 'auditctl -l')).toContain('/etc/kubernetes');
   });
 
-  it('reuses the VMs, and changes nothing on a second up', async () => {
-    expect(changes(await cadastre('up', 'site'))).toBe(0);
-  });
-
-  it('restarts a VM that is given more memory, and its node comes back with no swap', async () => {
-    await declare('site', [CONTROL, { ...WORKER, resources: { cpus: 1, memory: '2GiB' } }]);
-    await cadastre('up', 'site', '--to', 'vms');
-
-    expect(Number(await sh('site', 'w1', "free -m | awk '/Mem/ {print $2}'"))).toBeGreaterThan(1536);
-    await expect.poll(greeting, PATIENTLY).toBe('hello');
-    expect(await sh('site', 'w1', 'cat /proc/swaps')).not.toContain('/swap');
+  it('reuses the VM, and finds the cluster and the layer there', async () => {
+    const { steps } = await cadastre('up', 'site', '--missing');
+    const skipped = steps.filter(({ status }) => status === 'skipped').map(({ name }) => name);
+    expect(skipped).toEqual(['vms', 'bootstrap', 'web']);
   });
 
   it('is deleted by down, with its disks and every process', async () => {

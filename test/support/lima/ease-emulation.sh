@@ -17,7 +17,8 @@ for unit in containerd kubelet; do
   mkdir -p "/etc/systemd/system/$unit.service.d"
   printf '[Service]\nEnvironment=GOMAXPROCS=1 GOGC=400\n' >"/etc/systemd/system/$unit.service.d/eased.conf"
 done
+echo KUBELET_EXTRA_ARGS=--housekeeping-interval=60s >/etc/default/kubelet
 systemctl daemon-reload
 # Beside an idle Kubernetes, each of Ansible's tasks would take over a minute.
-systemctl set-property user.slice CPUWeight=10000
+systemctl set-property user.slice CPUWeight=400
 touch /etc/eased
