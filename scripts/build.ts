@@ -27,8 +27,12 @@ const SHARED: BuildOptions = {
   target: 'node20',
   minifyWhitespace: true,
   minifySyntax: true,
-  // The same parser as an ES module: it tree-shakes, and does not read the environment for every token.
-  alias: { yaml: join(dirname(require.resolve('yaml/package.json')), 'browser/index.js') },
+  alias: {
+    // The same parser as an ES module: it tree-shakes, and does not read the environment for every token.
+    yaml: join(dirname(require.resolve('yaml/package.json')), 'browser/index.js'),
+    // node-fetch loads it only to fall back on, and Node 24 then warns of the punycode that it requires.
+    'whatwg-url': 'node:url',
+  },
   logLevel: 'warning',
 };
 

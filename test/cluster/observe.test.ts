@@ -8,7 +8,7 @@ import { readConfig } from '../../core/config/read.ts';
 import { packageFile } from '../../core/package-files.ts';
 import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
 import { describeWith } from '../support/requirements.ts';
-import { workspace } from '../support/workspace.ts';
+import { CLI, workspace } from '../support/workspace.ts';
 import { owner } from './owner.ts';
 
 const STEPS = Object.entries(BUILT_IN_STEPS).flatMap(([name, { signal }]) => (signal ? { name, signals: signal } : []));
@@ -153,6 +153,14 @@ describeWith([...KUBERNETES, 'kubectl'], 'reading a cluster', () => {
         network: { control_plane_endpoint: 'api.example.test', control_plane_port: 8443, pod_subnet: '10.50.0.0/16' },
       });
       expect(text).toContain('  - name: a-worker # not Ready\n    roles: [worker]\n    ansible_host: 192.0.2.9\n');
+    });
+
+    describeWith(['node24'], 'on Node 24', () => {
+      it('prints no warning of its libraries', async () => {
+        await k8s.addNode('cp1', { roles: ['control'], address: '192.0.2.1' });
+        const run = await workspace().run('node24', [CLI, 'discover', '--kubeconfig', k8s.kubeconfig]);
+        expect(run).toMatchObject({ exitCode: 0, stderr: '' });
+      });
     });
 
     it("reads any cluster, under its marker's name and with Lima's prefix dropped", async () => {
