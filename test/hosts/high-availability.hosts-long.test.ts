@@ -22,10 +22,11 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
   const host = (name: string) => operator.site.host(name);
   const nodes: Record<string, string[] | Record<string, unknown>> = { cp1: BOTH, cp2: BOTH, cp3: BOTH, w1: ['worker'] };
   const versions = async () => new Set(Object.values(await operator.nodes('.status.nodeInfo.kubeletVersion')));
+  let version = PREVIOUS_VERSION;
   let repository: string;
   let ceph: Awaited<ReturnType<typeof cephStandIn>>;
 
-  async function declare(version: string, { vars = {}, air_gap = {}, ...more } = {}) {
+  async function declare({ vars = {}, air_gap = {}, ...more } = {}) {
     const { images, image_repository } = await airGap(version);
     await operator.declare(nodes, {
       network: { control_plane_port: 8443, control_plane_lb: { mode: 'keepalived', ip: VIP } },
@@ -56,7 +57,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
 
   it('is installed', async () => {
     repository = await operator.site.servePackages(PREVIOUS_VERSION, KUBERNETES_VERSION);
-    await declare(PREVIOUS_VERSION);
+    await declare();
     await operator.up();
 
     expect(await operator.nodes()).toEqual({ cp1: 'True', cp2: 'True', cp3: 'True', w1: 'True' });
@@ -82,7 +83,8 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
   });
 
   it('upgrades by one minor version', async () => {
-    await declare(KUBERNETES_VERSION);
+    version = KUBERNETES_VERSION;
+    await declare();
     await operator.up();
 
     expect(await versions()).toEqual(new Set([`v${KUBERNETES_VERSION}`]));
@@ -93,7 +95,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
   it('retires the first control node once Ceph can spare its monitor, and is then left as it is', async () => {
     ceph = await cephStandIn(operator, { operatorOn: 'cp2', monitorOn: 'cp1', osds: { w1: [3, 4] } });
     nodes.cp1 = RETIRING;
-    await declare(KUBERNETES_VERSION);
+    await declare();
     expect(await operator.refusal()).toContain('cp1 stays, since Ceph cannot do without its monitor');
     expect(await ceph.commands()).toContain('mon ok-to-stop a');
 
@@ -111,7 +113,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
   it('keeps a storage node until Ceph calls it safe, and removes a dead host without a reset', async () => {
     await host('w1').powerOff();
     nodes.w1 = { roles: ['worker'], retire: true };
-    await declare(KUBERNETES_VERSION);
+    await declare();
 
     expect(await operator.refusal()).toContain('w1 stays, since Ceph does not call its OSDs safe to destroy');
     expect(await operator.nodes()).toHaveProperty('w1');
@@ -119,8 +121,9 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
 
     // An empty chart fails the layer at once. That it is reached is what lets a new node take the data.
     operator.write({ 'charts/rook-ceph/.keep': '', 'charts/rook-ceph-cluster/.keep': '' });
+    for (const name of ['cp2', 'cp3']) await host(name).sh('ln -s /bin/true /usr/local/sbin/lvm');
     nodes.cp2 = { roles: BOTH, disks: ['sdb'] };
-    await declare(KUBERNETES_VERSION, {
+    await declare({
       layers: ['ceph'],
       storage: { backend: 'ceph' },
       air_gap: { charts: 'charts' },
@@ -128,7 +131,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     expect(await operator.refusal('--to', 'ceph')).toMatch(/\[bootstrap\] passed.*Step ceph failed/s);
     expect(await operator.nodes()).toHaveProperty('w1');
 
-    await declare(KUBERNETES_VERSION);
+    await declare();
     await ceph.callSafe();
     await operator.up();
     expect(await operator.nodes()).not.toHaveProperty('w1');
@@ -137,7 +140,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
 
   it('takes the first node back, and hardens the running API servers', async () => {
     nodes.cp1 = BOTH;
-    await declare(KUBERNETES_VERSION, { hardening: { enabled: true, tags: ['pod-security'] } });
+    await declare({ hardening: { enabled: true, tags: ['pod-security'] } });
     await operator.up();
 
     expect(await etcdMembers()).toEqual(['cp1', 'cp2', 'cp3']);
@@ -149,11 +152,11 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'three control nodes behind a virtual a
     const before = await started();
     const hardening = { enabled: true, tags: ['pod-security'] };
     const vars = { apiserver_exempt_namespaces: ['No Name'], apiserver_restart_timeout: 45 };
-    await declare(KUBERNETES_VERSION, { hardening, vars });
+    await declare({ hardening, vars });
 
     expect(await operator.refusal()).toContain('It runs on its former ones again');
     expect(await started()).toBe(before);
-    await declare(KUBERNETES_VERSION, { hardening });
+    await declare({ hardening });
   });
 
   it('has a rebuilt first node join, and founds no second cluster', async () => {
