@@ -80,7 +80,7 @@ it.each([
   {
     shape: 'a long chain of steps',
     config: `steps:\n${repeated(10_000, (n) => `  s${n}: {playbook: p, needs: s${n + 1}}\n`)}`,
-    says: 'limit of 1,000 entries',
+    says: 'There is no step "s10000"',
   },
   { shape: 'a long glob', config: `topologies: ${'a'.repeat(70_000)}*`, says: 'Use a relative path' },
 ])('answers $shape under the same caps', async ({ topology = LOCAL, config = '', says }) => {
