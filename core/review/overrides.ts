@@ -9,7 +9,7 @@ export interface Override extends Difference {
 
 /** The settings that change for a repository's own playbooks, which read them from a node's variables. */
 export function overrides(before: Topology, after: Topology): Override[] {
-  const earlier = new Map(before.nodes.map((node) => [node.name, node]));
+  const kept = distinctPairs(before, after);
   return Object.entries(SETTING_VARIABLES).flatMap(([key, variables]) =>
     variables.flatMap((variable, index) => {
       const isGenerated = index === 0;
@@ -18,9 +18,7 @@ export function overrides(before: Topology, after: Topology): Override[] {
         if (value === undefined) return isGenerated ? valueAt(topology, key.split('.')) : undefined;
         return key === 'kubernetes.version' && typeof value === 'string' ? plainVersion(value) : value;
       };
-      return after.nodes.flatMap((node): Override[] => {
-        const was = earlier.get(node.name);
-        if (!was) return [];
+      return kept.flatMap(([was, node]): Override[] => {
         const [old, now] = [valueOn(before, was), valueOn(after, node)];
         // An expression has no value here, and another installer's default is unknown.
         const areKnown = [old, now].every((value) => typeof value !== 'object' && (isGenerated || value !== undefined));
@@ -28,4 +26,16 @@ export function overrides(before: Topology, after: Topology): Override[] {
       });
     }),
   );
+}
+
+/** Each node that stays, as it was and as it is. Of those with no variables of their own, one speaks for all. */
+function distinctPairs(before: Topology, after: Topology): (readonly [Node, Node])[] {
+  const earlier = new Map(before.nodes.map((node) => [node.name, node]));
+  const pairs = after.nodes.flatMap((node) => {
+    const was = earlier.get(node.name);
+    return was ? [[was, node] as const] : [];
+  });
+  const hasOwn = (pair: readonly Node[]): boolean => pair.some(({ vars }) => Object.keys(vars).length > 0);
+  const plain = pairs.find((pair) => !hasOwn(pair));
+  return pairs.filter((pair) => pair === plain || hasOwn(pair));
 }
