@@ -22,6 +22,8 @@ if (process.env.NODE_EXTRA_CA_CERTS)
 
 for (const name of chosen) {
   const { default: benchmark }: { default: Benchmark } = await import(`./${name}.bench.ts`);
+  // Some take minutes before their first figure.
+  console.log(`\n${name}`);
   const scratch = mkdtempSync(join(tmpdir(), 'cadastre-bench-'));
   try {
     for (const figure of await benchmark(scratch)) {
