@@ -3,17 +3,14 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
-import { isQuickCommand } from './quick-commands.ts';
+import { quickBundleFor } from './quick-commands.ts';
 
 const DIGEST_LENGTH = 64;
 /** Slow to load, and most runs call nothing in them. */
 const DEFERRED = ['node:child_process', 'node:crypto'];
 
-const bundle = `${__dirname}/quick.cjs`;
-const cache = `${__dirname}/quick.cache`;
-
 /** V8 ignores code that another version compiled, but checks no more of the source than its length. */
-function compiledCode(digest: string): Buffer | undefined {
+function compiledCode(cache: string, digest: string): Buffer | undefined {
   try {
     const stored = readFileSync(cache);
     return stored.toString('latin1', 0, DIGEST_LENGTH) === digest ? stored.subarray(DIGEST_LENGTH) : undefined;
@@ -27,16 +24,18 @@ function requireWhenUsed(name: string): unknown {
 }
 
 /** The build passes `store`, to keep what a typical command compiles. */
-export function runQuickBundle(store: boolean): void {
+export function runQuickBundle(name: string, store: boolean): void {
+  const [bundle, cache] = [`${__dirname}/quick-${name}.cjs`, `${__dirname}/quick-${name}.cache`];
   const source = readFileSync(bundle, 'utf8');
   const digest = source.slice(-DIGEST_LENGTH);
-  const script = new Script(source, { filename: bundle, cachedData: compiledCode(digest) });
+  const script = new Script(source, { filename: bundle, cachedData: compiledCode(cache, digest) });
   if (store)
     process.on('exit', () => writeFileSync(cache, Buffer.concat([Buffer.from(digest), script.createCachedData()])));
   script.runInThisContext()(requireWhenUsed, pathToFileURL(bundle).href);
 }
 
 if (require.main === module) {
-  if (isQuickCommand(process.argv.slice(2))) runQuickBundle(false);
+  const name = quickBundleFor(process.argv.slice(2));
+  if (name) runQuickBundle(name, false);
   else void import(pathToFileURL(`${__dirname}/cli.js`).href);
 }

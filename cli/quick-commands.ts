@@ -1,7 +1,14 @@
-/** The commands that need neither git nor a cluster, and so fit in a bundle that loads in a few milliseconds. */
-export const QUICK_COMMANDS: readonly string[] = ['validate', 'show', 'generate', 'diff'];
+/**
+ * The commands that need no cluster, in bundles that load in a few milliseconds. A bundle is named after the command
+ * that the build runs to compile it. Those that ask git have their own, since it is twice the size.
+ */
+export const QUICK_BUNDLES: Readonly<Record<string, readonly string[]>> = {
+  generate: ['validate', 'show', 'generate', 'diff'],
+  runs: ['review', 'runs'],
+};
 
-/** A false answer costs only speed: the full bundle runs every command. */
-export function isQuickCommand(args: readonly string[]): boolean {
-  return QUICK_COMMANDS.includes(args[args[0] === '-C' ? 2 : 0] ?? '');
+/** Finding none costs only speed: the full bundle runs every command. */
+export function quickBundleFor(args: readonly string[]): string | undefined {
+  const command = args[args[0] === '-C' ? 2 : 0] ?? '';
+  return Object.keys(QUICK_BUNDLES).find((name) => QUICK_BUNDLES[name]?.includes(command));
 }

@@ -4,7 +4,7 @@ import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
-import { QUICK_COMMANDS } from '../cli/quick-commands.ts';
+import { QUICK_BUNDLES } from '../cli/quick-commands.ts';
 
 const SAMPLE = `# A little of everything that topologies usually have.
 catalog: {profile: store}
@@ -20,40 +20,45 @@ network:
 vars: {ansible_user: ops}
 `;
 
-const withoutOtherCommands: Plugin = {
-  name: 'without-other-commands',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /\/commands\// }, ({ path, kind }) =>
-      kind === 'dynamic-import' && !QUICK_COMMANDS.includes(basename(path, '.ts')) ? { external: true } : undefined,
-    ),
-};
-
-/** Builds the launcher, and the quick commands as a script with its compiled code: Node 20 caches no ES module. */
-export async function buildQuickStart(folder: string, shared: BuildOptions): Promise<void> {
-  const [launcher, bundle] = [join(folder, 'cadastre.cjs'), join(folder, 'quick.cjs')];
-  await build({ ...shared, entryPoints: ['cli/launcher.ts'], outfile: launcher, format: 'cjs' });
-  await build({
-    ...shared,
-    entryPoints: ['cli/main.ts'],
-    outfile: bundle,
-    format: 'cjs',
-    plugins: [withoutOtherCommands],
-    supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': '__url' },
-    banner: { js: "(function(require,__url){'use strict';" },
-    footer: { js: '})' },
-  });
-  appendFileSync(bundle, `//${createHash('sha256').update(readFileSync(bundle)).digest('hex')}`);
-  storeCompiledCode(launcher);
+function onlyCommands(commands: readonly string[]): Plugin {
+  return {
+    name: 'only-commands',
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /\/commands\// }, ({ path, kind }) =>
+        kind === 'dynamic-import' && !commands.includes(basename(path, '.ts')) ? { external: true } : undefined,
+      ),
+  };
 }
 
-/** Runs `generate` once, so that the functions which it calls are compiled. */
-function storeCompiledCode(launcher: string): void {
+/** Builds the launcher, and the quick commands as scripts with their compiled code: Node 20 caches no ES module. */
+export async function buildQuickStart(folder: string, shared: BuildOptions): Promise<void> {
+  const launcher = join(folder, 'cadastre.cjs');
+  await build({ ...shared, entryPoints: ['cli/launcher.ts'], outfile: launcher, format: 'cjs' });
+  for (const [name, commands] of Object.entries(QUICK_BUNDLES)) {
+    const bundle = join(folder, `quick-${name}.cjs`);
+    await build({
+      ...shared,
+      entryPoints: ['cli/main.ts'],
+      outfile: bundle,
+      format: 'cjs',
+      plugins: [onlyCommands(commands)],
+      supported: { 'dynamic-import': false },
+      define: { 'import.meta.url': '__url' },
+      banner: { js: "(function(require,__url){'use strict';" },
+      footer: { js: '})' },
+    });
+    appendFileSync(bundle, `//${createHash('sha256').update(readFileSync(bundle)).digest('hex')}`);
+    storeCompiledCode(launcher, name);
+  }
+}
+
+/** Runs a bundle's own command once, so that the functions which it calls are compiled. */
+function storeCompiledCode(launcher: string, name: string): void {
   const cwd = mkdtempSync(join(tmpdir(), 'cadastre-build-'));
   try {
     writeFileSync(join(cwd, 'topology.yaml'), SAMPLE);
-    const input = `require(${JSON.stringify(launcher)}).runQuickBundle(true)`;
-    execFileSync(process.execPath, ['-', 'generate'], { cwd, env: {}, input });
+    const input = `require(${JSON.stringify(launcher)}).runQuickBundle(${JSON.stringify(name)}, true)`;
+    execFileSync(process.execPath, ['-', name], { cwd, env: {}, input });
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
