@@ -10,7 +10,6 @@ packages=(
   systemd-sysv systemd-resolved udev dbus libpam-systemd linux-image-cloud-amd64 kmod e2fsprogs fdisk procps
   cloud-init cloud-guest-utils netplan.io python3 python3-apt openssh-server sudo rsync ca-certificates curl
   iproute2 iptables nftables conntrack containerd runc containernetworking-plugins keepalived
-  auditd unattended-upgrades
 )
 unshare --mount mmdebstrap --quiet --mode=root --variant=apt --include="${packages[*]}" trixie "$root" "$mirror"
 
@@ -28,7 +27,7 @@ printf '[Resolve]\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n' >"$root/etc/system
 systemctl --quiet --root="$root" mask systemd-timesyncd.service e2scrub_reap.service \
   apt-daily.timer apt-daily-upgrade.timer e2scrub_all.timer fstrim.timer
 systemctl --quiet --root="$root" enable systemd-networkd systemd-resolved ssh
-systemctl --quiet --root="$root" disable containerd keepalived unattended-upgrades
+systemctl --quiet --root="$root" disable containerd keepalived
 ln -sf ../run/systemd/resolve/stub-resolv.conf "$root/etc/resolv.conf"
 echo '/dev/vda / ext4 defaults 0 1' >"$root/etc/fstab"
 echo '127.0.0.1 localhost' >"$root/etc/hosts"
