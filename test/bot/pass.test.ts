@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createServer } from 'node:net';
 import { getOctokit } from '@actions/github';
 import { createEmulator } from 'emulate';
@@ -14,7 +15,7 @@ import { asDeclared, configFor, createSite, declaring, FILE, filesFor, PROD, typ
 
 const ALPHA = 'undeclared-layer:alpha';
 
-describeWith([...KUBERNETES, 'git'], 'a pass', () => {
+describeWith([...KUBERNETES, 'git', 'kubectl'], 'a pass', () => {
   const k8s = useCluster();
   beforeEach(() => asDeclared(k8s));
 
@@ -213,6 +214,17 @@ describeWith([...KUBERNETES, 'git'], 'a pass', () => {
     justBefore(site, 'repos/list-commits', () => site.repo.pulls.merge(site.open('refresh')));
     await site.pass();
     expect(site.overview()).toEqual([`refresh merged ${ALPHA}`]);
+  });
+
+  it("keeps a replica's proposal for drift that came after it read the cluster", async () => {
+    const site = await proposing();
+    await site.uninstall('alpha');
+    const install = ['create', 'deployment', 'alpha', '--namespace=infra', '--image=none'];
+    justBefore(site, 'issues/list-for-repo', () =>
+      execFileSync('kubectl', [`--kubeconfig=${k8s.kubeconfig}`, ...install]),
+    );
+    await site.pass();
+    expect(site.overview()).toEqual([`refresh open ${ALPHA}`]);
   });
 
   it('never prunes what was declared after the last converged run', async () => {

@@ -21,7 +21,8 @@ const RESTARTS = { retries: 4, minTimeout: 200, randomize: true };
  */
 export async function runPass(site: Site, watched: readonly Watched[], options: PassOptions = {}): Promise<Outcome[]> {
   const { default_branch: branch } = (await site.github.rest.repos.get({ ...site.repository })).data;
-  const outcomes = await pRetry(() => attempt(site, branch, watched, options), {
+  const seen = new Set<number>();
+  const outcomes = await pRetry(() => attempt(site, branch, watched, seen, options), {
     ...RESTARTS,
     shouldRetry: (error) => error instanceof Overtaken,
   });
@@ -29,12 +30,15 @@ export async function runPass(site: Site, watched: readonly Watched[], options: 
   return outcomes;
 }
 
+/** `seen` gathers the numbers of the threads that the attempts have read. */
 async function attempt(
   site: Site,
   branch: string,
   watched: readonly Watched[],
+  seen: Set<number>,
   options: PassOptions,
 ): Promise<Outcome[]> {
+  const older = new Set(seen);
   const tip = await readTip(site, branch);
   const base: Base = { ...tip, repository: await openRepository(remoteTree(site, tip.tree, site.folder)) };
   const limit = pLimit(CLUSTERS_AT_ONCE);
@@ -61,8 +65,9 @@ async function attempt(
       continue;
     }
     state ??= await readState(site, base);
+    for (const { number } of state.threads) seen.add(number);
     try {
-      const threads = await reconcile(site, base, state, result, { ...options, onAction });
+      const threads = await reconcile(site, base, state, { ...result, older }, { ...options, onAction });
       outcomes.push({ ...result, open: threads.filter((thread) => thread.state === 'open') });
     } catch (error) {
       if (error instanceof Overtaken) throw error;

@@ -21,12 +21,19 @@ export interface PassOptions {
   readonly onAction?: (topology: string, action: Action) => void;
 }
 
+interface Surveyed {
+  readonly topology: string;
+  readonly survey: Survey;
+  /** The threads that are known to be older than the survey. */
+  readonly older: ReadonlySet<number>;
+}
+
 /** Brings one topology's pull requests and issues into line with a survey. Returns them as they then are. */
 export async function reconcile(
   site: Site,
   base: Base,
   before: State,
-  { topology, survey }: { topology: string; survey: Survey },
+  { topology, survey, older }: Surveyed,
   { prune, dryRun, signal, onAction }: PassOptions,
 ): Promise<readonly Thread[]> {
   const own = before.threads.filter(({ marker }) => marker.topology === topology);
@@ -35,6 +42,10 @@ export async function reconcile(
 
   async function grant(wishes: readonly Wish[]): Promise<void> {
     const actions = decide({ topology, folder: site.folder }, state(), wishes);
+    // Another replica may have opened it for drift that came after the survey, so closing takes a second look.
+    if (!dryRun && actions.some((action) => action.type === 'close' && !older.has(action.thread.number))) {
+      throw new Overtaken('A pull request or an issue may be newer than the survey.');
+    }
     // A proposal that was merged while the cluster was being read would otherwise be made a second time.
     if (actions.length > 0 && (await readTip(site, base.branch)).commit !== base.commit) {
       throw new Overtaken(`${base.branch} has moved.`);
