@@ -16,6 +16,8 @@ describeWith([...SITE_NEEDS, 'helm'], 'what the built-in playbooks refuse', () =
     await giveForeignKubernetes('w1');
     await host('cp1').sh('systemd-run --unit=squatter busybox httpd -f -p 6443');
     onTestFinished(async () => void (await host('cp1').sh('systemctl stop squatter')));
+    await host('w1').sh(`ip address add ${VIP}/32 dev lo`);
+    onTestFinished(async () => void (await host('w1').sh(`ip address delete ${VIP}/32 dev lo`)));
     await operator.declare(
       { cp1: ['control'], cp2: ['control'], w1: ['worker'] },
       {
@@ -29,6 +31,7 @@ describeWith([...SITE_NEEDS, 'helm'], 'what the built-in playbooks refuse', () =
     expect(said).toContain('w1 has a Kubernetes that Cadastre did not install');
     expect(said).toContain('offline lacks kubeadm, kubelet, kubectl');
     expect(said).toContain('cp1 has no interface bond7');
+    expect(said).toMatch(/The virtual address \S+ is in use, by (?:\w\w:){5}/);
     expect(said).toContain('Port 6443 of cp1 is in use');
     expect(await host('cp1').sh('find /etc -name "*cadastre*"')).toBe('');
   });

@@ -84,6 +84,12 @@ describeWith([...SITE_NEEDS, 'kubectl', 'helm', 'curl'], 'a cluster on SSH hosts
     expect(changes(await operator.up())).toBe(0);
   });
 
+  it('has the routes that a link took with it set again', async () => {
+    await host('cp1').sh('ip route flush proto 77');
+    expect(changes(await operator.up('--to', 'bootstrap'))).toBe(1);
+    expect(await host('cp1').sh('ip route')).toContain(`via ${host('w1').address}`);
+  });
+
   it('has a lost kubeconfig fetched again', async () => {
     rmSync(operator.kubeconfig);
     const { steps } = await operator.up('--missing', '--to', 'bootstrap');

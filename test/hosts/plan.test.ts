@@ -115,6 +115,19 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
       });
     });
 
+    const answered = { address_holder: '02:00:00:00:00:01' };
+    const balancing = (more: object) => control(['cp1', 'cp2'], more);
+    it.each([
+      ['in a new cluster', { cp1: answered }, [], true],
+      ['in a cluster that gains a balancer', { cp1: control(['cp1']), cp2: answered }, [], true],
+      ['after an init that was cut short', { cp1: { keepalived: true }, cp2: answered }, [], false],
+      ['beside a balancer of its own', { cp1: balancing({ kube_vip: true }), cp3: answered }, [], false],
+      ['beside a member that is silent', { cp1: balancing({}), cp2: SILENT, cp3: answered }, ['cp2'], false],
+    ])('judges a virtual address that answers %s', (_, hosts, retire, isRefused) => {
+      const refusal = expect.stringContaining('192.0.2.100 is in use, by 02:00:00:00:00:01');
+      expect(decide(hosts, { network, retire }).problems).toEqual(isRefused ? [refusal] : []);
+    });
+
     it("leaves an external balancer's name to DNS when it has no address", () => {
       const external = { control_plane_endpoint: 'api.example.test', control_plane_lb: { mode: 'external' } };
       const plan = planOf({ cp1: { resolved: { 'api.example.test': '192.0.2.200' } } }, { network: external });

@@ -1,7 +1,7 @@
 """Runs on a host, changes nothing, and prints as JSON all that the playbooks decide from.
 
-One round trip in place of fact gathering. Its argument is JSON: `port`, `names` to resolve, `disks` to look at, and
-whether to look for `ceph`.
+One round trip in place of fact gathering. Its argument is JSON: `port`, `names` to resolve, `disks` to look at,
+whether to look for `ceph`, and the `virtual_address` that this host may come to hold.
 """
 
 from __future__ import annotations
@@ -35,6 +35,8 @@ OTHER_DISTRIBUTIONS = ["/var/lib/rancher/k3s", "/var/lib/rancher/rke2", "/var/li
 # Without it, swap that is off now may be back after a reboot.
 SWAP_MASK = "/etc/systemd/system/swap.target"
 CAP_SYS_RESOURCE = 24
+# The bridge role marks its routes with it.
+BRIDGE_PROTOCOL = "77"
 
 
 def read(path: str) -> str:
@@ -89,6 +91,7 @@ def machine() -> Facts:
 def network(names: list[str]) -> Facts:
     links = json.loads(run("ip", "-json", "-4", "address", "show", "scope", "global") or "[]")
     routes = json.loads(run("ip", "-json", "-4", "route", "show", "default") or "[]")
+    pod_routes = json.loads(run("ip", "-json", "-4", "route", "show", "proto", BRIDGE_PROTOCOL) or "[]")
     listening = re.findall(r":(\w{4}) \w+:0000 0A ", read("/proc/net/tcp") + read("/proc/net/tcp6"))
     return {
         "ports": sorted({int(port, 16) for port in listening}),
@@ -100,9 +103,21 @@ def network(names: list[str]) -> Facts:
         ],
         "interfaces": [name for _, name in socket.if_nameindex()],
         "default_interface": next((route.get("dev") for route in routes), None),
+        "pod_routes": [route["dst"] for route in pod_routes],
         "hosts_files": ["/etc/hosts", *glob.glob("/etc/cloud/templates/hosts.debian.tmpl")],
         "resolved": {name: resolve(name) for name in names},
     }
+
+
+def neighbour_at(address: str, port: int) -> str | None:
+    """The hardware address of what answers there. ARP alone shows nothing, since some networks answer it for all."""
+    try:
+        socket.create_connection((address, port), timeout=1).close()
+    except ConnectionRefusedError:
+        pass
+    except OSError:
+        return None
+    return match(r"lladdr (\S+)", run("ip", "neighbour", "show", "to", address))
 
 
 def installation() -> Facts:
@@ -168,6 +183,8 @@ def main() -> None:
     asked = json.loads(sys.argv[1])
     facts = {**machine(), **network(asked["names"]), **installation()}
     disks = {path: disk(path) for path in asked["disks"]}
+    virtual = asked["virtual_address"]
+    facts["address_holder"] = neighbour_at(virtual, asked["port"]) if virtual and not facts["joined"] else None
     print(json.dumps({**facts, "cluster": cluster(asked["port"], asked["ceph"]), "disks": disks}))
 
 

@@ -36,8 +36,12 @@ def survey_request(topology: Data, name: str, ansible_host: str) -> Data:
     network = topology["network"]
     node = next(node for node in topology["nodes"] if node["name"] == name)
     names = [ansible_host, network.get("control_plane_endpoint")]
+    virtual = network.get("control_plane_lb", {}).get("mode") not in (None, "external")
+    # A bench has its network to itself.
+    may_hold = virtual and "control" in node["roles"] and topology["target_kind"] != "lima"
     return {
         "port": network["control_plane_port"],
+        "virtual_address": shared_address(network) if may_hold else None,
         "names": [name for name in names if name],
         "disks": data_disks(node),
         "ceph": "ceph" in topology["layers"],

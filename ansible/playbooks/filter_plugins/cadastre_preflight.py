@@ -130,6 +130,19 @@ def endpoint_problems(plan: Data) -> Problems:
             )
 
 
+def virtual_address_problems(plan: Data) -> Problems:
+    """Two machines that announce one address take each other's traffic."""
+    hosts = plan["hosts"].values()
+    # A host that does not answer may be the holder, if it is a member.
+    may_be_ours = any(host["keepalived"] or host["kube_vip"] if host["answers"] else not plan["init"] for host in hosts)
+    holder = next((host["address_holder"] for host in usable_hosts(plan) if host["address_holder"]), None)
+    if holder and not may_be_ours:
+        yield (
+            f"The virtual address {plan['endpoint']['address']} is in use, by {holder}. "
+            "Free it, or set network.control_plane_lb.ip to another."
+        )
+
+
 def version_problems(wanted: str | None, running: str | None) -> Problems:
     if wanted and minor(wanted) < OLDEST_MINOR:
         yield f"Kubernetes {wanted} is too old to install. Set kubernetes.version to 1.{OLDEST_MINOR} or later."
@@ -216,6 +229,7 @@ def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
             yield f"network.{key} is IPv6, and the built-in installer makes IPv4 clusters. Choose an IPv4 subnet."
     yield from address_problems(plan, network)
     yield from endpoint_problems(plan)
+    yield from virtual_address_problems(plan)
     yield from version_problems(plan["version"], (plan["cluster"] or {}).get("version"))
     yield from cluster_problems(plan, network)
     if cadastre["installs_ceph"]:

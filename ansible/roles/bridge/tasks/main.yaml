@@ -18,12 +18,13 @@
     mode: "0644"
   register: bridge_routes
 
+# The kernel drops a link's routes when it goes down.
 - name: Set them
   ansible.builtin.systemd_service:
     name: cadastre-routes
     daemon_reload: "{{ bridge_routes.changed }}"
     enabled: true
-    state: "{{ 'restarted' if bridge_routes.changed else 'started' }}"
+    state: "{{ 'restarted' if bridge_routes.changed or bridge_unrouted | length > 0 else 'started' }}"
 
 # containerd makes this folder when it starts.
 - name: Configure the bridge
