@@ -9,6 +9,11 @@ import { KUBESPRAY } from './inventories.ts';
 const FILE = 'topologies/prod.yaml';
 const SMALL = '[masters]\ncp1\n[nodes]\nw1\n';
 
+/** The arguments with which `ansible` evaluates a message on some hosts, and connects to none. */
+function printing(msg: string, inventory: string, hosts: string) {
+  return ['-i', inventory, hosts, '-c', 'local', '-m', 'debug', '-a', JSON.stringify({ msg })];
+}
+
 /** What a playbook sees on each node: its variables, evaluated, and some groups in order. */
 async function seenBy(repo: Workspace, inventory: string) {
   const names = [
@@ -25,17 +30,7 @@ async function seenBy(repo: Workspace, inventory: string) {
   ];
   const values = names.map((name) => `${name} | default('unset')`);
   const msg = `<{{ [inventory_hostname, ${values}, groups.etcd, groups.kube_node, groups.calico_rr] | to_json | b64encode }}>`;
-  const { stdout } = await repo.run('ansible', [
-    '-i',
-    inventory,
-    'k8s_cluster',
-    '-c',
-    'local',
-    '-m',
-    'debug',
-    '-a',
-    JSON.stringify({ msg }),
-  ]);
+  const { stdout } = await repo.run('ansible', printing(msg, inventory, 'k8s_cluster'));
   return [...String(stdout).matchAll(/<([\w+/=]+)>/g)].map(([, text]) => Buffer.from(text, 'base64').toString()).sort();
 }
 
@@ -105,17 +100,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     await repo.cadastre('generate');
     const msg =
       "{{ [ports[80], ports[443][true], ports[443].dir, ports[443]['7'], texts['80'], vlans[0][-1]] | string }}";
-    const ask = [
-      '-i',
-      'generated/prod/inventory.yaml',
-      'w1',
-      '-c',
-      'local',
-      '-m',
-      'debug',
-      '-a',
-      JSON.stringify({ msg }),
-    ];
+    const ask = printing(msg, 'generated/prod/inventory.yaml', 'w1');
     repo.write({ group_vars: null, host_vars: null });
     expect((await repo.run('ansible', ask)).stdout).toContain(`[\\"it's\\", [2.0, None], '/opt', {}, 'a', 'x']`);
   });
