@@ -33,8 +33,9 @@ function topologyLines(topology: TopologyReview, proof: Freshness | undefined, p
   const { name, file, risk, status, changes, steps } = topology;
   const stepNames = steps.map((step) => (step.added && status !== 'added' ? `${step.name} (new)` : step.name));
   const identity = identitySentence(topology);
+  const quiet = topology.fingerprint ? 'no change' : 'unknown';
   return [
-    `${palette.bold(printable(name))} (${printable(file)}): ${paints[risk](risk === 'none' ? 'no change' : risk)}`,
+    `${palette.bold(printable(name))} (${printable(file)}): ${paints[risk](risk === 'none' ? quiet : risk)}`,
     ...foldChanges(changes).map((change) => row(change.risk, change.message, paints[change.risk])),
     ...(changes.length === 0 ? [`  ${quietReason(topology)}`] : []),
     ...(steps.length > 0 && risk !== 'none' ? [row('steps', stepNames.join(' → '))] : []),

@@ -81,6 +81,12 @@ it.each(['topologies/leak.yaml', 'cadastre.yaml', 'generated/prod/inventory.yaml
   },
 );
 
+it('does not say "no change" of a topology that it cannot read', async () => {
+  const repo = repository();
+  repo.write({ [PROD]: 'nodes: [\n' });
+  expect((await repo.cadastre('review', '--base', 'main')).stdout).toContain(`(${PROD}): unknown`);
+});
+
 it('colours only when asked or on a terminal', async () => {
   const repo = repository();
   const run = async (env = {}) => (await repo.run(process.execPath, [CLI, 'review', '--base', 'main'], { env })).stdout;
