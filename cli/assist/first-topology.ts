@@ -3,8 +3,9 @@ import { resolve } from 'node:path';
 import { requireOpen } from '../../core/adopt/sources.ts';
 import { adopt } from '../commands/adopt.ts';
 import { discover } from '../commands/discover.ts';
+import { generate } from '../commands/generate.ts';
 import { init } from '../commands/init.ts';
-import { askChoice, askText } from '../prompt.ts';
+import { askChoice, askText, confirmChange } from '../prompt.ts';
 import type { Shell } from '../shell.ts';
 
 /** What the assistant is about. With no `name`, the repository's own choice of topology counts. */
@@ -33,7 +34,15 @@ export async function firstTopology(shell: Shell, kubeconfig?: string): Promise<
   if (start === 'adopt') requireOpen(resolve(shell.cwd, source));
   const output = await askPath(shell, 'Which file to write?', 'topologies/prod.yaml');
   await (start === 'adopt' ? adopt(shell, [source], { output }) : discover(shell, { output, kubeconfig: source }));
+  if (start === 'adopt') await finishAdoption(shell, output);
   return { name: output, kubeconfig: start === 'adopt' ? kubeconfig : source };
+}
+
+/** The two commands that `adopt` names as the next. */
+async function finishAdoption(shell: Shell, file: string): Promise<void> {
+  if (!(await confirmChange(shell, 'Generate its inventory, and set up the workflows?', false))) return;
+  await generate(shell, [file], {});
+  await init(shell, undefined, {});
 }
 
 async function askPath(shell: Shell, question: string, fallback?: string): Promise<string> {

@@ -123,11 +123,14 @@ describeWith([...KUBERNETES, 'kubectl', 'ansible-playbook', 'python3'], 'the ass
     await terminal.answer('Where do we start?', KEYS.enter);
     await terminal.answer('Where is the inventory?', `~/repo/hosts${KEYS.enter}`);
     await terminal.answer('Which file to write?', KEYS.enter);
+    await terminal.answer('Generate its inventory', 'y');
+    await terminal.answer('Which GitHub workflows?', KEYS.enter);
     await terminal.answer(QUESTION, KEYS.up + KEYS.enter);
     const { exitCode, screen, raw } = await terminal.finished();
     expect(screen).toContain('Next: Set "kubeconfig" in the topology');
     expect(raw).toMatch(COLOUR);
     expect(exitCode).toBe(0);
-    expect(repo.has('topologies/prod.yaml')).toBe(true);
+    expect(repo.has('generated/prod/inventory.yaml')).toBe(true);
+    expect(repo.has('.github/workflows/cadastre-review.yaml')).toBe(true);
   });
 });
