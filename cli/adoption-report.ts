@@ -9,7 +9,7 @@ import { findingLines, sectionLines } from './format.ts';
 const STRANGERS =
   'If one is a node, name it and the other workers with --worker. Keep the rest in an inventory of their own, for a second -i.';
 const LOCALHOST =
-  'The generated inventory also holds localhost. A play on "all" that is for nodes alone wants "cloud".';
+  'The generated inventory also holds localhost, which gets the topology\'s vars. A play on "all" that is for nodes alone wants "cloud".';
 
 export function adoptionLines(adoption: Adoption, palette: Colors): string[] {
   const { roles, groups, differences, gained, unproved, omitted, notes, findings } = adoption;

@@ -1,12 +1,14 @@
+import { resolve } from 'node:path';
 import { CONFIG_FILE } from '../config/config.ts';
 import { CadastreError } from '../errors.ts';
 import type { FileEdit } from '../files/tree.ts';
-import { type Finding, formatFinding, isError } from '../findings/finding.ts';
+import { errorMessages, type Finding } from '../findings/finding.ts';
 import { builtInFiles } from '../generate/built-in.ts';
 import { Git } from '../git/git.ts';
 import type { Repository } from '../repository/repository.ts';
 import { readTopologyFile } from '../repository/topology-file.ts';
 import { schemaCopy, schemaLine } from '../scaffold/editor-schema.ts';
+import { quote } from '../text.ts';
 import { isTopologyName, nameFromFile, tidyName } from '../topology/names.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { ReaderOptions } from './ask.ts';
@@ -16,11 +18,19 @@ import { groupsByRole, type RoleGroups } from './groups.ts';
 import { type Member, membersOf } from './members.ts';
 import { neighboursOf, sharingNotes, wouldWiden } from './neighbours.ts';
 import { caveatsOf, type Omission, omissionsOf, readingNotes } from './omissions.ts';
+import { compareBesidePlaybooks } from './playbook-folders.ts';
 import { type Difference, differencesBetween, reorderedGroups } from './proof.ts';
 import { readGenerated, readInventory } from './reader.ts';
 import { roleDefaults } from './role-defaults.ts';
 import { findRoleSources, type RoleSources } from './roles.ts';
-import { brokenReferences, datesAsText, gainedVariables, outrankedDefaults, type Unproved } from './unproved.ts';
+import {
+  brokenReferences,
+  changedListings,
+  datesAsText,
+  gainedVariables,
+  outrankedDefaults,
+  type Unproved,
+} from './unproved.ts';
 
 export interface AdoptRequest {
   /** Files or folders, as Ansible takes them after `-i`. */
@@ -48,6 +58,8 @@ export interface Adoption {
   readonly notes: readonly string[];
 }
 
+const MOST_ERRORS = 10;
+
 /** Turns an inventory into a topology, and proves it under Ansible. It writes nothing to the repository. */
 export async function adopt(repository: Repository, request: AdoptRequest, options: ReaderOptions): Promise<Adoption> {
   const { file, inRepository } = request;
@@ -71,13 +83,23 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
   const draft = draftTopology({ name: chooseName(repository, file, members), file, inventory, members, config });
   const text = (inRepository ? schemaLine('topology', file) : '') + draft;
   const { topology, findings } = readTopologyFile(file, Buffer.from(text), config);
-  if (!topology) {
-    const errors = findings.filter(isError).slice(0, 10).map(formatFinding);
-    throw new CadastreError('The inventory does not make a valid topology.', ['It would have:', ...errors].join('\n'));
-  }
+  if (!topology) throw invalidTopology(findings, members);
 
-  const generated = await readGenerated(builtInFiles(topology, config), options);
+  const files = builtInFiles(topology, config);
+  const generated = await readGenerated(files, options);
   const gained = gainedVariables(generated, members);
+  const differences = differencesBetween(inventory, generated, members);
+  const beside = await compareBesidePlaybooks({
+    root: options.cwd,
+    sources: request.sources.map((source) => resolve(options.cwd, source)),
+    members,
+    gained,
+    differing: differences.filter(({ kind }) => kind === 'variable').map(({ subject }) => subject),
+    readBoth: async (playbookFolder) => [
+      (await readInventory(request.sources, { ...options, readsIgnored, playbookFolder })).inventory,
+      await readGenerated(files, { ...options, playbookFolder }),
+    ],
+  });
   return {
     text,
     topology,
@@ -85,12 +107,14 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
     edits: inRepository ? await repositoryEdits(repository, groups) : [],
     roles,
     groups,
-    differences: differencesBetween(inventory, generated, members),
+    differences: [...differences, ...beside.differences],
     gained,
     unproved: [
       ...outrankedDefaults(gained, roleDefaults(options.cwd)),
       ...brokenReferences(inventory, members),
+      ...changedListings(inventory, members),
       ...datesAsText(members),
+      ...beside.unproved,
     ],
     omitted: omissionsOf(reading, members),
     notes: [
@@ -99,6 +123,15 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
       ...readingNotes(reading),
     ],
   };
+}
+
+function invalidTopology(findings: readonly Finding[], members: readonly Member[]): CadastreError {
+  const errors = errorMessages(findings).slice(0, MOST_ERRORS);
+  const renames = members
+    .filter(({ host, name }) => host !== name && errors.some((error) => error.includes(quote(name))))
+    .map(({ host, name }) => `${quote(name)} is the inventory's ${quote(host)}.`);
+  const remedy = ['Mend the inventory, then try again:', ...errors, ...renames].join('\n  ');
+  return new CadastreError('The inventory does not make a valid topology.', remedy);
 }
 
 /** The `stack_id` that the playbooks already know, else the file's name. */

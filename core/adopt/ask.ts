@@ -10,13 +10,20 @@ export interface ReaderOptions {
   readonly cwd: string;
   readonly env: Environment;
   readonly signal?: AbortSignal;
+  /** A folder whose group_vars and host_vars count too, as those beside a playbook do. */
+  readonly playbookFolder?: string;
 }
 
 export type Ask = (program: string, ...args: string[]) => Promise<{ stdout: string; warnings: readonly string[] }>;
 
 export class UnreadableInventory extends CadastreError {
-  constructor(remedy: string) {
+  /** What Ansible said, and any other hints. */
+  readonly causes: readonly string[];
+
+  constructor(causes: readonly string[]) {
+    const remedy = ['Mend it, then try again. Ansible says:', ...causes].join('\n  ');
     super('Ansible cannot read the whole inventory, so nothing is adopted.', remedy);
+    this.causes = causes;
   }
 }
 
@@ -25,7 +32,8 @@ const INSTALL = 'Install ansible-core: Cadastre reads an inventory through Ansib
 const DROPPED_A_PART = /^Skipping /;
 
 /** Runs Ansible's programs on some sources. What it only half parses is an `UnreadableInventory`. */
-export function asker(sources: readonly string[], scratch: string, { cwd, env, signal }: ReaderOptions): Ask {
+export function asker(sources: readonly string[], scratch: string, options: ReaderOptions): Ask {
+  const { cwd, env, signal, playbookFolder } = options;
   // It takes the place of whatever password is configured, so that nothing can be decrypted.
   const password = join(scratch, 'no-password');
   writeFileSync(password, 'none\n');
@@ -46,7 +54,7 @@ export function asker(sources: readonly string[], scratch: string, { cwd, env, s
   // With no folder of playbooks named, Ansible would mix in the group_vars of the working directory.
   const places = [
     '--playbook-dir',
-    mkdtempSync(join(scratch, 'plays-')),
+    playbookFolder ?? mkdtempSync(join(scratch, 'plays-')),
     ...sources.flatMap((path) => ['-i', spelt(path)]),
   ];
   return async (name, ...args) => {
@@ -60,8 +68,7 @@ export function asker(sources: readonly string[], scratch: string, { cwd, env, s
     const warnings = messagesIn(stderr.join('\n'), scratch);
     const fatal = exitCode === 0 ? warnings.filter((message) => DROPPED_A_PART.test(message)) : warnings;
     if (exitCode === 0 && fatal.length === 0) return { stdout: stdout.join('\n'), warnings };
-    const said = fatal.length > 0 ? fatal : stderr.slice(-1);
-    throw new UnreadableInventory(['Mend it, then try again. Ansible says:', ...said].join('\n  '));
+    throw new UnreadableInventory(fatal.length > 0 ? fatal : stderr.slice(-1));
   };
 }
 

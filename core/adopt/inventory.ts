@@ -12,6 +12,8 @@ export interface Inventory {
   readonly groups: ReadonlyMap<string, Group>;
   /** The variables of `all`. */
   readonly vars: Variables;
+  /** For each host, the names of the variables that it sets itself. */
+  readonly ownVariables: ReadonlyMap<string, readonly string[]>;
   /** For each host, the variables in which a key that was a number or a boolean is now text. */
   readonly retyped: ReadonlyMap<string, readonly string[]>;
 }
@@ -65,6 +67,7 @@ export function parseInventory(listed: string, { exported, order = [], keyTypes 
     hosts: new Map(carried.map(({ host, vars }) => [host, vars])),
     groups: new Map(groups.map(({ name, vars }) => [name, { ...contentsOf(name, listing), vars }])),
     vars: varsOf('all'),
+    ownVariables: namesByHost(origins.get('_meta')?.hostvars),
     retyped: new Map(carried.map(({ host, retyped }) => [host, retyped])),
   };
 }
@@ -72,6 +75,11 @@ export function parseInventory(listed: string, { exported, order = [], keyTypes 
 /** The site's groups that a topology can hold under their own names. */
 export function siteGroups({ groups }: Inventory): [string, Group][] {
   return [...groups].filter(([name]) => checkGroupName(name) === undefined);
+}
+
+function namesByHost(hostVars: unknown): Map<string, string[]> {
+  const hosts = Object.entries(isMapping(hostVars) ? hostVars : {});
+  return new Map(hosts.map(([host, vars]) => [host, Object.keys(isMapping(vars) ? vars : {})]));
 }
 
 function parseListing(json: string): Listing {

@@ -13,6 +13,7 @@ export interface Omission {
 }
 
 const KEEP = 'Keep it under the same folder names beside your playbooks, where Ansible reads it with any inventory.';
+const UNMASK = 'If it overrides a variable that was carried, delete that one from the topology.';
 
 export function omissionsOf(
   { inventory, sealed, ignored, entries }: InventoryReading,
@@ -29,10 +30,14 @@ export function omissionsOf(
     subject,
     message: `${subject} ${why} ${KEEP}`,
   });
+  const unread = (subject: string, why: string): Omission => {
+    const omission = file(subject, why);
+    return { ...omission, message: `${omission.message} ${UNMASK}` };
+  };
   return [
     ...others.flatMap((host) => hostOmission(inventory, host)),
-    ...sealed.map((path) => file(path, 'is encrypted as a whole, and was not opened.')),
-    ...ignored.map((path) => file(path, 'is ignored by git, as any copy should be, and was not read.')),
+    ...sealed.map((path) => unread(path, 'is encrypted as a whole, and was not opened.')),
+    ...ignored.map((path) => unread(path, 'is ignored by git, as any copy should be, and was not read.')),
     ...entries.flatMap((entry) => {
       // A playbook can still bring it into play, with `group_by`, `add_host` or the implicit localhost.
       if (!entry.claimed)
@@ -60,9 +65,9 @@ export function caveatsOf(members: readonly Member[], reordered: readonly string
 }
 
 export function readingNotes({ supplied, copied, warnings }: InventoryReading): string[] {
-  // Ansible goes on reading variable files that lie beside a playbook, and ranks them above the generated ones.
+  // Ansible goes on reading variable files that lie beside a playbook, and ranks some above the generated ones.
   const danger =
-    'Old files that lie beside your playbooks outrank the topology: delete what was carried once you switch.';
+    'Old files that lie beside your playbooks can outrank the topology: delete what was carried once you switch.';
   return [
     ...noteOn(
       supplied,

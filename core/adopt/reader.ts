@@ -3,8 +3,9 @@ import { join, relative, resolve } from 'node:path';
 import { readDiskFile } from '../files/disk.ts';
 import { inScratch } from '../files/scratch.ts';
 import { applyEdits } from '../files/write.ts';
-import { findingsIn, formatFinding } from '../findings/finding.ts';
+import { findingsIn } from '../findings/finding.ts';
 import type { GeneratedFile } from '../generate/built-in.ts';
+import { listOf } from '../text.ts';
 import { parseYaml } from '../yaml/parse.ts';
 import { writeYaml } from '../yaml/write.ts';
 import { type Ask, asker, type ReaderOptions, UnreadableInventory } from './ask.ts';
@@ -32,6 +33,7 @@ export interface InventoryReading {
 
 // Often ignored, and never read by Ansible.
 const BACKUP = /(?:~|\.(?:bak|orig))$/;
+const NAMES_A_FILE = /\bOrigin: |\bFailed to parse\b|\bUnable to parse\b|^Skipping /;
 
 type Listing = Pick<InventoryReading, 'inventory' | 'warnings'>;
 
@@ -46,8 +48,7 @@ export function readInventory(
     const { readable, sealed, open } = withoutPrivateFiles(paths, ignored, scratch);
     const read = (...more: string[]): Promise<Listing> =>
       list(asker([...readable, ...more], scratch, options)).catch((error: unknown) => {
-        if (error instanceof UnreadableInventory) requireWellFormed(open, options.cwd);
-        throw error;
+        throw error instanceof UnreadableInventory ? withSuspects(error, open, options.cwd) : error;
       });
 
     let listing = await read();
@@ -74,6 +75,8 @@ export function readGenerated(files: readonly GeneratedFile[], options: ReaderOp
     const edits = files.map(({ path, text }) => ({ path, content: Buffer.from(text) }));
     applyEdits(scratch, edits);
     const ask = asker([join(scratch, 'inventory.yaml')], scratch, options);
+    // Generated files have no keys but text, so one listing does for them alone.
+    if (options.playbookFolder) return (await list(ask)).inventory;
     return parseInventory((await ask('ansible-inventory', '--list')).stdout);
   });
 }
@@ -115,11 +118,14 @@ function writeGroups(groups: ReadonlyMap<string, readonly string[]>, scratch: st
 }
 
 /** Ansible does not always say which file of variables has the mistake that stopped it. */
-function requireWellFormed(folders: readonly string[], cwd: string): void {
-  const mistakes = folders
+function withSuspects(error: UnreadableInventory, folders: readonly string[], cwd: string): UnreadableInventory {
+  if (error.causes.some((cause) => NAMES_A_FILE.test(cause))) return error;
+  const suspects = folders
     .flatMap((folder) => filesUnder(folder))
     .filter(isVariableFile)
     .flatMap((file) => findingsIn(relative(cwd, file), parseYaml(readDiskFile(file)), []))
-    .filter(({ rule }) => rule === 'yaml-syntax');
-  if (mistakes.length > 0) throw new UnreadableInventory(['Mend these:', ...mistakes.map(formatFinding)].join('\n'));
+    .filter(({ rule }) => rule === 'yaml-syntax')
+    .map(({ file, line, column }) => `${file}:${line}:${column}`);
+  if (suspects.length === 0) return error;
+  return new UnreadableInventory([...error.causes, `It names no file. Look at ${listOf(suspects)}.`]);
 }

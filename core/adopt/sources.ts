@@ -1,5 +1,5 @@
 import { cpSync, readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { CadastreError } from '../errors.ts';
 import { readDiskFile, statIfAny } from '../files/disk.ts';
 
@@ -32,6 +32,16 @@ export function withoutPrivateFiles(sources: readonly string[], ignored: readonl
     if (!withheld.has(file)) cpSync(file, copyOf(file), { dereference: true });
   }
   return { readable: sources.map(copyOf), sealed, open };
+}
+
+/** Copies a folder's group_vars and host_vars, but for the files that are encrypted as a whole. Returns those. */
+export function copyOpenVariables(folder: string, copy: string): string[] {
+  const files = variableFolders([folder]).flatMap((path) => filesUnder(path));
+  const sealed = files.filter(isSealed);
+  for (const file of files) {
+    if (!sealed.includes(file)) cpSync(file, join(copy, relative(folder, file)), { dereference: true });
+  }
+  return sealed;
 }
 
 /** Refuses a source that is not there, or is encrypted. */

@@ -5,12 +5,16 @@ import type { Member } from './members.ts';
 
 /** A variable that a playbook may see with another value, although the two inventories spell it alike. */
 export interface Unproved {
-  readonly kind: 'default' | 'reference' | 'date';
+  readonly kind: 'default' | 'reference' | 'date' | 'file';
   readonly subject: string;
   readonly message: string;
 }
 
 const LOOKUP = /\b(hostvars|groups)(?:\s*(?:\[|\.get\()\s*['"]([^'"]+)['"]|\.(\w+))/g;
+const ALL_HOSTS =
+  /\bgroups(?:\s*(?:\[|\.get\()\s*['"]all['"]|\.all\b)|\bin\s+hostvars(?![\w.[])|\bhostvars(?:\s*\||\.(?:keys|values|items)\b)/;
+// A test for one group by name has the same answer among more groups.
+const ALL_GROUPS = /\bgroup_names\b(?<!['"]\s+(?:not\s+)?in\s+group_names)/;
 const DATE = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d[\d.:+-]*)?$/;
 
 /** The variables that some node has only under the generated inventory. */
@@ -52,6 +56,22 @@ export function brokenReferences(before: Inventory, members: readonly Member[]):
     subject,
     message: `${quote(subject)} reads ${listOf([...lookups])}. With a host left out or renamed, it fails or has another value: give Ansible that host with a second -i, or write the value out.`,
   }));
+}
+
+/** The expressions that list every host, or all of a host's groups. Cadastre adds to both. */
+export function changedListings(before: Inventory, members: readonly Member[]): Unproved[] {
+  const listingsIn = (leaf: unknown): string[] => {
+    const text = leaf instanceof Tagged ? leaf.text : '';
+    return [
+      ...(ALL_HOSTS.test(text) && !before.hosts.has('localhost')
+        ? ['lists every host, and localhost is now one. Use groups.cloud for the nodes.']
+        : []),
+      ...(ALL_GROUPS.test(text) ? ["reads group_names, which now has Cadastre's groups too. Leave those out."] : []),
+    ];
+  };
+  return [...foundIn(members, listingsIn)].flatMap(([subject, problems]) =>
+    [...problems].map((problem): Unproved => ({ kind: 'reference', subject, message: `${quote(subject)} ${problem}` })),
+  );
 }
 
 /** Ansible lists a date as it does a text that looks like one. */

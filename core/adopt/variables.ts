@@ -26,23 +26,7 @@ export const RESERVED = ['stack_id', 'target_kind', 'storage_backend', 'cadastre
 
 /** Keeps each variable as high as the inventory had it. A node gets whatever that would leave different. */
 export function layOutVariables(inventory: Inventory, nodes: readonly Placed[], groups: RoleGroups): Layout {
-  const futureGroups = new Map(nodes.map((node) => [node.member, variableGroupsOf(node, { groups })]));
-  // A host that is left out comes back with a second -i, and would get whatever moves to `all`.
-  const isWhole = inventory.hosts.size === nodes.length;
-  let vars = inventory.vars;
-  const group_vars: Record<string, Variables> = {};
-  for (const [name, group] of inventory.groups) {
-    const own = without(group.vars, RESERVED);
-    const receivers = [...futureGroups].filter(([, future]) => future.has(name)).map(([member]) => member);
-    const roles = Object.hasOwn(groups, name) ? groups[name] : undefined;
-    const isEveryRole = name === 'cloud' || (roles?.includes('control') && roles.includes('worker'));
-    if (isWhole && isEveryRole && nodes.every(({ member }) => member.groups.has(name))) {
-      vars = { ...vars, ...own };
-    } else if (Object.keys(own).length > 0 && (receivers.length > 0 || roles)) {
-      if (receivers.every((member) => member.groups.has(name))) group_vars[name] = own;
-    }
-  }
-
+  const { vars, group_vars } = sharedVariables(inventory, nodes, groups);
   const addressOf = addresser();
   const inheritedBy = inheritanceFrom(group_vars, { groups });
   return {
@@ -60,13 +44,56 @@ export function layOutVariables(inventory: Inventory, nodes: readonly Placed[], 
   };
 }
 
+function sharedVariables(inventory: Inventory, nodes: readonly Placed[], groups: RoleGroups): Omit<Layout, 'nodes'> {
+  const futureGroups = new Map(nodes.map((node) => [node.member, variableGroupsOf(node, { groups })]));
+  // A host that is left out comes back with a second -i, and would get whatever moves to `all`.
+  const isWhole = inventory.hosts.size === nodes.length;
+  // So does localhost, which must keep its own values and its own way of running tasks.
+  const mayMove = (key: string): boolean => !key.startsWith('ansible_') && !Object.hasOwn(inventory.vars, key);
+  const overridden = overriddenVariables(inventory, nodes);
+  let vars = inventory.vars;
+  const group_vars: Record<string, Variables> = {};
+  for (const [name, group] of inventory.groups) {
+    const own = without(group.vars, [...RESERVED, ...(overridden.get(name) ?? [])]);
+    const roles = Object.hasOwn(groups, name) ? groups[name] : undefined;
+    const isEveryRole = name === 'cloud' || (roles?.includes('control') && roles.includes('worker'));
+    const isEveryNode = isWhole && isEveryRole && nodes.every(({ member }) => member.groups.has(name));
+    const staying = without(own, isEveryNode ? Object.keys(own).filter(mayMove) : []);
+    vars = { ...vars, ...without(own, Object.keys(staying)) };
+
+    const receivers = [...futureGroups].filter(([, future]) => future.has(name)).map(([member]) => member);
+    const isExact = (receivers.length > 0 || roles) && receivers.every((member) => member.groups.has(name));
+    if (isExact && Object.keys(staying).length > 0) group_vars[name] = staying;
+  }
+  return { vars, group_vars };
+}
+
+/**
+ * For each group, the variables whose value loses to that of a weaker group, as one in the inventory's file does to any
+ * in group_vars. In a topology it would win, on the next node.
+ */
+function overriddenVariables({ groups, ownVariables }: Inventory, nodes: readonly Placed[]): Map<string, string[]> {
+  const overridden = new Map<string, string[]>();
+  const settled = new Map(nodes.map(({ member }) => [member, new Set(ownVariables.get(member.host))]));
+  for (const [name, { vars }] of [...groups].reverse()) {
+    const inside = [...settled].filter(([member]) => member.groups.has(name));
+    const loses = (key: string): boolean =>
+      inside.some(([member, names]) => !names.has(key) && !isDeepStrictEqual(member.vars[key], vars[key]));
+    const lost = Object.keys(vars).filter(loses);
+    overridden.set(name, lost);
+    for (const key of Object.keys(without(vars, lost))) for (const [, names] of inside) names.add(key);
+  }
+  return overridden;
+}
+
 /** The variables that `others` lacks, or has with another value. */
 export function unlike(vars: Variables, others: Variables): Variables {
   return Object.fromEntries(Object.entries(vars).filter(([name, value]) => !isDeepStrictEqual(value, others[name])));
 }
 
 function without(vars: Variables, names: readonly string[]): Variables {
-  return Object.fromEntries(Object.entries(vars).filter(([name]) => !names.includes(name)));
+  const unwanted = new Set(names);
+  return Object.fromEntries(Object.entries(vars).filter(([name]) => !unwanted.has(name)));
 }
 
 /** Gives a node its `ansible_host` key, where the key can hold the value. Any other stays a variable. */

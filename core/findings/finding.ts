@@ -61,6 +61,11 @@ export function formatFinding({ file, line, column, severity, message, rule }: F
   return printable(`${file}:${line}:${column}: ${severity}: ${message} [${rule}]`.replaceAll('\n', ' '));
 }
 
+/** The errors of a file that is never written, whose line numbers would lead nowhere. */
+export function errorMessages(findings: readonly Finding[]): string[] {
+  return findings.filter(isError).map(({ message }) => message.replace(/ \(line \d+\)/g, ''));
+}
+
 /** The remedy of a refusal that findings caused. */
 export function fixFirst(findings: readonly Finding[]): string {
   return ['Fix these first:', ...findings.slice(0, MOST_SHOWN).map(formatFinding)].join('\n');

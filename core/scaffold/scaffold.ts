@@ -3,7 +3,7 @@ import { CONFIG_FILE, type Config } from '../config/config.ts';
 import { CadastreError } from '../errors.ts';
 import { lstatIfAny } from '../files/disk.ts';
 import type { FileEdit } from '../files/tree.ts';
-import { type Finding, isError } from '../findings/finding.ts';
+import { errorMessages, type Finding } from '../findings/finding.ts';
 import type { GeneratedFile } from '../generate/built-in.ts';
 import { ACTIVE_FILE } from '../repository/repository.ts';
 import type { Checkout } from '../repository/select.ts';
@@ -76,14 +76,9 @@ export function isTaken({ topologies }: Checkout, name: string): boolean {
 
 /** What keeps some answers from being a valid topology. */
 export function answerProblems(answers: Answers, config: Config): string[] {
-  return problemsAmong(
+  return errorMessages(
     readTopologyFile(ACTIVE_FILE, Buffer.from(newTopologyText(ACTIVE_FILE, answers)), config).findings,
   );
-}
-
-/** The file is never written, so its line numbers would lead nowhere. */
-function problemsAmong(findings: readonly Finding[]): string[] {
-  return findings.filter(isError).map(({ message }) => message.replace(/ \(line \d+\)/g, ''));
 }
 
 function newTopology(checkout: Checkout, name: string, answers: Answers): NewTopology {
@@ -93,7 +88,7 @@ function newTopology(checkout: Checkout, name: string, answers: Answers): NewTop
   const path = owner && !owner.example ? owner.file : placeFor(name, checkout.config);
   const text = newTopologyText(path, answers);
   const { findings } = readTopologyFile(path, Buffer.from(text), checkout.config);
-  const errors = problemsAmong(findings);
+  const errors = errorMessages(findings);
   if (errors.length === 0) return { name, path, text, findings };
   throw new CadastreError('That would not be a valid topology.', ['Nothing was written.', ...errors].join('\n  '));
 }

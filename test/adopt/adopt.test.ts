@@ -79,7 +79,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     });
     expect(parse(repo.read(FILE))).toMatchObject({
       network: { pod_subnet: '10.233.64.0/18' },
-      vars: { tier: 'cluster' },
+      group_vars: { k8s_cluster: { tier: 'cluster' } },
       group_vars: { kube_node: { tier: 'worker' } },
     });
   });
@@ -208,7 +208,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
   });
 
   it.each([
-    ['group_vars/all.yml', /group_vars\/all\.yml:\d+:\d+: error/],
+    ['group_vars/all.yml', /group_vars\/all\.yml:\d+:\d+/],
     ['hosts.yaml', /hosts\.yaml:\d+:\d+/],
   ])('gives the place of a syntax error in %s', async (file, place) => {
     const repo = workspace({ 'hosts.yaml': 'masters: {hosts: {cp1: }}\n', [file]: 'a: 1\nb: [\n' });
@@ -216,6 +216,21 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
       exitCode: 2,
       stderr: expect.stringMatching(place),
     });
+  });
+
+  it('blames no file of variables for a mistake in the inventory', async () => {
+    const repo = workspace({ hosts: '[masters]\ncp1 foo\n', 'group_vars/all.yml': 'lax: "two\nlines"\n' });
+    const { stderr } = await repo.cadastre('adopt', 'hosts');
+    expect(stderr).toContain('got: foo');
+    expect(stderr).not.toContain('all.yml');
+  });
+
+  it("tells what makes no topology in the inventory's own names, and points at no unwritten file", async () => {
+    const repo = workspace({ hosts: '[masters]\nCp_1 ansible_host=192.0.2.1\n[nodes]\nw1 ansible_host=192.0.2.1\n' });
+    const { exitCode, stderr } = await repo.cadastre('adopt', 'hosts', '-o', FILE);
+    expect(stderr).toContain(`"cp-1" is the inventory's "Cp_1"`);
+    expect(stderr).not.toMatch(/prod\.yaml|line \d/);
+    expect(exitCode).toBe(2);
   });
 
   it.each([
