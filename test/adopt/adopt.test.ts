@@ -79,8 +79,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     });
     expect(parse(repo.read(FILE))).toMatchObject({
       network: { pod_subnet: '10.233.64.0/18' },
-      group_vars: { k8s_cluster: { tier: 'cluster' } },
-      group_vars: { kube_node: { tier: 'worker' } },
+      group_vars: { k8s_cluster: { tier: 'cluster' }, kube_node: { tier: 'worker' } },
     });
   });
 

@@ -119,7 +119,7 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
     const balancing = (more: object) => control(['cp1', 'cp2'], more);
     it.each([
       ['in a new cluster', { cp1: answered }, [], true],
-      ['in a cluster that gains a balancer', { cp1: control(['cp1']), cp2: answered }, [], true],
+      ['in a cluster that gains a balancer', { cp1: control(['cp1'], answered) }, [], true],
       ['after an init that was cut short', { cp1: { keepalived: true }, cp2: answered }, [], false],
       ['beside a balancer of its own', { cp1: balancing({ kube_vip: true }), cp3: answered }, [], false],
       ['beside a member that is silent', { cp1: balancing({}), cp2: SILENT, cp3: answered }, ['cp2'], false],

@@ -183,8 +183,8 @@ def main() -> None:
     asked = json.loads(sys.argv[1])
     facts = {**machine(), **network(asked["names"]), **installation()}
     disks = {path: disk(path) for path in asked["disks"]}
-    virtual = asked["virtual_address"]
-    facts["address_holder"] = neighbour_at(virtual, asked["port"]) if virtual and not facts["joined"] else None
+    virtual = None if facts["keepalived"] or facts["kube_vip"] else asked["virtual_address"]
+    facts["address_holder"] = virtual and neighbour_at(virtual, asked["port"])
     print(json.dumps({**facts, "cluster": cluster(asked["port"], asked["ceph"]), "disks": disks}))
 
 

@@ -130,13 +130,16 @@ def endpoint_problems(plan: Data) -> Problems:
             )
 
 
+def may_run_our_balancer(host: Data, plan: Data) -> bool:
+    if not host["answers"]:
+        return not plan["init"]
+    return not host["foreign"] and (host["keepalived"] or host["kube_vip"])
+
+
 def virtual_address_problems(plan: Data) -> Problems:
     """Two machines that announce one address take each other's traffic."""
-    hosts = plan["hosts"].values()
-    # A host that does not answer may be the holder, if it is a member.
-    may_be_ours = any(host["keepalived"] or host["kube_vip"] if host["answers"] else not plan["init"] for host in hosts)
     holder = next((host["address_holder"] for host in usable_hosts(plan) if host["address_holder"]), None)
-    if holder and not may_be_ours:
+    if holder and not any(may_run_our_balancer(host, plan) for host in plan["hosts"].values()):
         yield (
             f"The virtual address {plan['endpoint']['address']} is in use, by {holder}. "
             "Free it, or set network.control_plane_lb.ip to another."
