@@ -12,25 +12,18 @@ import { quote } from '../text.ts';
 import { isTopologyName, nameFromFile, tidyName } from '../topology/names.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { ReaderOptions } from './ask.ts';
+import { compareBesidePlaybooks } from './beside-playbooks.ts';
 import { configWithGroups } from './config-edit.ts';
 import { draftTopology } from './draft.ts';
 import { groupsByRole, type RoleGroups } from './groups.ts';
 import { type Member, membersOf } from './members.ts';
 import { neighboursOf, sharingNotes, wouldWiden } from './neighbours.ts';
 import { caveatsOf, type Omission, omissionsOf, readingNotes } from './omissions.ts';
-import { compareBesidePlaybooks } from './playbook-folders.ts';
 import { type Difference, differencesBetween, reorderedGroups } from './proof.ts';
 import { readGenerated, readInventory } from './reader.ts';
 import { roleDefaults } from './role-defaults.ts';
 import { findRoleSources, type RoleSources } from './roles.ts';
-import {
-  brokenReferences,
-  changedListings,
-  datesAsText,
-  gainedVariables,
-  outrankedDefaults,
-  type Unproved,
-} from './unproved.ts';
+import { changedExpressions, datesAsText, gainedVariables, outrankedDefaults, type Unproved } from './unproved.ts';
 
 export interface AdoptRequest {
   /** Files or folders, as Ansible takes them after `-i`. */
@@ -95,11 +88,16 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
     members,
     gained,
     differing: differences.filter(({ kind }) => kind === 'variable').map(({ subject }) => subject),
-    readBoth: async (playbookFolder) => [
+    readOld: async (playbookFolder) =>
       (await readInventory(request.sources, { ...options, readsIgnored, playbookFolder })).inventory,
-      await readGenerated(files, { ...options, playbookFolder }),
-    ],
+    readNew: (playbookFolder) => readGenerated(files, { ...options, playbookFolder }),
   });
+  const unproved = [
+    ...outrankedDefaults(gained, roleDefaults(options.cwd)),
+    ...changedExpressions(inventory, generated, members),
+    ...datesAsText(members),
+    ...beside.unproved,
+  ];
   return {
     text,
     topology,
@@ -109,13 +107,7 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
     groups,
     differences: [...differences, ...beside.differences],
     gained,
-    unproved: [
-      ...outrankedDefaults(gained, roleDefaults(options.cwd)),
-      ...brokenReferences(inventory, members),
-      ...changedListings(inventory, members),
-      ...datesAsText(members),
-      ...beside.unproved,
-    ],
+    unproved: [...new Map(unproved.map((each) => [each.message, each])).values()],
     omitted: omissionsOf(reading, members),
     notes: [
       ...caveatsOf(members, reorderedGroups(inventory, generated, members)),

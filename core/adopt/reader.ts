@@ -118,7 +118,7 @@ function writeGroups(groups: ReadonlyMap<string, readonly string[]>, scratch: st
 }
 
 /** Ansible does not always say which file of variables has the mistake that stopped it. */
-function withSuspects(error: UnreadableInventory, folders: readonly string[], cwd: string): UnreadableInventory {
+export function withSuspects(error: UnreadableInventory, folders: readonly string[], cwd: string): UnreadableInventory {
   if (error.causes.some((cause) => NAMES_A_FILE.test(cause))) return error;
   const suspects = folders
     .flatMap((folder) => filesUnder(folder))

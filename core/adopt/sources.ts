@@ -77,6 +77,6 @@ export function filesUnder(path: string, depth = 0): string[] {
   return names.sort().flatMap((name) => filesUnder(join(path, name), depth + 1));
 }
 
-function isSealed(file: string): boolean {
+export function isSealed(file: string): boolean {
   return Buffer.from(readDiskFile(file).subarray(0, VAULT_HEADER.length)).toString() === VAULT_HEADER;
 }

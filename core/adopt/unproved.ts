@@ -11,10 +11,14 @@ export interface Unproved {
 }
 
 const LOOKUP = /\b(hostvars|groups)(?:\s*(?:\[|\.get\()\s*['"]([^'"]+)['"]|\.(\w+))/g;
-const ALL_HOSTS =
-  /\bgroups(?:\s*(?:\[|\.get\()\s*['"]all['"]|\.all\b)|\bin\s+hostvars(?![\w.[])|\bhostvars(?:\s*\||\.(?:keys|values|items)\b)/;
-// A test for one group by name has the same answer among more groups.
-const ALL_GROUPS = /\bgroup_names\b(?<!['"]\s+(?:not\s+)?in\s+group_names)/;
+const MEMBERSHIP = /['"]([\w.-]+)['"]\s+(?:not\s+)?in\s+group_names\b/g;
+const ALL_HOSTS = [
+  /\bgroups(?:\s*(?:\[|\.get\()\s*['"]all['"]|\.all\b)/,
+  /\bin\s+hostvars(?![\w.[])|\bhostvars(?:\s*\||\.(?:keys|values|items)\b)/,
+  /\binventory_hostnames['"]\s*,\s*['"](?:all|\*)/,
+];
+// Any use but a test for one group.
+const ALL_GROUPS = /\bfor\s+\w+\s+in\s+group_names\b|\bgroup_names\b(?<!\bin\s+group_names)/;
 const DATE = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d[\d.:+-]*)?$/;
 
 /** The variables that some node has only under the generated inventory. */
@@ -38,8 +42,13 @@ export function outrankedDefaults(
   });
 }
 
-/** The expressions that look up a host which is gone, or a group which held one. */
-export function brokenReferences(before: Inventory, members: readonly Member[]): Unproved[] {
+/** The expressions that may give something else, since they read the inventory's hosts or groups. */
+export function changedExpressions(before: Inventory, after: Inventory, members: readonly Member[]): Unproved[] {
+  return [...brokenReferences(before, members), ...widenedListings(before, after, members)];
+}
+
+/** Those that look up a host which is gone, or a group which held one. */
+function brokenReferences(before: Inventory, members: readonly Member[]): Unproved[] {
   const kept = new Set(['localhost', ...members.filter(({ host, name }) => host === name).map(({ name }) => name)]);
   const hasLost = (table: string | undefined, name: string): boolean => {
     if (table === 'hostvars') return before.hosts.has(name) && !kept.has(name);
@@ -58,14 +67,22 @@ export function brokenReferences(before: Inventory, members: readonly Member[]):
   }));
 }
 
-/** The expressions that list every host, or all of a host's groups. Cadastre adds to both. */
-export function changedListings(before: Inventory, members: readonly Member[]): Unproved[] {
+/** Those that can see what Cadastre adds: localhost, and its own groups. */
+function widenedListings(before: Inventory, after: Inventory, members: readonly Member[]): Unproved[] {
+  const isNew = (group: string): boolean => after.groups.has(group) && !before.groups.has(group);
   const listingsIn = (leaf: unknown): string[] => {
-    const text = leaf instanceof Tagged ? leaf.text : '';
+    if (!(leaf instanceof Tagged)) return [];
+    const { text } = leaf;
+    const named = [
+      ...[...text.matchAll(LOOKUP)].flatMap(
+        ([, table, key, attribute]) => (table === 'groups' && (key ?? attribute)) || [],
+      ),
+      ...[...text.matchAll(MEMBERSHIP)].flatMap(([, group]) => group ?? []),
+    ];
+    const gainsHost = !before.hosts.has('localhost') && ALL_HOSTS.some((pattern) => pattern.test(text));
     return [
-      ...(ALL_HOSTS.test(text) && !before.hosts.has('localhost')
-        ? ['lists every host, and localhost is now one. Use groups.cloud for the nodes.']
-        : []),
+      ...named.filter(isNew).map((group) => `names the group ${quote(group)}, which Cadastre now fills. Rename yours.`),
+      ...(gainsHost ? ['lists every host, and localhost is now one. Use groups.cloud for the nodes.'] : []),
       ...(ALL_GROUPS.test(text) ? ["reads group_names, which now has Cadastre's groups too. Leave those out."] : []),
     ];
   };

@@ -69,7 +69,7 @@ function sharedVariables(inventory: Inventory, nodes: readonly Placed[], groups:
 }
 
 /**
- * For each group, the variables whose value loses to that of a weaker group, as one in the inventory's file does to any
+ * For each group, the variables whose value always loses to a weaker group's, as one in the inventory's file does to any
  * in group_vars. In a topology it would win, on the next node.
  */
 function overriddenVariables({ groups, ownVariables }: Inventory, nodes: readonly Placed[]): Map<string, string[]> {
@@ -77,8 +77,10 @@ function overriddenVariables({ groups, ownVariables }: Inventory, nodes: readonl
   const settled = new Map(nodes.map(({ member }) => [member, new Set(ownVariables.get(member.host))]));
   for (const [name, { vars }] of [...groups].reverse()) {
     const inside = [...settled].filter(([member]) => member.groups.has(name));
-    const loses = (key: string): boolean =>
-      inside.some(([member, names]) => !names.has(key) && !isDeepStrictEqual(member.vars[key], vars[key]));
+    const loses = (key: string): boolean => {
+      const open = inside.filter(([, names]) => !names.has(key));
+      return open.length > 0 && open.every(([member]) => !isDeepStrictEqual(member.vars[key], vars[key]));
+    };
     const lost = Object.keys(vars).filter(loses);
     overridden.set(name, lost);
     for (const key of Object.keys(without(vars, lost))) for (const [, names] of inside) names.add(key);

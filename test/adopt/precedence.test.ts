@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { describeWith } from '../support/requirements.ts';
@@ -6,6 +7,7 @@ import { type Workspace, workspace } from '../support/workspace.ts';
 const FILE = 'topologies/prod.yaml';
 const GENERATED = 'generated/prod/inventory.yaml';
 const NESTED = '[control_plane]\nm1\n[nodes]\nw1\n[k8s_cluster:children]\ncontrol_plane\nnodes\n';
+const SEALED = '$ANSIBLE_VAULT;1.1;AES256\n3132\n';
 const PLAYBOOK = '- hosts: all\n';
 
 /** A variable's value on each host, for a playbook in a folder. */
@@ -24,11 +26,15 @@ describeWith(['git', 'ansible', 'ansible-inventory'], "adopt and Ansible's prece
       'group_vars/k8s_cluster.yml': 'nested: parent\n',
       'group_vars/control_plane.yml': 'nested: child\n',
       'group_vars/workers.yml': 'stray: true\n',
-      'plays/site.yml': PLAYBOOK,
-      'plays/group_vars/nodes.yml': 'max_pods: 110\n',
+      'site.yml': PLAYBOOK,
+      '.vendor/site.yml': PLAYBOOK,
+      '.vendor/group_vars/nodes.yml': 'max_pods: 110\n',
+      'ansible/README.md': '',
       'staging/hosts.yml': 'all: {}\n',
+      'staging/secrets.yml': SEALED,
       'staging/group_vars/nodes.yml': 'kept: 2\n',
     });
+    symlinkSync('../.vendor', repo.path('ansible/plays'));
     const { exitCode, stdout } = await repo.cadastre('adopt', 'inv/hosts', '-o', FILE, '--json');
     const { differences } = JSON.parse(String(stdout));
     expect(differences.map(({ subject, hosts }) => `${subject} ${hosts}`).sort()).toEqual([
@@ -37,7 +43,8 @@ describeWith(['git', 'ansible', 'ansible-inventory'], "adopt and Ansible's prece
       'stray w1',
       'weakened m1,w1',
     ]);
-    expect(differences.at(-1).message).toContain('For a playbook in plays/');
+    expect(differences.at(-1).message).toContain('For a playbook in ansible/plays/');
+    expect(differences.find(({ subject }) => subject === 'stray').message).toContain('a group that nodes now join');
     expect(exitCode).toBe(1);
 
     // The remedy that it gives.
@@ -49,14 +56,32 @@ describeWith(['git', 'ansible', 'ansible-inventory'], "adopt and Ansible's prece
   it('does not call proved the files beside a playbook that it cannot read', async () => {
     const repo = workspace({
       'inv/hosts': NESTED,
-      'group_vars/nodes/vault.yml': '$ANSIBLE_VAULT;1.1;AES256\n3132\n',
-      'group_vars/nodes/main.yml': 'plain: 1\n',
+      'site.yml': PLAYBOOK,
+      'group_vars/nodes/vault.yml': SEALED,
+      'group_vars/staging/vault.yml': SEALED,
+      'group_vars/nodes/main.yml': 'peers: "{{ groups.all }}"\n',
       'plays/site.yml': PLAYBOOK,
       'plays/host_vars/w1.yml': 'broken: [\n',
     });
     const { exitCode, stdout } = await repo.cadastre('adopt', 'inv/hosts', '-o', FILE);
-    expect(stdout).toContain('Proved, except for group_vars/nodes/vault.yml and plays/host_vars.');
+    expect(stdout).toContain('Proved, except for peers, group_vars/nodes/vault.yml and the variable files in plays/.');
+    expect(stdout).toContain('Look at plays/host_vars/w1.yml:');
     expect(exitCode).toBe(0);
+  });
+
+  it('sees that carried files outranked those of another source, and ignores a folder with no playbook', async () => {
+    const files = { hosts: NESTED, 'group_vars/all.yml': 'x: root\n', 'more/hosts': '[nodes]\nw1\n' };
+    const repo = workspace({ ...files, 'more/group_vars/all.yml': 'x: more\n' });
+    expect(await repo.json('adopt', 'hosts', 'more/hosts')).toMatchObject({ differences: [] });
+    repo.write({ 'site.yml': PLAYBOOK });
+    expect(await repo.json('adopt', 'hosts', 'more/hosts')).toMatchObject({ differences: [{ subject: 'x' }] });
+  });
+
+  it("keeps a group's value that only some of its hosts lose", async () => {
+    const hosts = `${NESTED}[nodes]\nw2\n[gpu]\nw2\n[nodes:vars]\nx=usual\n`;
+    const repo = workspace({ 'inv/hosts': hosts, 'inv/group_vars/gpu.yml': 'x: gpu\n' });
+    const { text, differences } = await repo.json('adopt', 'inv/hosts', '-o', FILE);
+    expect([parse(text).group_vars.nodes, differences]).toEqual([{ x: 'usual' }, []]);
   });
 
   it("keeps the cluster's sudo and its overrides from localhost, and gives a later node what its peers have", async () => {
@@ -77,17 +102,28 @@ describeWith(['git', 'ansible', 'ansible-inventory'], "adopt and Ansible's prece
     expect(topology.nodes.map(({ vars }) => vars)).toEqual([undefined, undefined, { own: 2 }]);
   });
 
-  it('excepts an expression that lists all hosts or all groups', async () => {
+  it('excepts an expression that can see what Cadastre adds', async () => {
     const expressions = {
       peers: "groups['all'] | join(',')",
       everyone: 'hostvars | list',
       labels: 'group_names | join',
+      stores: "'storage' in group_names",
+      stores_count: 'groups.storage | default([]) | length',
+      named: "query('inventory_hostnames', 'all')",
+      is_in: 'role in group_names',
       is_node: "'nodes' in group_names",
       addresses: "groups.nodes | map('extract', hostvars, 'ip')",
     };
     const lines = Object.entries(expressions).map(([name, text]) => `${name}: "{{ ${text} }}"\n`);
     const repo = workspace({ 'inv/hosts': NESTED, 'inv/group_vars/all.yml': lines.join('') });
     const { unproved } = await repo.json('adopt', 'inv/hosts');
-    expect(unproved.map(({ subject }) => subject).sort()).toEqual(['everyone', 'labels', 'peers']);
+    expect(unproved.map(({ subject }) => subject).sort()).toEqual([
+      'everyone',
+      'labels',
+      'named',
+      'peers',
+      'stores',
+      'stores_count',
+    ]);
   });
 });
