@@ -6,6 +6,8 @@ import { isSealed, variableFolders } from './sources.ts';
 
 const DEEPEST = 3;
 const NO_PLAYBOOKS = /^(?:\..*|node_modules|roles|(?:ansible_)?collections|(?:group|host)_vars)$/;
+/** Their playbooks are for other inventories, as those in Kubespray's contrib are. */
+const ASIDES = /^(?:contrib|examples?|molecule|tests?|test-infra)$/;
 
 /** The folders near the root that hold a playbook, and group_vars or host_vars beside it. */
 export function playbookFolders(root: string): string[] {
@@ -22,7 +24,8 @@ export function playbookFolders(root: string): string[] {
 }
 
 function foldersIn(folder: string): string[] {
-  return pathsIn(folder, (name) => !NO_PLAYBOOKS.test(name)).filter((path) => statIfAny(path)?.isDirectory());
+  const mayHoldOne = (name: string): boolean => !NO_PLAYBOOKS.test(name) && !ASIDES.test(name);
+  return pathsIn(folder, mayHoldOne).filter((path) => statIfAny(path)?.isDirectory());
 }
 
 function holdsPlaybook(folder: string): boolean {

@@ -31,6 +31,8 @@ describeWith(['git', 'ansible', 'ansible-inventory'], "adopt and Ansible's prece
       '.vendor/group_vars/nodes.yml': 'max_pods: 110\n',
       'ansible/README.md': '',
       'staging/hosts.yml': 'all: {}\n',
+      'kubespray/contrib/azure/site.yml': PLAYBOOK,
+      'kubespray/contrib/azure/group_vars/nodes.yml': 'kept: 3\n',
       'staging/secrets.yml': SEALED,
       'staging/group_vars/nodes.yml': 'kept: 2\n',
     });
