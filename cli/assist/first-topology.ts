@@ -27,22 +27,31 @@ export async function firstTopology(shell: Shell, kubeconfig?: string): Promise<
     await init(shell, undefined, {});
     return { kubeconfig };
   }
-  const source =
-    start === 'adopt'
-      ? await askPath(shell, 'Where is the inventory?')
-      : await askPath(shell, "Where is the cluster's kubeconfig?", kubeconfig);
-  if (start === 'adopt') requireOpen(resolve(shell.cwd, source));
-  const output = await askPath(shell, 'Which file to write?', 'topologies/prod.yaml');
-  await (start === 'adopt' ? adopt(shell, [source], { output }) : discover(shell, { output, kubeconfig: source }));
-  if (start === 'adopt') await finishAdoption(shell, output);
-  return { name: output, kubeconfig: start === 'adopt' ? kubeconfig : source };
+  return start === 'adopt' ? { name: await fromInventory(shell), kubeconfig } : fromCluster(shell, kubeconfig);
 }
 
-/** The two commands that `adopt` names as the next. */
-async function finishAdoption(shell: Shell, file: string): Promise<void> {
-  if (!(await confirmChange(shell, 'Generate its inventory, and set up the workflows?', false))) return;
-  await generate(shell, [file], {});
-  await init(shell, undefined, {});
+/** Adopts, and offers the two commands that `adopt` names as the next. Returns the topology's file. */
+async function fromInventory(shell: Shell): Promise<string> {
+  const source = await askPath(shell, 'Where is the inventory?');
+  requireOpen(resolve(shell.cwd, source));
+  const output = await askOutput(shell);
+  await adopt(shell, [source], { output });
+  if (await confirmChange(shell, 'Generate its inventory, and set up the workflows?', false)) {
+    await generate(shell, [output], {});
+    await init(shell, undefined, {});
+  }
+  return output;
+}
+
+async function fromCluster(shell: Shell, given: string | undefined): Promise<Subject> {
+  const kubeconfig = await askPath(shell, "Where is the cluster's kubeconfig?", given);
+  const output = await askOutput(shell);
+  await discover(shell, { output, kubeconfig });
+  return { name: output, kubeconfig };
+}
+
+function askOutput(shell: Shell): Promise<string> {
+  return askPath(shell, 'Which file to write?', 'topologies/prod.yaml');
 }
 
 async function askPath(shell: Shell, question: string, fallback?: string): Promise<string> {

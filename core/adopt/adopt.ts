@@ -86,6 +86,7 @@ export async function adopt(repository: Repository, request: AdoptRequest, optio
     root: options.cwd,
     sources: request.sources.map((source) => resolve(options.cwd, source)),
     members,
+    generated,
     gained,
     differing: differences.filter(({ kind }) => kind === 'variable').map(({ subject }) => subject),
     readOld: async (playbookFolder) =>

@@ -6,7 +6,7 @@ import { UnreadableInventory } from './ask.ts';
 import type { Inventory } from './inventory.ts';
 import type { Member } from './members.ts';
 import { playbookFolders } from './playbook-folders.ts';
-import type { Difference } from './proof.ts';
+import { type Difference, membersByVariable } from './proof.ts';
 import { withSuspects } from './reader.ts';
 import { copyOpenVariables, variableFolders } from './sources.ts';
 import { changedExpressions, type Unproved } from './unproved.ts';
@@ -18,12 +18,13 @@ export interface Comparison {
   readonly root: string;
   readonly sources: readonly string[];
   readonly members: readonly Member[];
-  /** The variables that the generated inventory adds. */
+  readonly generated: Inventory;
+  /** The variables that it adds. */
   readonly gained: readonly string[];
   /** Those that differ with no such files. */
   readonly differing: readonly string[];
   readonly readOld: (playbookFolder: string) => Promise<Inventory>;
-  readonly readNew: (playbookFolder: string | undefined) => Promise<Inventory>;
+  readonly readNew: (playbookFolder: string) => Promise<Inventory>;
 }
 
 interface Outcome {
@@ -58,12 +59,12 @@ export async function compareBesidePlaybooks(comparison: Comparison): Promise<Ou
 }
 
 function compareBeside(folder: string, isCarried: boolean, comparison: Comparison): Promise<Outcome> {
-  const { root, members, readOld, readNew } = comparison;
+  const { root, members, generated, readOld, readNew } = comparison;
   const place = folder === root ? 'the root folder' : `${relative(root, folder)}/`;
   return inScratch('adopt', async (copy) => {
     const sealed = copyOpenVariables(folder, copy);
     try {
-      const [before, after] = [await readOld(copy), await readNew(isCarried ? undefined : copy)];
+      const [before, after] = [await readOld(copy), isCarried ? generated : await readNew(copy)];
       const seen = members.map((member) => ({ ...member, vars: before.hosts.get(member.host) ?? {} }));
       const unopened = isCarried ? [] : inUse(sealed, folder, before).map((file) => unopenedFile(relative(root, file)));
       return {
@@ -97,22 +98,16 @@ function differencesIn(
   after: Inventory,
   { gained, differing }: Comparison,
 ): Difference[] {
-  const affected = new Map<string, { cause: string; hosts: string[] }>();
-  for (const member of members) {
-    const now = after.hosts.get(member.name) ?? {};
-    const added = Object.keys(now).filter((name) => !Object.hasOwn(member.vars, name) && !gained.includes(name));
-    for (const variable of [...Object.keys(unlike(member.vars, now)), ...added]) {
-      const entry = affected.get(variable) ?? { cause: causeOf(member, variable), hosts: [] };
-      entry.hosts.push(member.host);
-      if (!differing.includes(variable)) affected.set(variable, entry);
-    }
-  }
-  return [...affected].map(([subject, { cause, hosts }]) => ({
-    kind: 'variable',
-    subject,
-    hosts,
-    message: `For a playbook in ${place}, ${quote(subject)} has another value on ${listOf(hosts, 'and', 6)}, since ${cause}`,
-  }));
+  const affected = membersByVariable(members, ({ name, vars }) => {
+    const now = after.hosts.get(name) ?? {};
+    const added = Object.keys(now).filter((variable) => !Object.hasOwn(vars, variable) && !gained.includes(variable));
+    return [...Object.keys(unlike(vars, now)), ...added].filter((variable) => !differing.includes(variable));
+  });
+  return [...affected].map(([subject, those]) => {
+    const hosts = those.map(({ host }) => host);
+    const message = `For a playbook in ${place}, ${quote(subject)} has another value on ${listOf(hosts, 'and', 6)}, since ${causeOf(those[0], subject)}`;
+    return { kind: 'variable', subject, hosts, message };
+  });
 }
 
 function causeOf({ host, name, vars }: Member, variable: string): string {

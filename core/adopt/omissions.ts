@@ -25,19 +25,15 @@ export function omissionsOf(
     const hosts = kind === 'host' ? [owner] : (inventory.groups.get(owner)?.hosts ?? []);
     return hosts.length > 0 && !hosts.some((host) => nodes.has(host));
   };
-  const file = (subject: string, why: string): Omission => ({
+  const file = (subject: string, why: string, ...advice: string[]): Omission => ({
     kind: 'file',
     subject,
-    message: `${subject} ${why} ${KEEP}`,
+    message: [subject, why, KEEP, ...advice].join(' '),
   });
-  const unread = (subject: string, why: string): Omission => {
-    const omission = file(subject, why);
-    return { ...omission, message: `${omission.message} ${UNMASK}` };
-  };
   return [
     ...others.flatMap((host) => hostOmission(inventory, host)),
-    ...sealed.map((path) => unread(path, 'is encrypted as a whole, and was not opened.')),
-    ...ignored.map((path) => unread(path, 'is ignored by git, as any copy should be, and was not read.')),
+    ...sealed.map((path) => file(path, 'is encrypted as a whole, and was not opened.', UNMASK)),
+    ...ignored.map((path) => file(path, 'is ignored by git, as any copy should be, and was not read.', UNMASK)),
     ...entries.flatMap((entry) => {
       // A playbook can still bring it into play, with `group_by`, `add_host` or the implicit localhost.
       if (!entry.claimed)

@@ -62,23 +62,34 @@ function whyChanged(group: string, after: Inventory): string {
 }
 
 function variableDifferences(before: Inventory, after: Inventory, members: readonly Member[]): Difference[] {
-  const affected = new Map<string, string[]>();
-  for (const { host, name, vars } of members) {
-    const changed = Object.keys(unlike(vars, after.hosts.get(name) ?? {}));
-    for (const variable of new Set([...changed, ...(before.retyped.get(host) ?? [])])) {
-      if (!affected.has(variable)) affected.set(variable, []);
-      affected.get(variable)?.push(host);
-    }
-  }
+  const affected = membersByVariable(members, ({ host, name, vars }) => [
+    ...Object.keys(unlike(vars, after.hosts.get(name) ?? {})),
+    ...(before.retyped.get(host) ?? []),
+  ]);
   const retyped = new Set([...before.retyped.values()].flat());
   const reasonFor = (variable: string): string => {
     if (RESERVED.includes(variable)) return ', since Cadastre sets it: rename yours';
     return retyped.has(variable) ? ', since keys that were numbers or booleans are now text: look them up as text' : '';
   };
-  return [...affected].map(([subject, hosts]) => ({
-    kind: 'variable',
-    subject,
-    hosts,
-    message: `The variable ${quote(subject)} has another value, or none, on ${listOf(hosts, 'and', 6)}${reasonFor(subject)}.`,
-  }));
+  return [...affected].map(([subject, those]) => {
+    const hosts = those.map(({ host }) => host);
+    const message = `The variable ${quote(subject)} has another value, or none, on ${listOf(hosts, 'and', 6)}${reasonFor(subject)}.`;
+    return { kind: 'variable', subject, hosts, message };
+  });
+}
+
+/** For each variable that `changedOn` names, the members that it names it for. */
+export function membersByVariable(
+  members: readonly Member[],
+  changedOn: (member: Member) => readonly string[],
+): Map<string, [Member, ...Member[]]> {
+  const affected = new Map<string, [Member, ...Member[]]>();
+  for (const member of members) {
+    for (const variable of new Set(changedOn(member))) {
+      const those = affected.get(variable);
+      if (those) those.push(member);
+      else affected.set(variable, [member]);
+    }
+  }
+  return affected;
 }

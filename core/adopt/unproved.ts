@@ -56,10 +56,7 @@ function brokenReferences(before: Inventory, members: readonly Member[]): Unprov
     return hosts.some((host) => !kept.has(host));
   };
   const lostIn = (leaf: unknown): string[] =>
-    [...(leaf instanceof Tagged ? leaf.text : '').matchAll(LOOKUP)].flatMap(([, table, key, attribute]) => {
-      const name = key ?? attribute ?? '';
-      return hasLost(table, name) ? [`${table}[${quote(name)}]`] : [];
-    });
+    lookupsIn(leaf).flatMap(({ table, name }) => (hasLost(table, name) ? [`${table}[${quote(name)}]`] : []));
   return [...foundIn(members, lostIn)].map(([subject, lookups]) => ({
     kind: 'reference',
     subject,
@@ -74,9 +71,7 @@ function widenedListings(before: Inventory, after: Inventory, members: readonly 
     if (!(leaf instanceof Tagged)) return [];
     const { text } = leaf;
     const named = [
-      ...[...text.matchAll(LOOKUP)].flatMap(
-        ([, table, key, attribute]) => (table === 'groups' && (key ?? attribute)) || [],
-      ),
+      ...lookupsIn(leaf).flatMap(({ table, name }) => (table === 'groups' ? name : [])),
       ...[...text.matchAll(MEMBERSHIP)].flatMap(([, group]) => group ?? []),
     ];
     const gainsHost = !before.hosts.has('localhost') && ALL_HOSTS.some((pattern) => pattern.test(text));
@@ -89,6 +84,12 @@ function widenedListings(before: Inventory, after: Inventory, members: readonly 
   return [...foundIn(members, listingsIn)].flatMap(([subject, problems]) =>
     [...problems].map((problem): Unproved => ({ kind: 'reference', subject, message: `${quote(subject)} ${problem}` })),
   );
+}
+
+/** The names that an expression looks up in `hostvars` or `groups`. */
+function lookupsIn(leaf: unknown): { table: string | undefined; name: string }[] {
+  const found = leaf instanceof Tagged ? [...leaf.text.matchAll(LOOKUP)] : [];
+  return found.map(([, table, key, attribute]) => ({ table, name: key ?? attribute ?? '' }));
 }
 
 /** Ansible lists a date as it does a text that looks like one. */
