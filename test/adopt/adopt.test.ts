@@ -79,6 +79,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
     });
     expect(parse(repo.read(FILE))).toMatchObject({
       network: { pod_subnet: '10.233.64.0/18' },
+      vars: { tier: 'default' },
       group_vars: { k8s_cluster: { tier: 'cluster' }, kube_node: { tier: 'worker' } },
     });
   });
@@ -207,7 +208,7 @@ describeWith(['ansible', 'ansible-inventory', 'ansible-vault'], 'adopt', () => {
   });
 
   it.each([
-    ['group_vars/all.yml', /group_vars\/all\.yml:\d+:\d+/],
+    ['group_vars/all.yml', /Look at group_vars\/all\.yml:\d+:\d+\./],
     ['hosts.yaml', /hosts\.yaml:\d+:\d+/],
   ])('gives the place of a syntax error in %s', async (file, place) => {
     const repo = workspace({ 'hosts.yaml': 'masters: {hosts: {cp1: }}\n', [file]: 'a: 1\nb: [\n' });

@@ -10,9 +10,9 @@ const NESTED = '[control_plane]\nm1\n[nodes]\nw1\n[k8s_cluster:children]\ncontro
 const SEALED = '$ANSIBLE_VAULT;1.1;AES256\n3132\n';
 const PLAYBOOK = '- hosts: all\n';
 
-/** A variable's value on each host, for a playbook in a folder. */
-async function valuesOf(repo: Workspace, variable: string, inventory: string, folder = '.') {
-  const { stdout } = await repo.run('ansible-inventory', ['-i', inventory, '--playbook-dir', folder, '--list']);
+/** A variable's value on each host, for a playbook at the root. */
+async function valuesOf(repo: Workspace, variable: string, inventory: string) {
+  const { stdout } = await repo.run('ansible-inventory', ['-i', inventory, '--playbook-dir', '.', '--list']);
   const { hostvars } = JSON.parse(String(stdout))._meta;
   return Object.fromEntries(Object.keys(hostvars).map((host) => [host, hostvars[host][variable]]));
 }

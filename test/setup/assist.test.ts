@@ -130,6 +130,7 @@ describeWith([...KUBERNETES, 'kubectl', 'ansible-playbook', 'python3'], 'the ass
     expect(screen).toContain('Next: Set "kubeconfig" in the topology');
     expect(raw).toMatch(COLOUR);
     expect(exitCode).toBe(0);
+    expect(repo.has('topologies/prod.yaml')).toBe(true);
     expect(repo.has('generated/prod/inventory.yaml')).toBe(true);
     expect(repo.has('.github/workflows/cadastre-review.yaml')).toBe(true);
   });
