@@ -33,6 +33,14 @@ export interface Config {
   readonly vars: readonly VariableRule[];
   readonly scenarios: readonly ScriptScenario[];
   readonly proof: ProofPolicy;
+  /** By the topology's name. */
+  readonly installs: ReadonlyMap<string, InstallPolicy>;
+}
+
+/** What the install workflow asks of one topology. */
+export interface InstallPolicy {
+  /** Whether an install that the running workloads block needs `allow-destructive`. */
+  readonly checkImpact: boolean;
 }
 
 export interface Artifact {

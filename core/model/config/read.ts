@@ -80,6 +80,12 @@ function withDefaults(declared: ConfigDeclaration): Config {
       scenarios: declared.proof?.scenarios ?? [],
       limits: new Map(Object.entries(declared.proof?.limits ?? {})),
     },
+    installs: new Map(
+      Object.entries(declared.installs ?? {}).map(([name, install]) => [
+        name,
+        { checkImpact: install.check_impact ?? false },
+      ]),
+    ),
   };
 }
 
