@@ -2,7 +2,7 @@ import { CadastreError } from '../core/base/errors.ts';
 import { listOf, printable, quote } from '../core/base/text.ts';
 import { Kubeconfigs } from '../core/converge/kubeconfigs.ts';
 import { nodePlanLines } from '../core/converge/nodes/wording.ts';
-import type { RunRequest, UpRequest } from '../core/converge/plan.ts';
+import type { DownRequest, UpRequest } from '../core/converge/plan.ts';
 import { previewNodes } from '../core/converge/preview.ts';
 import type { Target } from '../core/converge/target.ts';
 import type { Step } from '../core/model/steps/step.ts';
@@ -18,32 +18,95 @@ export interface ConsentOptions {
   readonly kubeconfig?: string;
 }
 
-/**
- * Shows the target, and refuses unless a person or a flag agrees. On prod, `down` always needs the
- * name.
- */
+/** What a person is asked to agree to. */
+export interface Proposal {
+  /** Shown under the target, each as a label and its text. */
+  readonly details: readonly (readonly [label: string, text: string])[];
+  /** Left out where the run changes nothing, so that nobody is asked. */
+  readonly question?: Question;
+}
+
+interface Question {
+  /** Such as `Take prod down?`. */
+  readonly text: string;
+  /** Such as `take it down`. */
+  readonly deed: string;
+  /** Where `--yes` is not enough without the name. On prod, a person always types it. */
+  readonly needsName?: 'on prod' | 'always';
+  /** Shows what would happen. That takes time, so it is done only for someone who will be asked. */
+  readonly forecast?: () => Promise<void>;
+}
+
+const LABEL_WIDTH = 13;
+
+/** Shows the target, and refuses unless a person or a flag agrees. */
 export async function obtainConsent(
   shell: Shell,
   target: Target,
-  request: RunRequest,
-  steps: readonly Step[],
+  { details, question }: Proposal,
   { yes, confirm, kubeconfig }: ConsentOptions,
 ): Promise<void> {
   const { name, target_kind } = target.topology;
-  shell.note(printable(describeTarget(shell, target, request, steps, kubeconfig).join('\n')));
+  const lines = [...describeTarget(shell, target, kubeconfig), ...details].map(
+    ([label, text]) => `${`${label}:`.padEnd(LABEL_WIDTH)}${text}`,
+  );
+  shell.note(printable(lines.join('\n')));
   if (confirm !== undefined) requireName(name, confirm);
-  if (request.check) return;
+  if (!question) return;
 
-  const down = request.command === 'down';
-  // The plan takes a visit to the hosts, so it is made only for someone who will be asked.
-  if (!down && !yes && shell.interactive && steps.some(({ kind }) => kind === 'bootstrap')) {
-    await showNodePlan(shell, target, request, kubeconfig);
-  }
-  if (target_kind === 'prod' && confirm === undefined && (down || !yes)) {
-    await askName(shell, name, down);
-  } else {
-    await requireConsent(shell, down ? `Take ${name} down?` : `Bring ${name} up?`, yes);
-  }
+  const { text, needsName, forecast } = question;
+  if (!yes && shell.interactive) await forecast?.();
+  const isTyped = needsName === 'always' || (target_kind === 'prod' && (needsName || !yes));
+  if (isTyped && confirm === undefined) await askName(shell, name, question);
+  else await requireConsent(shell, text, yes);
+}
+
+export function upProposal(
+  shell: Shell,
+  target: Target,
+  request: UpRequest,
+  steps: readonly Step[],
+  { kubeconfig }: ConsentOptions,
+): Proposal {
+  const { limit, missing, check } = request;
+  const question: Question = {
+    text: `Bring ${target.topology.name} up?`,
+    deed: 'bring it up',
+    async forecast() {
+      if (!steps.some(({ kind }) => kind === 'bootstrap')) return;
+      await showNodePlan(shell, target, request, kubeconfig);
+    },
+  };
+  return {
+    details: [
+      ...(limit ? [['Limited to', listOf(limit)] as const] : []),
+      ['To run', `${stepList(steps)}${missing ? ', where missing' : ''}`],
+    ],
+    question: check ? undefined : question,
+  };
+}
+
+export function downProposal(
+  { topology }: Target,
+  { wipeDisks, check }: DownRequest,
+  steps: readonly Step[],
+): Proposal {
+  const question: Question = {
+    text: `Take ${topology.name} down?`,
+    deed: 'take it down',
+    needsName: 'on prod',
+  };
+  return {
+    details: [
+      ['To undo', stepList(steps)],
+      ...(wipeDisks ? [['To erase', 'every declared data disk'] as const] : []),
+    ],
+    question: check ? undefined : question,
+  };
+}
+
+function stepList(steps: readonly Step[]): string {
+  return namesOf(steps).join(', ') || 'nothing';
 }
 
 async function showNodePlan(
@@ -64,12 +127,13 @@ async function showNodePlan(
   shell.note(printable(nodePlanLines(plan).join('\n')));
 }
 
-async function askName(shell: Shell, name: string, down: boolean): Promise<void> {
-  const deed = down ? 'take it down' : 'bring it up';
-  const flags = down ? `--confirm ${name} --yes` : '--yes';
+async function askName(shell: Shell, name: string, { deed, needsName }: Question): Promise<void> {
+  const flags = needsName ? `--confirm ${name} --yes` : '--yes';
   if (!shell.interactive) {
+    const reason =
+      needsName === 'always' ? `This cannot be undone on ${name}` : `${name} is a prod target`;
     throw new CadastreError(
-      `${name} is a prod target, and nobody is here to type its name.`,
+      `${reason}, and nobody is here to type its name.`,
       `Pass ${flags} to ${deed}.`,
     );
   }
@@ -85,10 +149,8 @@ function requireName(name: string, typed: string): void {
 function describeTarget(
   shell: Shell,
   target: Target,
-  request: RunRequest,
-  steps: readonly Step[],
   kubeconfig: string | undefined,
-): string[] {
+): Proposal['details'] {
   const { name, target_kind, catalog, nodes } = target.topology;
   const { path, exists } = new Kubeconfigs(target, kubeconfig, shell.env).choice;
   const hosts = nodes.map(({ name, ansible_host, retire, maintenance }) =>
@@ -101,15 +163,9 @@ function describeTarget(
       .filter(Boolean)
       .join(' '),
   );
-  const partial = request.command === 'up' && request.missing ? ', where missing' : '';
   return [
-    `Target:      ${name} (${target_kind}, terrain ${catalog.terrain})`,
-    `Nodes:       ${listOf(hosts)}`,
-    ...(request.command === 'up' && request.limit ? [`Limited to:  ${listOf(request.limit)}`] : []),
-    `Kubeconfig:  ${exists ? path : 'none yet'}`,
-    `${request.command === 'up' ? 'To run: ' : 'To undo:'}     ${namesOf(steps).join(', ') || 'nothing'}${partial}`,
-    ...(request.command === 'down' && request.wipeDisks
-      ? ['To erase:    every declared data disk']
-      : []),
+    ['Target', `${name} (${target_kind}, terrain ${catalog.terrain})`],
+    ['Nodes', listOf(hosts)],
+    ['Kubeconfig', exists ? path : 'none yet'],
   ];
 }

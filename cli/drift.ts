@@ -8,7 +8,7 @@ import { type DriftItem, isDrift } from '../core/drift/item.ts';
 import type { UnknownPart } from '../core/drift/kinds/kind.ts';
 import { readCluster } from '../core/drift/reading.ts';
 import type { Checkout, ValidTopologyFile } from '../core/model/repository/select.ts';
-import { lastConverged } from '../core/runs/convergence.ts';
+import { standingRun } from '../core/runs/convergence.ts';
 import type { RunRecord } from '../core/runs/record.ts';
 import { openCluster } from '../core/systems/kubernetes/identity.ts';
 import { sectionLines } from './format.ts';
@@ -52,7 +52,7 @@ export async function inspect(
     entry,
     observation,
     history,
-    lastConverged(runs, entry.name),
+    standingRun(runs, entry.name),
   );
   return { server: cluster.server, observation, runs, ...drift };
 }

@@ -55,6 +55,25 @@ export class ClusterLock {
     if (this.#lease || (this.#holder && this.#guard.passed)) await this.hold();
   }
 
+  /**
+   * Does without the lock during work that replaces the cluster's data, and the lease with it. The
+   * lease is left to lapse, which keeps other runs out until the API server stops.
+   */
+  async suspend<T>(work: () => Promise<T>): Promise<T> {
+    await this.#holding?.catch(() => {});
+    clearTimeout(this.#retry);
+    const former = this.#lease;
+    this.#lease = undefined;
+    await former?.abandon();
+    const result = await work().catch(async (error: unknown) => {
+      // The work may have left the cluster as it was, with this run's lease in it.
+      await former?.release();
+      throw error;
+    });
+    await this.hold();
+    return result;
+  }
+
   async release(): Promise<void> {
     this.#isReleased = true;
     clearTimeout(this.#retry);

@@ -1,146 +1,48 @@
-import { join, resolve } from 'node:path';
-import { CadastreError, messageOf } from '../base/errors.ts';
-import { cadastreHome } from '../base/home.ts';
-import { listOf } from '../base/text.ts';
+import type { Environment } from '../base/environment.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
-import type { Failure, RunRecord, StepRecord } from '../runs/record.ts';
-import { recordFolder, writeRecord } from '../runs/store.ts';
-import { startSampler } from '../systems/kubernetes/sampler.ts';
 import { bodyOf } from './body.ts';
 import { prepareDown } from './down.ts';
 import { reachOfBody } from './host-guard.ts';
-import { watchInputs } from './input-watch.ts';
-import {
-  closingRecord,
-  openingRecord,
-  originOf,
-  presentable,
-  secondsIn,
-  withEditedStep,
-  withStep,
-} from './journal.ts';
-import { lockTopology } from './lock.ts';
 import { nodeOutcome } from './nodes/outcome.ts';
 import { planRun, type RunRequest } from './plan.ts';
-import { type Run, type StepTaker, startRun } from './run.ts';
-import { runJobs, type ScheduledJob } from './scheduler.ts';
-import { DEFAULT_JOBS, Session, type SessionOptions } from './session.ts';
-import { failureFrom } from './step-error.ts';
+import {
+  type Procedure,
+  type RunOptions,
+  type RunResult,
+  runProcedure,
+  type StepJob,
+} from './procedure.ts';
+import { DEFAULT_JOBS } from './session.ts';
 import type { Target } from './target.ts';
 import { prepareUp } from './up/up.ts';
 
-export interface RunOptions extends SessionOptions {
-  /** Where the record goes, in place of the repository's folder of records. */
-  readonly records?: string;
-}
+export type { RunOptions, RunResult };
 
-export interface RunResult {
-  readonly record: RunRecord;
-  /** The file that holds all that Ansible and OpenTofu printed. */
-  readonly log: string;
-}
-
-class LockLost extends CadastreError {}
-
-/** A kubelet renews its figures about this often, so a shorter run has nothing to measure. */
-const MEASURABLE_MS = 10_000;
-
-/**
- * Runs `up` or `down`. A refusal rejects with a CadastreError, before anything has changed. After
- * that point it resolves, with a record that says passed, failed or (once `signal` aborts)
- * interrupted. Asking a person is up to the caller.
- */
+/** Runs `up` or `down`. It refuses and ends as `runProcedure` does. */
 export async function converge(
   target: Target,
   request: RunRequest,
   options: RunOptions,
 ): Promise<RunResult> {
-  const steps = planRun(target, request);
-  const home = cadastreHome(options.env);
-  const lost = new AbortController();
-  const onLost = (reason: string): void => lost.abort(new LockLost(reason, 'So this run stopped.'));
-  const unlock = await lockTopology(home, target.topology.name, () =>
-    onLost('The lock on this machine was taken over.'),
-  );
-  try {
-    const signal = AbortSignal.any([lost.signal, ...(options.signal ? [options.signal] : [])]);
-    const opening = openingRecord(target, request, steps, new Date());
-    const log = join(home, 'logs', `${opening.id}.log`);
-    const session = new Session(
-      target,
-      { ...options, signal },
-      { log, limit: opening.asked.limit },
-    );
-    const folder = resolve(target.root, options.records ?? recordFolder(target.config));
-    const locking = { run: request.check ? undefined : opening.id, onLost };
-    const run = startRun(session, request, steps, locking);
-    try {
-      return { record: await walk(run, opening, folder, log), log };
-    } finally {
-      await run.lock.release();
-      session.close();
-    }
-  } finally {
-    await unlock();
-  }
+  const procedure: Procedure<RunRequest> = {
+    request,
+    jobs: jobsOf(target, request, planRun(target, request), options.env),
+    // `down` takes one step at a time, so that it is the exact reverse of `up`.
+    concurrency: request.command === 'up' ? (options.jobs ?? DEFAULT_JOBS) : 1,
+    prepare: (run) =>
+      request.command === 'up' ? prepareUp({ ...run, request }) : prepareDown({ ...run, request }),
+    outcome: nodeOutcome,
+  };
+  return runProcedure(target, procedure, options);
 }
 
-async function walk(run: Run, opening: RunRecord, folder: string, log: string): Promise<RunRecord> {
-  const { session, request, steps } = run;
-  const { env, signal, jobs = DEFAULT_JOBS } = session.options;
-  const [origin, inputs] = await Promise.all([
-    originOf(session.target, env),
-    request.command === 'up' ? watchInputs(session.target, steps, env) : undefined,
-  ]);
-  const preparing =
-    request.command === 'up' ? prepareUp({ ...run, request }) : prepareDown({ ...run, request });
-  const take = await preparing.catch((error: unknown) =>
-    signal?.aborted ? undefined : Promise.reject(error),
-  );
-
-  let record: RunRecord = {
-    ...opening,
-    ...origin,
-    inputs: inputs?.digests,
-    ignored: inputs?.ignored,
-  };
-  writeRecord(folder, record);
-  session.log(request.command, `Run ${record.id}`);
-  session.emit({ type: 'run-started', id: record.id, steps: namesOf(steps), log });
-  const note = (step: StepRecord, failure?: Failure): void => {
-    record = withStep(record, step, failure);
-    const hasRun = step.seconds !== undefined && step.status !== 'skipped';
-    const edited = (hasRun && inputs?.editedFiles(step.name)) || [];
-    if (edited.length > 0) {
-      record = withEditedStep(record, step.name);
-      const message = `${listOf(edited)} changed during the run, so ${step.name} does not count as converged.`;
-      session.emit({ type: 'notice', message });
-    }
-    save(session, folder, record);
-  };
-  let measuring = true;
-  const sampler = startSampler(() => (measuring ? run.cluster.passed : undefined));
-  // `down` takes one step at a time, so that it is the exact reverse of `up`.
-  const most = request.command === 'up' ? jobs : 1;
-  if (take) {
-    await runJobs(jobsOf(run), most, ({ step }) => takeStep(session, step, take, note), signal);
-  }
-
-  const finished = new Date();
-  measuring = finished.getTime() - Date.parse(record.started) >= MEASURABLE_MS;
-  const usage = await sampler.stop();
-  record = { ...record, ...nodeOutcome(run, record) };
-  record = closingRecord(record, signal?.aborted === true, finished, measuring ? usage : undefined);
-  save(session, folder, record);
-  return record;
-}
-
-function jobsOf({
-  session: { target, options },
-  request: { command },
-  steps,
-}: Run): (ScheduledJob & { step: Step })[] {
+function jobsOf(
+  target: Target,
+  { command }: RunRequest,
+  steps: readonly Step[],
+  env: Environment,
+): StepJob[] {
   return steps.map((step) => ({
     step,
     name: step.name,
@@ -148,64 +50,6 @@ function jobsOf({
       command === 'up'
         ? step.needs
         : namesOf(steps.filter(({ needs }) => needs.includes(step.name))),
-    hosts: reachOfBody(target, bodyOf(step, target.root, command), options.env).hosts,
+    hosts: reachOfBody(target, bodyOf(step, target.root, command), env).hosts,
   }));
-}
-
-async function takeStep(
-  session: Session,
-  step: Step,
-  take: StepTaker,
-  note: (step: StepRecord, failure?: Failure) => void,
-): Promise<boolean> {
-  const { name } = step;
-  const start = performance.now();
-  let changed: number | undefined;
-  const finish = (status: StepRecord['status'], reason?: string, failure?: Failure): boolean => {
-    const seconds = secondsIn(performance.now() - start);
-    // Lima and OpenTofu give their count only at the end, so theirs is unknown if they are stopped.
-    const known = status === 'interrupted' ? changed : (changed ?? 0);
-    const result = { name, status, seconds, changed: known, reason };
-    note(result, failure);
-    session.log(
-      name,
-      [status, reason, failure?.message, ...(failure?.diagnosis ?? [])].filter(Boolean).join('\n'),
-    );
-    session.emit({ type: 'step-finished', step: name, result, failure });
-    return status === 'passed' || status === 'skipped';
-  };
-  note({ name, status: 'interrupted' });
-  session.emit({ type: 'step-started', step: name });
-  try {
-    const skipReason = await take(step, (amount) => {
-      changed = (changed ?? 0) + amount;
-    });
-    return finish(skipReason ? 'skipped' : 'passed', skipReason);
-  } catch (error) {
-    const { signal } = session.options;
-    if (signal?.aborted) {
-      const cause =
-        signal.reason instanceof LockLost ? failureFrom(name, signal.reason) : undefined;
-      const task = session.interruptedAt.get(name);
-      return finish(
-        'interrupted',
-        task && `It was stopped at "${task}", which may have changed more.`,
-        cause,
-      );
-    }
-    return finish(
-      'failed',
-      undefined,
-      presentable(failureFrom(name, error), session.valuesOf(step)),
-    );
-  }
-}
-
-/** Once hosts are being changed, a record that cannot be written must not stop the run halfway. */
-function save(session: Session, folder: string, record: RunRecord): void {
-  try {
-    writeRecord(folder, record, record.finished !== undefined);
-  } catch (error) {
-    session.emit({ type: 'notice', message: `The run record is out of date: ${messageOf(error)}` });
-  }
 }

@@ -8,6 +8,7 @@ import { namesOf, resourcesOf, retiringNodes } from '../model/topology/nodes.ts'
 import { cadastreVersion } from '../package-files.ts';
 import {
   type Failure,
+  isOperation,
   RECORD_FORMAT,
   type RunRecord,
   type StepRecord,
@@ -15,7 +16,7 @@ import {
 } from '../runs/record.ts';
 import { recordFolder } from '../runs/store.ts';
 import type { Usage } from '../systems/kubernetes/usage.ts';
-import type { RunRequest } from './plan.ts';
+import type { AnyRequest } from './plan.ts';
 import type { Target } from './target.ts';
 
 type RunOrigin = Pick<RunRecord, 'commit' | 'branch' | 'dirty'>;
@@ -38,12 +39,12 @@ export function newRunId(topology: string, command: string, time: Date): string 
  */
 export function openingRecord(
   target: Target,
-  request: RunRequest,
+  request: AnyRequest,
   steps: readonly Step[],
   time: Date,
 ): RunRecord {
   const { topology } = target;
-  const { command, check } = request;
+  const { command } = request;
   const resources = topology.nodes.map((node) => [node.name, resourcesOf(topology, node)]);
   const charts = steps.flatMap(({ name, chart }) =>
     chart ? [[name, { release: chart.release, namespace: chart.namespace }]] : [],
@@ -59,17 +60,7 @@ export function openingRecord(
     charts: charts.length > 0 ? Object.fromEntries(charts) : undefined,
     version: cadastreVersion(),
     started: time.toISOString(),
-    asked:
-      command === 'up'
-        ? {
-            to: request.to,
-            only: request.only,
-            limit: request.limit && [...request.limit],
-            missing: request.missing,
-            claim: request.claim,
-            check,
-          }
-        : { from: request.from, wipe_disks: request.wipeDisks, check },
+    asked: askedIn(request),
     whole: false,
     status: 'interrupted',
     layers: [...topology.layers],
@@ -77,6 +68,17 @@ export function openingRecord(
     resources: topology.catalog.terrain === 'local' ? Object.fromEntries(resources) : undefined,
     steps: steps.map(({ name }) => ({ name, status: 'not-run' })),
   };
+}
+
+function askedIn(request: AnyRequest): RunRecord['asked'] {
+  if (request.command === 'up') {
+    const { to, only, limit, missing, claim, check } = request;
+    return { to, only, limit: limit && [...limit], missing, claim, check };
+  }
+  if (request.command === 'down') {
+    return { from: request.from, wipe_disks: request.wipeDisks, check: request.check };
+  }
+  return request.asked ?? {};
 }
 
 export function withStep(record: RunRecord, step: StepRecord, failure?: Failure): RunRecord {
@@ -101,7 +103,8 @@ export function closingRecord(
   return {
     ...record,
     status: complete ? 'passed' : unfinished,
-    whole: complete && !isPartial && !check && silentNodes(record).length === 0,
+    whole:
+      complete && !isPartial && !check && !isOperation(record) && silentNodes(record).length === 0,
     finished: time.toISOString(),
     seconds: secondsIn(time.getTime() - Date.parse(record.started)),
     usage,

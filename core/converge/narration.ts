@@ -47,10 +47,11 @@ export function failureLines(failure: Failure): string[] {
 
 /** What was asked, as it would be typed: `up --to ceph --check`. */
 export function describeRequest({ command, asked }: RunRecord): string {
-  const options = Object.entries(asked).flatMap(([name, value]) =>
+  const { nodes = [], ...flags } = asked;
+  const options = Object.entries(flags).flatMap(([name, value]) =>
     value ? [`--${name.replace('_', '-')}${value === true ? '' : ` ${value}`}`] : [],
   );
-  return [command, ...options].join(' ');
+  return [command, ...nodes, ...options].join(' ');
 }
 
 /** `4.2 s`, `12 min 39 s`, `1 h 05 min`. */

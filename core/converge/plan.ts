@@ -8,6 +8,7 @@ import { expandAliases } from '../model/steps/catalog.ts';
 import { withDependents, withNeeds } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
+import type { OperationName, RunRecord } from '../runs/record.ts';
 import { livesInCluster, makerOf } from './body.ts';
 import type { Target } from './target.ts';
 
@@ -35,7 +36,17 @@ export interface DownRequest {
   readonly wipeDisks?: boolean;
 }
 
+/** Work on a cluster that does not converge it. */
+export interface OperationRequest {
+  readonly command: OperationName;
+  /** The options, as the record keeps them. */
+  readonly asked?: RunRecord['asked'];
+  /** No operation has a check mode. */
+  readonly check?: undefined;
+}
+
 export type RunRequest = UpRequest | DownRequest;
+export type AnyRequest = RunRequest | OperationRequest;
 
 /** The steps that a request covers, in the order in which they are made. */
 export function chooseSteps(target: Target, request: RunRequest): Step[] {

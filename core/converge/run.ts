@@ -2,12 +2,12 @@ import type { Step } from '../model/steps/step.ts';
 import { ClusterGuard } from './cluster-guard.ts';
 import { ClusterLock, type ClusterLockOptions } from './cluster-lock.ts';
 import { HostGuard } from './host-guard.ts';
-import type { DownRequest, RunRequest, UpRequest } from './plan.ts';
+import type { AnyRequest, DownRequest, OperationRequest, RunRequest, UpRequest } from './plan.ts';
 import type { PlaybookReport } from './playbook-report.ts';
 import type { Session } from './session.ts';
 
 /** A run in progress: what its steps share. */
-export interface Run<Request extends RunRequest = RunRequest> {
+export interface Run<Request extends AnyRequest = RunRequest> {
   readonly session: Session;
   readonly request: Request;
   /** In the order in which they are taken. */
@@ -21,6 +21,7 @@ export interface Run<Request extends RunRequest = RunRequest> {
 
 export type UpRun = Run<UpRequest>;
 export type DownRun = Run<DownRequest>;
+export type OperationRun = Run<OperationRequest>;
 
 /** Is told how many things a step has changed, even if the step then fails. */
 export type ChangeCounter = (amount: number) => void;
@@ -28,7 +29,7 @@ export type ChangeCounter = (amount: number) => void;
 /** Runs one step, and returns why it was skipped, if it was. A failure is thrown. */
 export type StepTaker = (step: Step, changed: ChangeCounter) => Promise<string | undefined>;
 
-export function startRun<Request extends RunRequest>(
+export function startRun<Request extends AnyRequest>(
   session: Session,
   request: Request,
   steps: readonly Step[],
@@ -52,7 +53,10 @@ export function startRun<Request extends RunRequest>(
  * The last thing before a run's first step: it locks the cluster if there is one, and notes which of
  * its workers are already broken.
  */
-export async function enterCluster(run: Run, { machinesExist = true } = {}): Promise<void> {
+export async function enterCluster(
+  run: Run<AnyRequest>,
+  { machinesExist = true } = {},
+): Promise<void> {
   const { session, request, cluster, hosts, lock } = run;
   if (hosts.sawMarker && machinesExist && !request.check) await cluster.fetchIfInstalled();
   await lock.hold();

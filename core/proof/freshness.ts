@@ -168,6 +168,7 @@ function isBenchRunOf(
   { command, status, asked, target_kind, topology, bench_of, legacy }: RunRecord,
   name: string,
 ): boolean {
-  const ran = command !== 'down' && status === 'passed' && !asked.check && target_kind === 'lima';
+  const installs = command === 'up' || command === 'prove';
+  const ran = installs && status === 'passed' && !asked.check && target_kind === 'lima';
   return ran && [bench_of ?? topology, legacy?.target].includes(name);
 }

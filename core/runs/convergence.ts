@@ -5,7 +5,14 @@ import type { Repository } from '../model/repository/repository.ts';
 import { releaseMove } from '../review/cadastre-release.ts';
 import { type Merged, openMerged } from './default-branch.ts';
 import type { LeftOutNode } from './nodes.ts';
-import { appliedSteps, isConvergence, type RunRecord, silentNodes } from './record.ts';
+import {
+  appliedSteps,
+  hasRestored,
+  isConvergence,
+  isOperation,
+  type RunRecord,
+  silentNodes,
+} from './record.ts';
 import {
   type InputPart,
   type Revision,
@@ -42,6 +49,8 @@ export interface Convergence {
   readonly silent?: { readonly run: string; readonly nodes: readonly string[] };
   /** The later runs that applied something else than the default branch has. */
   readonly diverged?: readonly LaterRun[];
+  /** The last later restore. The cluster is as its archive had it, whatever was applied since. */
+  readonly restored?: LaterRun;
   /** The last later run that did not pass. */
   readonly failed?: LaterRun;
   /** The inputs that an older record cannot vouch for. */
@@ -75,6 +84,14 @@ export function lastConverged(runs: readonly RunRecord[], topology: string): Run
   return runs.findLast((run) => run.topology === topology && isConvergence(run));
 }
 
+/** The last whole run, unless a restore has since replaced what it applied. */
+export function standingRun(runs: readonly RunRecord[], topology: string): RunRecord | undefined {
+  const last = runs.findLast(
+    (run) => run.topology === topology && (isConvergence(run) || hasRestored(run)),
+  );
+  return last && isConvergence(last) ? last : undefined;
+}
+
 /** For those of the named topologies that a recorded run has converged. */
 export async function convergenceOf(
   checkout: Repository,
@@ -95,10 +112,15 @@ export async function convergenceOf(
   };
   const states = latest.map((whole) => {
     const later = runs.slice(runs.indexOf(whole) + 1);
-    const own = later.filter(({ topology, asked }) => topology === whole.topology && !asked.check);
+    const own = later.filter((run) => run.topology === whole.topology && bearsOnConvergence(run));
     return judge(sources, whole, own);
   });
   return Promise.all(states);
+}
+
+/** A backup or a reboot leaves the cluster as converged as it was. */
+function bearsOnConvergence(run: RunRecord): boolean {
+  return isOperation(run) ? hasRestored(run) : !run.asked.check;
 }
 
 async function judge(
@@ -133,7 +155,8 @@ async function judge(
   const failed = later.findLast(
     ({ command, status, running }) => command === 'up' && status !== 'passed' && !running,
   );
-  const isBehind = changes.length + diverged.length > 0 || whole.edited !== undefined;
+  const restore = later.findLast(hasRestored);
+  const isBehind = [changes[0], diverged[0], whole.edited, restore].some(Boolean);
   const unmerged = ifAny<RevisionChange>(
     local ? revisionChanges(wanted, local) : [{ what: 'topology' }],
   );
@@ -147,6 +170,7 @@ async function judge(
     left_out: whole.left_out,
     silent: silenceIn(attempts.at(-1)),
     diverged: ifAny(diverged.map(laterRun)),
+    restored: restore && laterRun(restore),
     failed: failed && laterRun(failed),
     unverified: ifAny(applied.unverified),
     ignored: whole.ignored,

@@ -4,6 +4,11 @@ import { HostFile, LeftOutNode, NodeAction } from './nodes.ts';
 /** Later releases may add keys within a format. They never change or remove one. */
 export const RECORD_FORMAT = 1;
 
+/** The commands that work on a cluster without converging it. */
+const OPERATIONS = ['backup', 'restore', 'reboot'] as const;
+
+export type OperationName = (typeof OPERATIONS)[number];
+
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
 
@@ -45,7 +50,7 @@ const ScenarioRecord = z.object({
 export const RunRecord = z.object({
   format: z.literal(RECORD_FORMAT),
   id: z.string(),
-  command: z.enum(['up', 'down', 'prove']),
+  command: z.enum(['up', 'down', 'prove', ...OPERATIONS]),
   topology: z.string(),
   /** On a bench, the topology that was projected onto it. `fingerprint` is that topology's. */
   bench_of: text,
@@ -84,10 +89,12 @@ export const RunRecord = z.object({
     check: flag,
     claim: flag,
     wipe_disks: flag,
+    nodes: z.optional(z.array(z.string())),
+    if_needed: flag,
   }),
   /**
    * Whether the run passed, was not in check mode, included every step, and left out no node
-   * but those in maintenance.
+   * but those in maintenance. An operation is never whole.
    */
   whole: z.boolean(),
   status: z.enum(['passed', 'failed', 'interrupted']),
@@ -140,14 +147,27 @@ export function isConvergence({ command, whole, bench_of }: RunRecord): boolean 
   return command === 'up' && whole && bench_of === undefined;
 }
 
+export function isOperation({ command }: RunRecord): boolean {
+  return OPERATIONS.some((operation) => operation === command);
+}
+
+/** Whether a run may have taken its target back in time. A restore that failed midway may have. */
+export function hasRestored(run: RunRecord): boolean {
+  return run.command === 'restore' && begunSteps(run).length > 0;
+}
+
 /** The nodes that a run went on without, because they did not answer or were not Ready. */
 export function silentNodes({ left_out = [] }: RunRecord): string[] {
   return left_out.filter(({ reason }) => reason === 'silent').map(({ node }) => node);
 }
 
-/** The steps that a run began on its real target, and that may therefore have changed it. */
-export function appliedSteps({ command, asked, bench_of, steps, failure }: RunRecord): string[] {
-  if (command !== 'up' || asked.check || bench_of !== undefined) return [];
+/** The steps that an `up` began on its real target, and that may therefore have changed it. */
+export function appliedSteps(run: RunRecord): string[] {
+  return run.command === 'up' ? begunSteps(run) : [];
+}
+
+function begunSteps({ asked, bench_of, steps, failure }: RunRecord): string[] {
+  if (asked.check || bench_of !== undefined) return [];
   const declined = ({ name, changed }: StepRecord): boolean =>
     failure?.refused === true && failure.step === name && !changed;
   return steps

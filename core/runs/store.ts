@@ -5,9 +5,11 @@ import { writeFileAtomically } from '../base/files/write.ts';
 import { valueAt } from '../base/yaml/value.ts';
 import type { Config } from '../model/config/config.ts';
 import { readLegacyHistory } from './legacy.ts';
-import { type History, oldestFirst, RECORD_FORMAT, RunRecord } from './record.ts';
+import { type History, isOperation, oldestFirst, RECORD_FORMAT, RunRecord } from './record.ts';
 
 const SINGLE_FILE = /\.ya?ml$/;
+/** Earlier releases know no operation, and would warn of its record. They read no subfolder. */
+const OPERATIONS_FOLDER = 'operations';
 
 /** Where new records go, relative to the repository. */
 export function recordFolder({ history }: Pick<Config, 'history'>): string {
@@ -18,7 +20,8 @@ export function recordFolder({ history }: Pick<Config, 'history'>): string {
  * A record's file name and content. Each run has a file of its own, so no two runs ever conflict.
  */
 export function recordFile(record: RunRecord): { name: string; text: string } {
-  return { name: `${record.id}.json`, text: `${JSON.stringify(record, undefined, 2)}\n` };
+  const name = posix.join(isOperation(record) ? OPERATIONS_FOLDER : '.', `${record.id}.json`);
+  return { name, text: `${JSON.stringify(record, undefined, 2)}\n` };
 }
 
 export function writeRecord(folder: string, record: RunRecord, flush = true): void {
@@ -58,6 +61,11 @@ export function mergeHistories(parts: readonly History[]): History {
 async function readPlace(files: Files, path: string): Promise<History[]> {
   const { kind } = await files.resolve(path);
   if (kind === 'file') return [await readFile(files, path, readLegacyHistory)];
+  const folders = [path, posix.join(path, OPERATIONS_FOLDER)];
+  return (await Promise.all(folders.map((folder) => readFolder(files, folder)))).flat();
+}
+
+async function readFolder(files: Files, path: string): Promise<History[]> {
   const names = (await files.list(path))
     .map(({ name }) => name)
     .filter((name) => name.endsWith('.json'));

@@ -88,6 +88,11 @@ function* detailsOf(convergence: Convergence): Iterable<string> {
     const runs = listOf(diverged.map(({ run }) => run).reverse(), 'and', 3);
     yield `Since then, ${runs} ran ${steps} from another version. Only a whole "up" replaces that.`;
   }
+  if (convergence.restored) {
+    const { run, status } = convergence.restored;
+    const deed = status === 'passed' ? 'restored' : 'began to restore';
+    yield `Since then, ${run} ${deed} the cluster from a backup. A whole "up" converges it again.`;
+  }
   if (failed && state === 'converged') {
     yield `A later run, ${failed.run}, applied nothing else and ${endingOf(failed)}.`;
   }

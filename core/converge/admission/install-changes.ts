@@ -2,7 +2,7 @@ import { readTopologyFile } from '../../model/repository/topology-file.ts';
 import { namesOf, retiringNodes } from '../../model/topology/nodes.ts';
 import { type Change, change, highestRisk, type Risk, worstFirst } from '../../review/change.ts';
 import { lastConverged } from '../../runs/convergence.ts';
-import { appliedSteps, type RunRecord } from '../../runs/record.ts';
+import { appliedSteps, hasRestored, type RunRecord } from '../../runs/record.ts';
 import type { Candidate } from './candidate.ts';
 import { changesSinceAttempt, changesSinceRun } from './run-changes.ts';
 
@@ -64,8 +64,13 @@ export async function changesSince(
     const known = new Set(all.map(({ message }) => message));
     all.push(...found.filter(({ message }) => !known.has(message)));
   }
-  // A run of some steps may have retired a node since.
   const later = baseline ? runs.slice(runs.indexOf(baseline) + 1) : [];
+  const restore = later.findLast(hasRestored);
+  if (restore) {
+    const problem = `Run ${restore.id} restored the cluster from a backup`;
+    all.push(change('unknown-baseline', `${problem}, so what this install changes is unknown.`));
+  }
+  // A run of some steps may have retired a node since.
   const retired = new Set(later.filter(ranBootstrap).flatMap(({ retiring = [] }) => retiring));
   const changes = all.map((found) =>
     found.rule === 'node-deleted' && found.node && retired.has(found.node)

@@ -7,7 +7,7 @@ import type { Run } from '../run.ts';
 import { IS_THERE } from '../up/skip.ts';
 import { OWN_BOOTSTRAP, PARTIAL_PLAN } from './plan.ts';
 
-type NodeOutcome = Pick<RunRecord, 'actions' | 'unplanned' | 'host_files' | 'left_out'>;
+export type NodeOutcome = Pick<RunRecord, 'actions' | 'unplanned' | 'host_files' | 'left_out'>;
 
 /** What a run's record says of single nodes, once its steps have ended. */
 export function nodeOutcome(run: Run, record: RunRecord): NodeOutcome {

@@ -80,6 +80,28 @@ describe('after a whole run', () => {
     });
   });
 
+  it('a backup or a reboot changes nothing, even one that failed', async () => {
+    const { ran, standing } = repository();
+    await ran();
+    await ran({ ...FAILED, command: 'reboot' });
+    await ran({ command: 'backup', whole: false });
+    expect((await standing()).text).toMatch(/^prod: converged at \w+ \(run [\w-]+\)\.$/);
+  });
+
+  it('a restore ends it until the next whole run, unless it was refused', async () => {
+    const { ran, standing } = repository();
+    await ran();
+    await ran({ ...FAILED, command: 'restore', failure: { ...FAILED.failure, refused: true } });
+    expect(await standing()).toMatchObject({ state: 'converged' });
+    await ran({ ...FAILED, command: 'restore' });
+    expect(await standing()).toMatchObject({
+      state: 'behind',
+      text: expect.stringContaining('began to restore the cluster from a backup'),
+    });
+    await ran();
+    expect(await standing()).toMatchObject({ state: 'converged' });
+  });
+
   it('prose changes nothing', async () => {
     const { repo, ran, standing } = repository();
     await ran();
