@@ -7,8 +7,10 @@
   tasks:
     - name: Read the marker
       ansible.builtin.raw: >-
-        if [ -e /etc/cadastre/marker.json ] || { [ -d /etc/cadastre ] && [ ! -x /etc/cadastre ]; };
-        then echo cadastre-marker: && cat /etc/cadastre/marker.json; fi
+        if [ -e {{ cadastre_marker_path }} ] || { [ -d {{ cadastre_marker_folder }} ] && [ ! -x {{ cadastre_marker_folder }} ]; };
+        then echo {{ cadastre_marker_prefix }} && cat {{ cadastre_marker_path }}; fi
+      vars:
+        cadastre_marker_folder: "{{ cadastre_marker_path | dirname }}"
       register: cadastre_marker
       check_mode: false
       changed_when: false

@@ -19,6 +19,8 @@ interface DaemonRequests {
 
 /** The least that Ceph needs. What only Ansible or Rook can work out counts as nothing. */
 export interface CephRequests {
+  /** The release whose values hold them. */
+  readonly release: string;
   /** By node, for all of its OSDs together. */
   readonly osds: Readonly<Record<string, PodRequests>>;
   readonly mon: DaemonRequests;
@@ -61,6 +63,7 @@ export function cephRequests(topology: Topology, step: Step): CephRequests | und
   const spec = combine(CHART_VALUES, release.values).cephClusterSpec;
   const nodes = itemsAt(spec, 'storage', 'nodes');
   return {
+    release: release.name,
     osds: Object.fromEntries(nodes.map((node) => [valueAt(node, ['name']), osdsOf(spec, node)])),
     mon: daemonOf(spec, 'mon'),
     mgr: daemonOf(spec, 'mgr'),

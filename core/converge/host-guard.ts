@@ -3,7 +3,9 @@ import type { Environment } from '../base/environment.ts';
 import { CadastreError } from '../base/errors.ts';
 import { parseJson } from '../base/json.ts';
 import { quote } from '../base/text.ts';
+import type { Variables } from '../base/yaml/value.ts';
 import { groupMembers } from '../model/generate/inventory.ts';
+import { MARKER_PATH } from '../model/steps/installer.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf, retiringNodes } from '../model/topology/nodes.ts';
 import type { Topology } from '../model/topology/topology.ts';
@@ -130,7 +132,7 @@ export class HostGuard {
     for (const host of hosts) asked.add(host);
     const { published, failure } = await session.play(step, builtInPlaybook('read-markers'), {
       quiet: true,
-      vars: { cadastre_hosts: hosts, cadastre_user: user },
+      vars: { ...markerVariables(hosts), cadastre_user: user },
       configuredLike: body?.kind === 'own' ? body.playbook : undefined,
     });
     if (failure) throw new StepError({ step: step.name, ...failure });
@@ -147,6 +149,15 @@ export class HostGuard {
 /** A node that OpenTofu has given another address is another machine. */
 function keyOf({ site }: Session, host: string): string {
   return `${host} ${site.topology.nodes.find(({ name }) => name === host)?.ansible_host}`;
+}
+
+/** What the playbook `read-markers` needs. `doctor` runs it with no `cadastre` variable. */
+export function markerVariables(hosts: readonly string[]): Variables {
+  return {
+    cadastre_hosts: hosts,
+    cadastre_marker_path: MARKER_PATH,
+    cadastre_marker_prefix: MARKER_PREFIX,
+  };
 }
 
 /** What the playbook `read-markers` published, as one answer for each host. */
@@ -175,6 +186,6 @@ export function refuseForeignHost(
     : 'has an unreadable marker';
   throw new CadastreError(
     `The host ${host} is not ${name}'s (${target_kind}): it ${says}.`,
-    'Check its address. If it has really changed hands, take its old topology down, which removes /etc/cadastre/marker.json.',
+    `Check its address. If it has really changed hands, take its old topology down, which removes ${MARKER_PATH}.`,
   );
 }

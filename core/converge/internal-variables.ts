@@ -2,13 +2,21 @@ import type { Variables } from '../base/yaml/value.ts';
 import { defaultCiliumRelease } from '../model/steps/cilium.ts';
 import {
   endpointName,
+  MARKER_PATH,
   OLDEST_ANSIBLE,
   OLDEST_HELM,
   ROUTE_PROTOCOL,
 } from '../model/steps/installer.ts';
+import { ROOK_NAMESPACE } from '../model/steps/layers/rook.ts';
 import type { Step } from '../model/steps/step.ts';
 import { type BalancerTraits, balancerOf } from '../model/topology/balancer.ts';
 import { CNIS, type CniTraits, cniTraits } from '../model/topology/cni.ts';
+import {
+  CONTROL_KEY,
+  NO_BALANCERS,
+  OWN_PREFIX,
+  ROLE_LABELS,
+} from '../model/topology/role-marks.ts';
 import { HARDENING_TAGS, type Topology } from '../model/topology/topology.ts';
 import { pinsOf } from '../model/versions/pins.ts';
 import { DEFAULT_KUBERNETES } from '../model/versions/support.ts';
@@ -16,6 +24,13 @@ import { VERSIONS, type VersionTable } from '../model/versions/table.ts';
 import { argumentsForAnyVersion } from '../systems/helm/sources.ts';
 import { type PreflightVariables, preflightVariables } from './preflight-variables.ts';
 import { type SiteVariables, siteVariables } from './site-variables.ts';
+
+const MARKS = {
+  control: CONTROL_KEY,
+  no_balancers: NO_BALANCERS,
+  roles: ROLE_LABELS,
+  own_prefix: OWN_PREFIX,
+} as const;
 
 /**
  * What the built-in playbooks get as `cadastre.internal`, so that they repeat no fact that the
@@ -28,6 +43,10 @@ export interface InternalVariables {
   readonly default_kubernetes: string;
   readonly versions: VersionTable;
   readonly endpoint_name: string;
+  readonly marker_path: string;
+  /** The keys of labels and taints. */
+  readonly marks: typeof MARKS;
+  readonly rook_namespace: string;
   readonly site: SiteVariables;
   readonly route_protocol: number;
   /** The parts of the hardening to apply. */
@@ -57,6 +76,9 @@ export function internalVariables(
     default_kubernetes: DEFAULT_KUBERNETES,
     versions: VERSIONS,
     endpoint_name: endpointName(network),
+    marker_path: MARKER_PATH,
+    marks: MARKS,
+    rook_namespace: ROOK_NAMESPACE,
     site: siteVariables(topology),
     route_protocol: ROUTE_PROTOCOL,
     hardening: hardening.enabled ? tags : [],

@@ -45,6 +45,7 @@ PLAN = {
     "active": ["cp1"],
     "upgrade": [],
     "version": "1.34.3",
+    "marks": {"control": "node-role.kubernetes.io/control-plane"},
     "hosts": {"cp1": {"member": True}},
     "cluster": {"nodes": {"cp1": {"taints": {}}}},
 }

@@ -1,8 +1,8 @@
 """Runs on a host, changes nothing, and prints as JSON all that the playbooks decide from.
 
 One round trip in place of fact gathering. Its argument is JSON: `port`, `names` to resolve, `disks` to look at,
-`files` to look for, whether to look for `ceph`, the `route_protocol` of the routes to pods, the
-`virtual_address` that this host may come to hold, and when it was `asked`, by the control machine's clock.
+`files` to look for, the `marker_path`, the `rook_namespace` if Ceph is declared, the `route_protocol` of the routes to
+pods, the `virtual_address` that this host may come to hold, and when it was `asked`, by the control machine's clock.
 """
 
 from __future__ import annotations
@@ -167,10 +167,10 @@ def software() -> Facts:
     }
 
 
-def installation() -> Facts:
+def installation(marker_path: str) -> Facts:
     authority = read("/etc/kubernetes/pki/ca.crt").strip()
     return {
-        "marker": read("/etc/cadastre/marker.json") or None,
+        "marker": read(marker_path) or None,
         "unfinished": read("/etc/cadastre/unfinished").strip() or None,
         "rollout": first_present([FORMER_FILES]),
         "trace": first_present(TRACES_OF_KUBERNETES),
@@ -214,7 +214,7 @@ def cilium_version(items: list[Facts]) -> str | None:
     return None
 
 
-def cluster(port: int, ceph: bool) -> Facts | None:
+def cluster(port: int, rook_namespace: str | None) -> Facts | None:
     """The cluster as this host's own API server shows it, or None if that does not answer."""
     manifest = read("/etc/kubernetes/manifests/kube-apiserver.yaml")
     server = f"--server=https://127.0.0.1:{match(r'--secure-port=([0-9]+)', manifest) or port}"
@@ -232,9 +232,9 @@ def cluster(port: int, ceph: bool) -> Facts | None:
     items = json.loads(listing)["items"]
     maps = {item["metadata"]["name"]: item.get("data", {}) for item in items if item["kind"] == "ConfigMap"}
     # Rook lists its monitors here before it starts the first. A query that failed shows no absence.
-    monitors = ["--namespace=rook-ceph", "--ignore-not-found", "configmap/rook-ceph-mon-endpoints"]
+    monitors = [f"--namespace={rook_namespace}", "--ignore-not-found", "configmap/rook-ceph-mon-endpoints"]
     return {
-        "lacks_ceph": ceph and run(*get, *monitors) == "",
+        "lacks_ceph": rook_namespace is not None and run(*get, *monitors) == "",
         "cilium": cilium_version(items),
         "marker": maps.get("cadastre"),
         "configuration": maps.get("kubeadm-config", {}).get("ClusterConfiguration", ""),
@@ -255,9 +255,10 @@ def main() -> None:
     asked = json.loads(sys.argv[1])
     end_port_trial()
     with ThreadPoolExecutor() as pool:
-        seen_cluster = pool.submit(cluster, asked["port"], asked["ceph"])
+        seen_cluster = pool.submit(cluster, asked["port"], asked["rook_namespace"])
         seen_software = pool.submit(software)
-        facts = {**machine(asked["files"]), **network(asked["names"], asked["route_protocol"]), **installation()}
+        facts = {**machine(asked["files"]), **network(asked["names"], asked["route_protocol"])}
+        facts |= installation(asked["marker_path"])
     facts |= {**seen_software.result(), "cluster": seen_cluster.result()}
     disks = {path: disk(path) for path in asked["disks"]}
     virtual = None if facts["keepalived"] or facts["kube_vip"] else asked["virtual_address"]

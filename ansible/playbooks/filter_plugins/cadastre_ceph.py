@@ -15,7 +15,7 @@ CONTROL_PLANE = {"millicpus": 650, "memory_mib": 100}
 RESERVATION = {"kubeReserved": {"cpu": "100m", "memory": "256Mi"}, "systemReserved": {"memory": "256Mi"}}
 EVICTION = {"memory.available": "100Mi"}
 UNITS = {"": 1, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
-REMEDY = "or lower cephClusterSpec.resources in layer_values.rook-ceph-cluster."
+REMEDY = "or lower cephClusterSpec.resources in layer_values.{release}."
 
 
 def leftover_problems(host: Data) -> Problems:
@@ -89,7 +89,7 @@ def osd_problems(host: Data, requests: Data) -> Problems:
         yield (
             f"{host['name']} has {describe(host['allocatable'])} for pods, "
             f"and {askers} request {describe(load_of(host, requests))}. "
-            f"Give it more, declare fewer disks, {REMEDY}"
+            f"Give it more, declare fewer disks, {REMEDY.format_map(requests)}"
         )
 
 
@@ -109,7 +109,7 @@ def daemon_problems(hosts: list[Data], requests: Data) -> Problems:
         yield (
             f"Beside the OSDs, Ceph needs {describe(requests['mon']['each'])} for a monitor on {monitors} of the "
             f"hosts, and {describe(requests['mgr']['each'])} for a manager on {managers}. The hosts lack that room. "
-            f"Give them more, add a worker, {REMEDY}"
+            f"Give them more, add a worker, {REMEDY.format_map(requests)}"
         )
 
 

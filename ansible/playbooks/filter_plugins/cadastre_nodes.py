@@ -9,9 +9,6 @@ Data = dict[str, Any]
 # Labels by key, or taints by `key:Effect`, each with its value.
 Marks = dict[str, str]
 
-CONTROL_TAINT = "node-role.kubernetes.io/control-plane:NoSchedule"
-NO_BALANCERS = "node.kubernetes.io/exclude-from-external-load-balancers"
-ROLE_LABELS = {role: f"node-role.kubernetes.io/{role}" for role in ("worker", "storage")}
 # Annotations that say what Cadastre did to a Node, so that it undoes nothing else.
 OWNED = {"label": "cadastre/labels", "taint": "cadastre/taints"}
 CORDONED, DRAINED = "cadastre/cordoned", "cadastre/drained"
@@ -45,6 +42,11 @@ def joining_taints(host: Data) -> Marks:
     return {f"{taint['key']}:{taint['effect']}": "" for taint in host.get("register_taints", [])}
 
 
+def control_mark(verb: str, keys: Data) -> str:
+    """The label or the taint by which kubeadm keeps work off a control node. `keys` is the plan's `marks`."""
+    return keys["no_balancers"] if verb == "label" else f"{keys['control']}:NoSchedule"
+
+
 def node_of(host: Data, plan: Data) -> Data:
     """The host's Node, or the one that kubeadm will register for it."""
     nodes = (plan["cluster"] or {}).get("nodes", {})
@@ -52,26 +54,26 @@ def node_of(host: Data, plan: Data) -> Data:
         return nodes[host["name"]]
     control = "control" in host["roles"]
     return {
-        "labels": {NO_BALANCERS: ""} if control else {},
-        "taints": joining_taints(host) | ({CONTROL_TAINT: ""} if control else {}),
+        "labels": {control_mark("label", plan["marks"]): ""} if control else {},
+        "taints": joining_taints(host) | ({control_mark("taint", plan["marks"]): ""} if control else {}),
         "annotations": {},
     }
 
 
-def by_roles(verb: str, roles: list[str]) -> dict[str, bool]:
+def by_roles(verb: str, roles: list[str], keys: Data) -> dict[str, bool]:
     """The marks that the roles decide, each with whether the node must have it."""
-    wanted = {label: role in roles for role, label in ROLE_LABELS.items()} if verb == "label" else {}
+    wanted = {label: role in roles for role, label in keys["roles"].items()} if verb == "label" else {}
     if "control" in roles:
-        wanted[NO_BALANCERS if verb == "label" else CONTROL_TAINT] = "worker" not in roles
+        wanted[control_mark(verb, keys)] = "worker" not in roles
     return wanted
 
 
-def mark_edits(verb: str, declared: Marks, host: Data, node: Data) -> Iterator[Edit]:
+def mark_edits(verb: str, declared: Marks, host: Data, node: Data, keys: Data) -> Iterator[Edit]:
     actual: Marks = node[f"{verb}s"]
     owned = set(node["annotations"].get(OWNED[verb], "").split())
-    roles = by_roles(verb, host["roles"])
+    roles = by_roles(verb, host["roles"], keys)
     wanted = {name: actual.get(name, "") for name, present in roles.items() if present} | declared
-    ours = owned | set(roles) | {name for name in actual if verb == "taint" and name.startswith("cadastre/")}
+    ours = owned | set(roles) | {name for name in actual if verb == "taint" and name.startswith(keys["own_prefix"])}
     additions = [format_mark(verb, name, value) for name, value in wanted.items() if actual.get(name) != value]
     removals = [f"{name}-" for name in actual if name in ours and name not in wanted]
     if not owned.issuperset(declared):
@@ -88,7 +90,7 @@ def edits_by_node(plan: Data) -> Iterator[tuple[str, Edit]]:
         host = plan["hosts"][name]
         node = node_of(host, plan)
         for verb, declared in (("label", host["labels"]), ("taint", dict(map(parse_taint, host["taints"])))):
-            yield from ((name, edit) for edit in mark_edits(verb, declared, host, node))
+            yield from ((name, edit) for edit in mark_edits(verb, declared, host, node, plan["marks"]))
 
 
 def mark_commands(plan: Data) -> list[list[str]]:

@@ -40,7 +40,8 @@ def survey_request(cadastre: Data, name: str, ansible_host: str) -> Data:
         "virtual_address": shared_address(network) if may_hold else None,
         "names": [name for name in to_resolve if name],
         "disks": data_disks(node),
-        "ceph": "ceph" in topology["layers"],
+        "rook_namespace": internal["rook_namespace"] if "ceph" in topology["layers"] else None,
+        "marker_path": internal["marker_path"],
         "files": list(internal["cni"]["packages"]),
         "route_protocol": internal["route_protocol"],
     }
@@ -274,6 +275,7 @@ def cluster_plan(cadastre: Data, results: list[Data], purpose: str) -> Data:
     unsettled = internal["balancer"]["kube_vip"] or endpoint["address"] != endpoint["final_address"]
     return {
         "marker": marker,
+        "marks": internal["marks"],
         "hardening": internal["hardening"],
         "hosts": {host["name"]: {**host, "cluster": None} for host in hosts},
         "cluster": cluster,

@@ -33,9 +33,8 @@ def missing_packages(host: Data, cadastre: Data) -> list[str]:
     return [package for program, package in needed.items() if program not in host["programs"]]
 
 
-def kernel_features(host: Data, topology: Data) -> list[str]:
-    balances = topology["network"].get("control_plane_lb", {}).get("mode") == "kube-vip-lb"
-    return ["overlay", "br_netfilter", *(["ip_vs"] if balances and "control" in host["roles"] else [])]
+def kernel_features(host: Data, balancer: Data) -> list[str]:
+    return ["overlay", "br_netfilter", *(["ip_vs"] if balancer["ipvs"] and "control" in host["roles"] else [])]
 
 
 def active_hosts(plan: Data) -> list[Data]:
@@ -81,11 +80,11 @@ def access_problems(plan: Data, may_be_silent: Collection[str] = ()) -> Problems
     yield from ownership_problems(plan)
 
 
-def machine_problems(host: Data, topology: Data, version: str | None) -> Problems:
+def machine_problems(host: Data, balancer: Data, version: str | None) -> Problems:
     name = host["name"]
     if not host["systemd"] or "apt-get" not in host["programs"]:
         yield f"{name} is not a Debian or Ubuntu system that runs systemd. Install one of those."
-    for feature in kernel_features(host, topology):
+    for feature in kernel_features(host, balancer):
         if feature not in host["features"] + host["modules"]:
             yield f"The kernel of {name} has no {feature}, built in or as a module. Boot a kernel that has it."
     if "control" in host["roles"] and (host["cpus"] < CONTROL_CPUS or host["memory_mib"] < CONTROL_MEMORY_MIB):
@@ -229,7 +228,7 @@ def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
     network = topology["network"]
     yield from access_problems(plan)
     for host in usable_hosts(plan):
-        yield from machine_problems(host, topology, plan["version"])
+        yield from machine_problems(host, internal["balancer"], plan["version"])
         if not host["member"]:
             yield from joining_host_problems(host, plan, network, internal["cni"])
     for key in ("pod_subnet", "service_subnet"):

@@ -15,7 +15,6 @@ from typing import Any
 Data = dict[str, Any]
 
 RECORD = "/etc/cadastre/kubeadm.json"
-CONTROL_TAINT = "node-role.kubernetes.io/control-plane"
 REBUILD = "Restore it, or rebuild the cluster with down and up."
 REJOIN = "Restore it, or retire the node and declare it again."
 FIXED_FIELDS = (
@@ -160,14 +159,15 @@ def node_change(comparison: Data, keys: list[str]) -> Data:
     }
 
 
-def registration_problems(name: str, report: Data, node: Data) -> Iterator[str]:
+def registration_problems(name: str, report: Data, plan: Data) -> Iterator[str]:
+    taints = plan["cluster"]["nodes"].get(name, {}).get("taints", {})
     registration = report["declared"]["node"]["nodeRegistration"]
     if registration["name"] != name:
         yield f"nodeRegistration.name of {name} must be the node's name in the topology. Take it out."
     if not registration["criSocket"].endswith("/run/containerd/containerd.sock"):
         yield f"nodeRegistration.criSocket of {name} cannot change: Cadastre installs containerd. Take it out."
     for taint in registration.get("taints") or []:
-        if taint["key"] != CONTROL_TAINT and f"{taint['key']}:{taint['effect']}" not in node.get("taints", {}):
+        if taint["key"] != plan["marks"]["control"] and f"{taint['key']}:{taint['effect']}" not in taints:
             yield (
                 f"nodeRegistration.taints is read only when a node joins, and {name} lacks {taint['key']}. "
                 "Declare it in the node's taints instead."
@@ -248,7 +248,7 @@ def decide_members(reports: dict[str, Data], plan: Data, limited: bool, decision
     shares_nothing = decide_cluster(leader, all(report["recorded"] for report in controls), decision)
     for name in (name for name in plan["active"] if name in reports):
         report = reports[name]
-        decision.problems += registration_problems(name, report, plan["cluster"]["nodes"].get(name, {}))
+        decision.problems += registration_problems(name, report, plan)
         if report["upgrading"]:
             if name not in plan["upgrade"]:
                 decision.problems.append(

@@ -12,3 +12,6 @@ export const ROUTE_PROTOCOL = 77;
 export function endpointName({ control_plane_endpoint }: Network): string {
   return control_plane_endpoint ?? 'cadastre-api';
 }
+
+/** The file on each host that says whose it is. */
+export const MARKER_PATH = '/etc/cadastre/marker.json';

@@ -5,13 +5,15 @@ export interface BalancerTraits {
   /** Whether the control nodes themselves hold a virtual address, which they announce by ARP. */
   readonly virtual: boolean;
   readonly kube_vip: boolean;
+  /** Whether kube-vip also spreads the requests over the control nodes, with IPVS. */
+  readonly ipvs: boolean;
 }
 
 const BALANCERS: Readonly<Record<BalancerMode, BalancerTraits>> = {
-  'kube-vip-arp': { virtual: true, kube_vip: true },
-  'kube-vip-lb': { virtual: true, kube_vip: true },
-  keepalived: { virtual: true, kube_vip: false },
-  external: { virtual: false, kube_vip: false },
+  'kube-vip-arp': { virtual: true, kube_vip: true, ipvs: false },
+  'kube-vip-lb': { virtual: true, kube_vip: true, ipvs: true },
+  keepalived: { virtual: true, kube_vip: false, ipvs: false },
+  external: { virtual: false, kube_vip: false, ipvs: false },
 };
 
 /** With no balancer, as with an external one, the nodes run nothing. */

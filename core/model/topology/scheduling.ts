@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import { Refusal, refuse, textField } from '../../base/fields/fields.ts';
 import { list, named } from '../../base/fields/structures.ts';
 import { quote, suggest } from '../../base/text.ts';
+import { CONTROL_KEY, NO_BALANCERS, OWN_PREFIX, ROLE_LABELS } from './role-marks.ts';
 import { formatTaint, parseTaint, TAINT_EFFECTS, taintId } from './taints.ts';
 
 const NAME = /^[a-z\d](?:[\w.-]{0,61}[a-z\d])?$/i;
@@ -10,20 +11,18 @@ const PREFIX = /^(?=.{1,253}$)[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-
 const NAME_RULE =
   'at most 63 letters, digits, hyphens, underscores and dots, with a letter or a digit at each end';
 
-const OF_ROLES = /^node-role\.kubernetes\.io\/(?:control-plane|worker|storage)$/;
+const OF_ROLES = [CONTROL_KEY, NO_BALANCERS, ...Object.values(ROLE_LABELS)];
 const OF_THE_KUBELET = /^(?:beta\.)?kubernetes\.io\/(?:hostname|os|arch)$/;
-const NO_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';
 const OF_CONDITIONS = /^node\.(?:cloudprovider\.)?kubernetes\.io\//;
 
 /** Whether a label is Kubernetes' own or follows from the roles, so that it cannot be declared. */
 export function isReservedLabel(key: string): boolean {
-  return OF_ROLES.test(key) || OF_THE_KUBELET.test(key) || key === NO_BALANCERS;
+  return OF_ROLES.includes(key) || OF_THE_KUBELET.test(key);
 }
 
 /** Whether a taint is Kubernetes' or Cadastre's own, so that it cannot be declared. */
 export function isReservedTaint(key: string): boolean {
-  const ofControl = key === 'node-role.kubernetes.io/control-plane';
-  return ofControl || OF_CONDITIONS.test(key) || key.startsWith('cadastre/');
+  return key === CONTROL_KEY || OF_CONDITIONS.test(key) || key.startsWith(OWN_PREFIX);
 }
 
 function isKey(key: string): boolean {

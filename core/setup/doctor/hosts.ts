@@ -5,6 +5,7 @@ import { makerOf, makesMachines } from '../../converge/body.ts';
 import {
   type MarkerAnswer,
   markerAnswers,
+  markerVariables,
   reachOfBody,
   refuseForeignHost,
 } from '../../converge/host-guard.ts';
@@ -102,7 +103,7 @@ function readMarkers(
       topology,
       config,
       signal,
-      vars: { cadastre_hosts: hosts },
+      vars: markerVariables(hosts),
       env: { ANSIBLE_TIMEOUT: '10', ANSIBLE_FORKS: '25', ...env },
       onEvent: () => {},
       onOutput: () => {},

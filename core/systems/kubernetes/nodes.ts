@@ -9,7 +9,6 @@ import { cniShownBy } from './network.ts';
 import { isSystemLabel, reservingTaints } from './node-marks.ts';
 import { known, type ObservedNode, type Reading, unknown } from './observation.ts';
 
-export const CONTROL_LABEL = 'node-role.kubernetes.io/control-plane';
 const BUILT_IN_INSTALLERS = installerTable();
 
 type TargetAndTerrain = Pick<Topology, 'target_kind' | 'catalog'>;

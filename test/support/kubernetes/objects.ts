@@ -1,6 +1,6 @@
+import { CONTROL_KEY } from '../../../core/model/topology/role-marks.ts';
 import type { Manifest } from '../../../core/systems/kubernetes/cluster.ts';
 import type { ObjectRef } from '../../../core/systems/kubernetes/kinds.ts';
-import { CONTROL_LABEL } from '../../../core/systems/kubernetes/nodes.ts';
 
 export interface NodeOptions {
   /** `['worker']` unless given. */
@@ -23,12 +23,12 @@ export function nodeObject(name: string, options: NodeOptions = {}): Manifest<'N
     labels,
   } = options;
   const capacity = { cpu: '4', memory: '8Gi', pods: '110' };
-  const role = roles.includes('control') ? { [CONTROL_LABEL]: '' } : {};
+  const role = roles.includes('control') ? { [CONTROL_KEY]: '' } : {};
   return {
     kind: 'Node',
     metadata: { name, labels: { 'kubernetes.io/hostname': name.slice(0, 63), ...role, ...labels } },
     spec: {
-      taints: roles.includes('worker') ? [] : [{ key: CONTROL_LABEL, effect: 'NoSchedule' }],
+      taints: roles.includes('worker') ? [] : [{ key: CONTROL_KEY, effect: 'NoSchedule' }],
     },
     status: {
       conditions: [readyCondition(ready)],

@@ -15,7 +15,7 @@ kubeadm_registration:
   kubeletExtraArgs:
     - {name: node-ip, value: "{{ host.address }}"}
 # With any taints given, kubeadm no longer adds its own to a control node.
-kubeadm_control_taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]
+kubeadm_control_taints: [{key: "{{ plan.marks.control }}", effect: NoSchedule}]
 kubeadm_taints: >-
   {{ {'nodeRegistration': {'taints': host.register_taints + (kubeadm_control_taints if 'control' in host.roles else [])} }
      if host.register_taints | default([]) else {} }}

@@ -1,7 +1,8 @@
-retire_rook: "{{ kubectl }} --namespace=rook-ceph"
+retire_namespace: "{{ cadastre.internal.rook_namespace }}"
+retire_rook: "{{ kubectl }} --namespace={{ retire_namespace }}"
 retire_ceph: >-
   {{ retire_rook }} exec deployment/rook-ceph-operator --
-  ceph --conf=/var/lib/rook/rook-ceph/rook-ceph.config --connect-timeout=10
+  ceph --conf=/var/lib/rook/{{ retire_namespace }}/{{ retire_namespace }}.config --connect-timeout=10
 # Rook writes a host's dots as dashes.
 retire_osd_selector: "app=rook-ceph-osd,topology-location-host={{ retire_node.name | replace('.', '-') }}"
 retire_monitors: >-

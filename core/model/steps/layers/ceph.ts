@@ -1,4 +1,5 @@
 import type { Variables } from '../../../base/yaml/value.ts';
+import { CONTROL_KEY } from '../../topology/role-marks.ts';
 import type { Node, Topology } from '../../topology/topology.ts';
 import { type Layer, LONG_TIMEOUT, phase, type VersionContext } from './layer.ts';
 import { privilegedNamespace } from './objects.ts';
@@ -19,7 +20,7 @@ const ROOK_CHARTS = 'https://charts.rook.io/release';
 const CSI_CHARTS = 'https://ceph.github.io/ceph-csi-operator';
 const BENCH_OSD_MEMORY = 1536 * 1024 * 1024;
 const CONTROL_TOLERATION = {
-  key: 'node-role.kubernetes.io/control-plane',
+  key: CONTROL_KEY,
   operator: 'Exists',
   effect: 'NoSchedule',
 };

@@ -42,11 +42,11 @@ node_groups:
        | combine({'files': [node_kubelet_unit] if node_has_own_kubelet else []}) }}
 
 node_marker:
-  path: /etc/cadastre/marker.json
+  path: "{{ cadastre.internal.marker_path }}"
   content: "{{ plan.marker | to_json }}\n"
 node_finished_by_hand: {path: /etc/cadastre/unfinished}
 
-node_modules: "{{ host | cadastre_kernel_features(cadastre.topology) | select('in', host.modules) | list }}"
+node_modules: "{{ host | cadastre_kernel_features(cadastre.internal.balancer) | select('in', host.modules) | list }}"
 node_module_lines: "{{ node_modules | join('\n') }}\n"
 
 node_ends_apparmor_stacking: "{{ host.stacks_apparmor and not (host.member or host.container or node_keeps_apparmor_stacking) }}"
