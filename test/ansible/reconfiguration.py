@@ -15,12 +15,13 @@ PLAYBOOKS = Path(__file__).parents[2] / "ansible/playbooks"
 ansible.module_utils.__path__.append(str(PLAYBOOKS / "module_utils"))
 sys.path.append(str(PLAYBOOKS / "filter_plugins"))
 
-from ansible.module_utils.cadastre_kubeadm import CERTIFICATES, Kubeadm
+from ansible.module_utils.cadastre_kubeadm import CERTIFICATES, Kubeadm, own_version
 from ansible.module_utils.cadastre_process import HostError
 from ansible.plugins.filter.core import combine
 from cadastre_reconfiguration import reconfiguration
 from cadastre_settings import comparisons
 
+VERSION = own_version()
 RECORD = {"command": "init", "kubelet_defaults": False}
 KUBEADM = "kubeadm.k8s.io/v1beta4"
 BASE = {
@@ -44,7 +45,7 @@ PLAN = {
     "leader": "cp1",
     "active": ["cp1"],
     "upgrade": [],
-    "version": "1.34.3",
+    "version": VERSION.removeprefix("v"),
     "marks": {"control": "node-role.kubernetes.io/control-plane"},
     "hosts": {"cp1": {"member": True}},
     "cluster": {"nodes": {"cp1": {"taints": {}}}},
@@ -52,7 +53,7 @@ PLAN = {
 
 
 def staged(settings):
-    return Kubeadm.staged(combine(BASE, json.loads(settings), recursive=True), RECORD, "v1.34.3")
+    return Kubeadm.staged(combine(BASE, json.loads(settings), recursive=True), RECORD, VERSION)
 
 
 @functools.cache
@@ -63,7 +64,7 @@ def render(settings):
             "declared": {key: getattr(kubeadm, key) for key in ("node", "endpoint", "cluster", "kubelet", "proxy")},
             "rendered": kubeadm.kubelet_files() | kubeadm.manifests(),
             "cluster": {
-                "version": "v1.34.3",
+                "version": VERSION,
                 "configuration": migrated.split("---\n")[1],
                 "proxy": kubeadm.call("init", "phase", "addon", "kube-proxy", "--print-manifest"),
             },

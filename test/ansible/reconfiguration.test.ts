@@ -1,9 +1,8 @@
-import { realpathSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, expect, it } from 'vitest';
-import { findProgram } from '../../scripts/tools.ts';
 import { describeWith } from '../support/requirements.ts';
+import { pathWithKubeadm } from './kubeadm.ts';
 import { extraArgs } from './settings.ts';
 import { ansiblePython } from './survey.ts';
 
@@ -72,7 +71,7 @@ const CASES: [string, object, object][] = [
   [
     'gives the add-ons another repository',
     { declared: { cluster: { imageRepository: 'localhost/k8s' } } },
-    { cluster: { images: 'v1.34.3', 'kubeadm-config': expect.any(String) } },
+    { cluster: { images: expect.stringMatching(/^v1\.\d+\.\d+$/), 'kubeadm-config': expect.any(String) } },
   ],
   [
     'refuses that while a node is down, since the rollout could not end',
@@ -172,11 +171,9 @@ describeWith(['ansible-playbook', 'kube-apiserver'], 'the plan for a running clu
   let decisions: object[];
 
   beforeAll(async () => {
-    // kubeadm comes in the API server's package.
-    const programs = dirname(realpathSync(findProgram('kube-apiserver') ?? ''));
     const script = join(import.meta.dirname, 'reconfiguration.py');
     const { stdout } = await execa(ansiblePython(), ['-B', script], {
-      env: { PATH: [programs, process.env.PATH].join(delimiter), LC_ALL: 'C.UTF-8' },
+      env: { PATH: pathWithKubeadm(), LC_ALL: 'C.UTF-8' },
       input: JSON.stringify(CASES.map(([, given]) => given)),
     });
     decisions = JSON.parse(stdout);
