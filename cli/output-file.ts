@@ -7,7 +7,7 @@ import { CONFIG_FILE } from '../core/model/config/config.ts';
 import { confirmChange } from './prompt.ts';
 import type { Shell } from './shell.ts';
 
-const ANOTHER = 'Give -o a new file, such as topologies/prod.yaml.';
+const ANOTHER = 'Give -o the name of a new file.';
 
 /**
  * The file of `-o`, relative to the repository, or undefined for stdout. Not even `--yes` replaces

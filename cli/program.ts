@@ -4,6 +4,7 @@ import { CadastreError, explanationOf, messageOf } from '../core/base/errors.ts'
 import { statIfAny } from '../core/base/files/disk.ts';
 import { printable, quote, suggest } from '../core/base/text.ts';
 import { cadastreVersion } from '../core/package-files.ts';
+import { defineAccessCommands } from './definitions/access.ts';
 import { defineClusterCommands } from './definitions/cluster.ts';
 import { defineConvergeCommands } from './definitions/converge.ts';
 import type { CommandRunner, Define } from './definitions/define.ts';
@@ -11,7 +12,7 @@ import { defineDriftCommands } from './definitions/drift.ts';
 import { defineProofCommands } from './definitions/proof.ts';
 import { defineReviewCommands } from './definitions/review.ts';
 import { defineSetupCommands } from './definitions/setup.ts';
-import { columnsOf, type ExitCode, processShell } from './shell.ts';
+import { columnsOf, processShell } from './shell.ts';
 import { fitted } from './wrap.ts';
 
 export const GROUPS: readonly Define[] = [
@@ -20,11 +21,12 @@ export const GROUPS: readonly Define[] = [
   defineClusterCommands,
   defineDriftCommands,
   defineConvergeCommands,
+  defineAccessCommands,
   defineProofCommands,
 ];
 
-export async function runProgram(args: readonly string[]): Promise<ExitCode> {
-  let exitCode: ExitCode = 0;
+export async function runProgram(args: readonly string[]): Promise<number> {
+  let exitCode = 0;
   const program = new Command('cadastre')
     .description('Keeps a Kubernetes cluster true to one topology file in Git.')
     .version(cadastreVersion())

@@ -4,6 +4,7 @@ import { InvalidArgumentError } from '@commander-js/extra-typings';
 export const TOPOLOGY = 'a name or a path (default: the active one)';
 export const KUBECONFIG =
   "the cluster's kubeconfig (default: the topology's, the fetched one, $KUBECONFIG)";
+export const BENCH = "act on the topology's projection on Lima, NAME-bench";
 export const JSON_OUTPUT = 'print JSON';
 export const JOBS = 'how many steps may run at once (default: 4)';
 export const IMAGE = 'a BusyBox image that the nodes can pull';

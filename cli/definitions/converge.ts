@@ -1,10 +1,9 @@
 import { Option } from '@commander-js/extra-typings';
-import { JOBS, JSON_OUTPUT, KUBECONFIG, names, TOPOLOGY, wholeNumber } from './arguments.ts';
+import { BENCH, JOBS, JSON_OUTPUT, KUBECONFIG, names, TOPOLOGY, wholeNumber } from './arguments.ts';
 import { type Define, examples } from './define.ts';
 
 const TO = 'only this step or alias, and what it needs';
 const MISSING = 'only the steps that are not there';
-const BENCH = "act on the topology's projection on Lima, NAME-bench";
 const CHECK = "change nothing: run in Ansible's check mode";
 
 export const defineConvergeCommands: Define = (program, run) => {

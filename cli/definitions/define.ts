@@ -1,8 +1,8 @@
 import type { Command } from '@commander-js/extra-typings';
-import type { ExitCode, Shell } from '../shell.ts';
+import type { Shell } from '../shell.ts';
 
-/** Runs a command's body and makes its result the exit code. */
-export type CommandRunner = (body: (shell: Shell) => Promise<ExitCode>) => Promise<void>;
+/** Runs a command's body and makes its result the exit code. Only `exec` goes past 2. */
+export type CommandRunner = (body: (shell: Shell) => Promise<number>) => Promise<void>;
 
 /**
  * Declares a group of commands. Each loads its body with `import()`, so that a command pays only

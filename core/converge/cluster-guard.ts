@@ -162,11 +162,19 @@ export class ClusterGuard {
     if (identity.recognised || vouched) await claimCluster(cluster, site.topology);
   }
 
-  async #fetch(bootstrap: Step): Promise<string | undefined> {
+  /** Fetches the administrator's kubeconfig over SSH, and returns why it could not. */
+  async fetch(bootstrap: Step): Promise<string | undefined> {
     const session = this.#session;
-    session.emit({ type: 'notice', message: 'There is no kubeconfig: fetching it over SSH.' });
     const fetch = () =>
       session.play(bootstrap, builtInPlaybook('fetch-kubeconfig'), { quiet: true });
     return (await session.kubeconfigs.renewing(fetch)).failure?.message;
+  }
+
+  #fetch(bootstrap: Step): Promise<string | undefined> {
+    this.#session.emit({
+      type: 'notice',
+      message: 'There is no kubeconfig: fetching it over SSH.',
+    });
+    return this.fetch(bootstrap);
   }
 }

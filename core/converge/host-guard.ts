@@ -78,6 +78,14 @@ export class HostGuard {
     }
   }
 
+  /** Checks every node, even one in maintenance. Returns those whose marker cannot be read. */
+  async screenAll(step: Step): Promise<string[]> {
+    const hosts = namesOf(this.#session.target.topology.nodes);
+    const reach = { hosts, remote: hosts, indirect: [] };
+    const unread = await this.#ask(step, undefined, reach, new Set());
+    return unread.map(({ host }) => host);
+  }
+
   /**
    * Checks hosts before a step. The built-in playbooks are left to check their own hosts, since
    * they know which ones need not answer.

@@ -170,8 +170,12 @@ export class Session {
    * on ~/.kube.
    */
   get toolEnvironment(): Environment {
+    return this.environmentFor(this.kubeconfigs.forTools);
+  }
+
+  /** The same, with the kubeconfig at `path`. */
+  environmentFor(path: string): Environment {
     const { name, target_kind } = this.target.topology;
-    const path = this.kubeconfigs.forTools;
     const identity = { EXPECTED_STACK_ID: name, EXPECTED_TARGET_KIND: target_kind };
     return {
       ...this.options.env,

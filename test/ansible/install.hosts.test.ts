@@ -217,6 +217,35 @@ describeWith(
       await operator.declare(PAIR, SETTINGS);
     });
 
+    it("lets people in: by its address, as the administrator, and with a group's rights", async () => {
+      const [{ url }] = (await operator.json('access', TOPOLOGY)).services;
+      expect((await operator.run('curl', ['--silent', url])).stdout).toBe('hello');
+
+      const before = await settings();
+      rmSync(operator.kubeconfig);
+      await operator.cadastre('kubeconfig', TOPOLOGY, '-o', '../admin');
+      expect(await settings()).toEqual(before);
+      const as = (file: string, words: string) =>
+        operator.run('kubectl', [`--kubeconfig=../${file}`, ...words.split(' ')]);
+      expect((await as('admin', 'auth can-i * *')).stdout).toBe('yes');
+
+      const binding =
+        'kubectl -n web create rolebinding viewers --clusterrole=view --group=viewers';
+      await operator.cadastre('exec', TOPOLOGY, '--', ...binding.split(' '));
+      await operator.cadastre(
+        ...['kubeconfig', TOPOLOGY, '--user=on-call', '--group=viewers', '-o', '../named'],
+      );
+      expect((await as('named', '-n web get pods')).stdout).toContain('Running');
+      for (const words of ['-n web get secrets', '-n web delete service web', 'get pods -A']) {
+        expect((await as('named', words)).stderr).toContain('User "on-call" cannot');
+      }
+
+      const ansible = ['ansible', 'workers', '-m', 'raw', '-a', 'hostname'];
+      expect((await operator.cadastre('exec', TOPOLOGY, '--', ...ansible)).stdout).toMatch(
+        /^w1\s*$/m,
+      );
+    });
+
     it('has a lost kubeconfig fetched again', async () => {
       rmSync(operator.kubeconfig);
       const { steps } = await operator.up('--missing', '--to', 'bootstrap');

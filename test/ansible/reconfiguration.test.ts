@@ -71,7 +71,12 @@ const CASES: [string, object, object][] = [
   [
     'gives the add-ons another repository',
     { declared: { cluster: { imageRepository: 'localhost/k8s' } } },
-    { cluster: { images: expect.stringMatching(/^v1\.\d+\.\d+$/), 'kubeadm-config': expect.any(String) } },
+    {
+      cluster: {
+        images: expect.stringMatching(/^v1\.\d+\.\d+$/),
+        'kubeadm-config': expect.any(String),
+      },
+    },
   ],
   [
     'refuses that while a node is down, since the rollout could not end',

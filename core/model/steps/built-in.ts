@@ -50,6 +50,7 @@ export function isBuiltInStep(name: string): boolean {
 function definitionOf({
   name: _name,
   releases: _releases,
+  entrances: _entrances,
   signals,
   ...rest
 }: Layer): StepDefinition {

@@ -127,17 +127,27 @@ function isEmptiedPlay(event: AnsibleEvent, { topology, config, without }: Playb
   return hosts.some((host) => without.includes(host));
 }
 
+/** Writes the topology's inventory with its variables beside it, and returns the inventory's path. */
+export function writeInventory(
+  folder: string,
+  topology: Topology,
+  config: Pick<Config, 'groups'>,
+): string {
+  mkdirSync(join(folder, 'group_vars'));
+  writeInput(join(folder, 'group_vars/all.yaml'), groupVariables(topology));
+  return writeInput(join(folder, 'inventory.yaml'), inventoryOf(topology, config));
+}
+
+function writeInput(path: string, data: unknown): string {
+  writeFileSync(path, writeYaml(data, 'ansible'));
+  return path;
+}
+
 function writeInputs(folder: string, run: PlaybookRun): string[] {
   const { topology, config, without = [] } = run;
-  const write = (name: string, data: unknown): string => {
-    writeFileSync(join(folder, name), writeYaml(data, 'ansible'));
-    return join(folder, name);
-  };
-  mkdirSync(join(folder, 'group_vars'));
-  write('group_vars/all.yaml', groupVariables(topology));
   return [
-    `--inventory=${write('inventory.yaml', inventoryOf(topology, config))}`,
-    `--extra-vars=@${write('vars.yaml', extraVariables(run))}`,
+    `--inventory=${writeInventory(folder, topology, config)}`,
+    `--extra-vars=@${writeInput(join(folder, 'vars.yaml'), extraVariables(run))}`,
     // Naming what is left out keeps the control machine, and any host that a task adds.
     ...(without.length > 0 ? [`--limit=all,${without.map((host) => `!${host}`).join(',')}`] : []),
   ];
@@ -172,7 +182,7 @@ function environmentOf(run: PlaybookRun): Environment {
  * Drops the variables that override the kubeconfig, since they could send Helm to another cluster
  * or another store of releases.
  */
-function withoutHelmTarget(env: Environment): Environment {
+export function withoutHelmTarget(env: Environment): Environment {
   return Object.fromEntries(
     Object.entries(env).filter(([name]) => !/^HELM_(?:KUBE|DRIVER)/.test(name)),
   );

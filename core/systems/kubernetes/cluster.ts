@@ -147,7 +147,7 @@ export class Cluster {
   async patch<Kind extends string>(
     ref: ObjectRef<Kind>,
     body: object,
-    part?: 'status',
+    part?: 'status' | 'approval',
   ): Promise<ObjectOf<Kind>> {
     const path = `${objectPath(await this.#require(ref), ref)}${part ? `/${part}` : ''}`;
     return this.#object<Kind>({

@@ -14,10 +14,13 @@ export interface KubeObject {
 }
 
 interface Models {
+  CertificateSigningRequest: k8s.V1CertificateSigningRequest;
+  ClusterRoleBinding: k8s.V1ClusterRoleBinding;
   ConfigMap: k8s.V1ConfigMap;
   DaemonSet: k8s.V1DaemonSet;
   Deployment: k8s.V1Deployment;
   Event: k8s.CoreV1Event;
+  Ingress: k8s.V1Ingress;
   Job: k8s.V1Job;
   LimitRange: k8s.V1LimitRange;
   Namespace: k8s.V1Namespace;
@@ -26,6 +29,8 @@ interface Models {
   PersistentVolumeClaim: k8s.V1PersistentVolumeClaim;
   Pod: k8s.V1Pod;
   ReplicaSet: k8s.V1ReplicaSet;
+  RoleBinding: k8s.V1RoleBinding;
+  Secret: k8s.V1Secret;
   Service: k8s.V1Service;
   StatefulSet: k8s.V1StatefulSet;
   StorageClass: k8s.V1StorageClass;
@@ -68,6 +73,10 @@ const clusterWide = (apiVersion: string, plural: string): Resource => ({
 /** Kinds that every API server has, so that nothing need be discovered. */
 export const BUILT_IN_KINDS: ReadonlyMap<string, Resource> = new Map([
   ['APIService', clusterWide('apiregistration.k8s.io/v1', 'apiservices')],
+  [
+    'CertificateSigningRequest',
+    clusterWide('certificates.k8s.io/v1', 'certificatesigningrequests'),
+  ],
   ['ClusterRole', clusterWide('rbac.authorization.k8s.io/v1', 'clusterroles')],
   ['ClusterRoleBinding', clusterWide('rbac.authorization.k8s.io/v1', 'clusterrolebindings')],
   ['ConfigMap', namespaced('v1', 'configmaps')],

@@ -78,7 +78,7 @@ function remedyFor(topology: KubeconfigOwner | undefined): string {
   if (topology.kubernetes?.installer === 'external') {
     return 'Pass --kubeconfig, or set `kubeconfig` in the topology.';
   }
-  return `Pass --kubeconfig, set \`kubeconfig\` in the topology, or run \`cadastre up ${topology.name}\`, which fetches one.`;
+  return `Pass --kubeconfig, set \`kubeconfig\` in the topology, or run \`cadastre kubeconfig ${topology.name}\`, which fetches one.`;
 }
 
 function choice(source: KubeconfigChoice['source'], path: string): KubeconfigChoice {

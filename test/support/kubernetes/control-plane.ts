@@ -14,6 +14,8 @@ export interface ControlPlaneOptions {
    * a test left them.
    */
   readonly controllers?: readonly string[];
+  /** More flags for kube-controller-manager. */
+  readonly controllerFlags?: readonly string[];
   readonly scheduler?: boolean;
   /** More flags for kube-apiserver. */
   readonly flags?: readonly string[];
@@ -38,7 +40,12 @@ export class ControlPlane {
   readonly #stops: (() => Promise<unknown>)[] = [];
 
   /** Returns the administrator's kubeconfig. */
-  async start({ controllers = [], scheduler = false, flags = [] }: ControlPlaneOptions) {
+  async start({
+    controllers = [],
+    controllerFlags = [],
+    scheduler = false,
+    flags = [],
+  }: ControlPlaneOptions) {
     const [client, peer, secure] = await freePorts(3);
     this.etcd = `http://127.0.0.1:${client}`;
     this.server = `https://127.0.0.1:${secure}`;
@@ -89,6 +96,7 @@ export class ControlPlane {
         ...component,
         `--controllers=${controllers}`,
         '--kube-api-qps=500',
+        ...controllerFlags,
       ]);
     }
     if (scheduler) this.#run('kube-scheduler', component);

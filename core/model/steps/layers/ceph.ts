@@ -40,6 +40,14 @@ export const CEPH: Layer = {
       ready: phase('Ready', 'Connected'),
     },
   ],
+  entrances: [
+    {
+      title: 'Ceph dashboard',
+      namespace: ROOK_NAMESPACE,
+      service: 'rook-ceph-mgr-dashboard',
+      login: { user: 'admin', secret: 'rook-ceph-dashboard-password', passwordKey: 'password' },
+    },
+  ],
   timeout: LONG_TIMEOUT,
   releases,
 };

@@ -5,6 +5,7 @@ import type { Release } from './release.ts';
 import { pool, ROOK_API, ROOK_NAMESPACE, rookObject } from './rook.ts';
 
 const OBJECT_STORE = 'datalake';
+const BUCKET_CLASS = 'rook-ceph-bucket';
 
 /** Ceph's object store, and the StorageClass of its buckets. */
 export const DATALAKE: Layer = {
@@ -20,6 +21,14 @@ export const DATALAKE: Layer = {
       ready: phase('Ready', 'Connected'),
     },
   ],
+  entrances: [
+    {
+      title: 'Object store (S3)',
+      namespace: ROOK_NAMESPACE,
+      service: `rook-ceph-rgw-${OBJECT_STORE}`,
+      login: `Create an ObjectBucketClaim of the class ${BUCKET_CLASS}. Its keys are in the Secret of the same name.`,
+    },
+  ],
   releases,
 };
 
@@ -33,7 +42,7 @@ function releases(topology: Topology): Release[] {
   const buckets = {
     apiVersion: 'storage.k8s.io/v1',
     kind: 'StorageClass',
-    metadata: { name: 'rook-ceph-bucket' },
+    metadata: { name: BUCKET_CLASS },
     provisioner: `${ROOK_NAMESPACE}.ceph.rook.io/bucket`,
     parameters: { objectStoreName: OBJECT_STORE, objectStoreNamespace: ROOK_NAMESPACE },
   };

@@ -23,6 +23,23 @@ export const DATAOPS: Layer = {
     deployment('dataops', 'workflows-workflow-controller'),
     deployment('dataops', 'workflows-server'),
   ],
+  entrances: [
+    {
+      title: 'Argo Workflows',
+      namespace: 'dataops',
+      service: 'workflows-server',
+      scheme: 'http',
+      login:
+        'Log in with "Bearer" and a token from "kubectl -n dataops create token ACCOUNT". You get the rights of that service account.',
+    },
+    {
+      title: 'Postgres',
+      namespace: 'dataops',
+      service: 'postgres-rw',
+      scheme: 'postgresql',
+      login: { user: 'app', secret: 'postgres-app', passwordKey: 'password', userKey: 'username' },
+    },
+  ],
   timeout: LONG_TIMEOUT,
   releases,
 };

@@ -6,6 +6,15 @@ export const GITOPS: Layer = {
   name: 'gitops',
   needs: NEEDS_STORAGE_CLASS,
   signals: [deployment('argocd', 'argocd-server')],
+  entrances: [
+    {
+      title: 'Argo CD',
+      namespace: 'argocd',
+      service: 'argocd-server',
+      port: 'https',
+      login: { user: 'admin', secret: 'argocd-initial-admin-secret', passwordKey: 'password' },
+    },
+  ],
   releases,
 };
 

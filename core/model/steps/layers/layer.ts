@@ -1,5 +1,6 @@
 import type { Backend, Topology } from '../../topology/topology.ts';
 import type { Needs, Signal, StatusMatch } from '../step.ts';
+import type { Entrance } from './entrance.ts';
 import type { Release } from './release.ts';
 
 /** A layer that ships with Cadastre. Each has a file in this folder, and a line in built-in.ts. */
@@ -10,6 +11,8 @@ export interface Layer {
   readonly needs: Needs;
   /** The objects that show that it is installed and ready. */
   readonly signals: readonly [Signal, ...Signal[]];
+  /** The Services that people use. */
+  readonly entrances?: readonly Entrance[];
   /** Seconds that it may take to become ready, where the default is too short. */
   readonly timeout?: number;
   /** Installed in this order, and removed in reverse. */

@@ -1,5 +1,6 @@
 import type { Variables } from '../../../base/yaml/value.ts';
 import type { Topology } from '../../topology/topology.ts';
+import { NO_LOGIN } from './entrance.ts';
 import { deployment, type Layer, LONG_TIMEOUT } from './layer.ts';
 import { privilegedNamespace } from './objects.ts';
 import { type Release, serviceTypeOf, storageClassOf } from './release.ts';
@@ -22,6 +23,33 @@ export const MONITORING: Layer = {
     { kind: 'StatefulSet', namespace: 'monitoring', name: 'prometheus-monitoring-prometheus' },
     { kind: 'StatefulSet', namespace: 'monitoring', name: 'alertmanager-monitoring-alertmanager' },
     deployment('monitoring', 'monitoring-grafana'),
+  ],
+  entrances: [
+    {
+      title: 'Grafana',
+      namespace: 'monitoring',
+      service: 'monitoring-grafana',
+      login: {
+        user: 'admin',
+        secret: 'monitoring-grafana',
+        passwordKey: 'admin-password',
+        userKey: 'admin-user',
+      },
+    },
+    {
+      title: 'Prometheus',
+      namespace: 'monitoring',
+      service: 'monitoring-prometheus',
+      port: 'http-web',
+      login: NO_LOGIN,
+    },
+    {
+      title: 'Alertmanager',
+      namespace: 'monitoring',
+      service: 'monitoring-alertmanager',
+      port: 'http-web',
+      login: NO_LOGIN,
+    },
   ],
   timeout: LONG_TIMEOUT,
   releases,

@@ -1,4 +1,5 @@
 import type { Topology } from '../../topology/topology.ts';
+import { NO_LOGIN } from './entrance.ts';
 import { deployment, type Layer, NEEDS_STORAGE_CLASS } from './layer.ts';
 import { objectsRelease } from './objects.ts';
 import { type Release, storageClassOf } from './release.ts';
@@ -7,6 +8,15 @@ export const REGISTRY: Layer = {
   name: 'registry',
   needs: NEEDS_STORAGE_CLASS,
   signals: [deployment('registry', 'registry')],
+  entrances: [
+    {
+      title: 'Registry',
+      namespace: 'registry',
+      service: 'registry',
+      scheme: 'http',
+      login: NO_LOGIN,
+    },
+  ],
   releases,
 };
 
