@@ -9,6 +9,7 @@ import {
 } from '../../core/converge/admission/admission.ts';
 import type { Candidate } from '../../core/converge/admission/candidate.ts';
 import { openRepository } from '../../core/model/repository/repository.ts';
+import { sourceFiles } from '../../core/model/repository/shared-files.ts';
 import type { RunRecord } from '../../core/runs/record.ts';
 import type { Job } from '../job.ts';
 
@@ -54,6 +55,9 @@ export async function guardProd(job: Job, { repository, entry, commit }: Candida
       `Give its name, ${entry.name}.`,
     );
   }
+  const inCommit = await Promise.all(
+    sourceFiles(entry).map((file) => checkout.git.attempt(['cat-file', '-e', `HEAD:./${file}`])),
+  );
   admitToProd({
     entry,
     commit,
@@ -61,8 +65,7 @@ export async function guardProd(job: Job, { repository, entry, commit }: Candida
     branch: dispatch.ref?.replace(/^refs\/heads\//, ''),
     defaultBranch: await defaultBranchOf(job),
     edited: await checkout.git.fields(['diff', '--name-only', '--no-ext-diff', '-z', 'HEAD']),
-    tracked:
-      (await checkout.git.attempt(['cat-file', '-e', `HEAD:./${entry.file}`])).exitCode === 0,
+    tracked: inCommit.every(({ exitCode }) => exitCode === 0),
   });
   await requireIdentical(repository, entry);
 }

@@ -5,7 +5,9 @@ import { asItIs, untilWritten, writeIfUnchanged } from '../../core/base/files/un
 import { isError } from '../../core/base/findings/finding.ts';
 import { listOf, printable } from '../../core/base/text.ts';
 import { CONFIG_FILE } from '../../core/model/config/config.ts';
+import { sharedPathsOf } from '../../core/model/repository/repository.ts';
 import { type Checkout, openCheckout } from '../../core/model/repository/select.ts';
+import { sameSources } from '../../core/model/repository/shared-files.ts';
 import { namesOf } from '../../core/model/topology/nodes.ts';
 import {
   type Adoption,
@@ -37,12 +39,11 @@ export async function adopt(
   options: AdoptFlags,
 ): Promise<ExitCode> {
   const { output, yes, json, ...roles } = options;
-  await openConfigured(shell);
-  const file = outputFile(
-    shell,
-    output,
-    inputsOf(sources.map((source) => resolve(shell.cwd, source))),
-  );
+  const shared = sharedPathsOf(await openConfigured(shell));
+  const file = outputFile(shell, output, [
+    ...shared,
+    ...inputsOf(sources.map((source) => resolve(shell.cwd, source))),
+  ]);
   const seen = file === undefined ? undefined : asItIs(shell.cwd, file);
   if (
     file &&
@@ -112,9 +113,7 @@ function isSameRepository(before: Checkout, now: Checkout): boolean {
   return (
     sameBytes(before.configBytes, now.configBytes) &&
     before.topologyFiles.length === now.topologyFiles.length &&
-    before.topologyFiles.every(({ bytes }, index) =>
-      sameBytes(bytes, now.topologyFiles[index]?.bytes),
-    )
+    before.topologyFiles.every((old) => now.topologyFiles.some((entry) => sameSources(old, entry)))
   );
 }
 

@@ -2,6 +2,7 @@ import { delimiter, resolve } from 'node:path';
 import { asItIs } from '../../core/base/files/unchanged.ts';
 import { writeFileAtomically } from '../../core/base/files/write.ts';
 import { count, printable } from '../../core/base/text.ts';
+import { sharedPathsOf } from '../../core/model/repository/repository.ts';
 import type { Checkout } from '../../core/model/repository/select.ts';
 import { namesOf } from '../../core/model/topology/nodes.ts';
 import { type Discovery, discoverTopology } from '../../core/setup/discover/discover.ts';
@@ -33,7 +34,7 @@ export async function discover(
     cwd: shell.cwd,
     env: shell.env,
   });
-  const file = outputFile(shell, output, source.split(delimiter));
+  const file = outputFile(shell, output, [...source.split(delimiter), ...sharedPathsOf(checkout)]);
   const seen = file === undefined ? undefined : asItIs(shell.cwd, file);
   const cluster = await connect(source, { env: shell.env });
   const found = discoverTopology(

@@ -39,7 +39,7 @@ export async function kubeconfig(
   }
   const target = await openTarget(shell, name, options, 'reads');
   const issuers = user === undefined ? [] : issuerFiles(target, options, shell);
-  const topologies = target.repository.topologyFiles.map(({ file }) => file);
+  const topologies = target.repository.topologyPaths;
   const file = outputFile(shell, options.output, [...topologies, ...issuers]);
   if (file && !(await mayReplace(shell, file, options.yes, 'Add --yes to replace it.'))) return 1;
 

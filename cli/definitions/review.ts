@@ -23,8 +23,13 @@ export const defineReviewCommands: Define = (program, run) => {
     .command('show')
     .description('print a topology with its defaults filled in')
     .argument('[topology]', TOPOLOGY)
+    .option('--origin', 'say which file and line each value comes from')
+    .option('--against <other>', 'print only how it differs from another topology')
     .option('--json', JSON_OUTPUT)
-    .addHelpText('after', examples('show prod', 'show prod --json'))
+    .addHelpText(
+      'after',
+      examples('show prod', 'show prod --origin', 'show prod --against staging --json'),
+    )
     .action((name, options) =>
       run(async (shell) => (await import('../commands/show.ts')).show(shell, name, options)),
     );

@@ -1,5 +1,6 @@
 import type { Git } from '../base/git/git.ts';
 import { CONFIG_FILE } from '../model/config/config.ts';
+import { sourceFiles } from '../model/repository/shared-files.ts';
 import { stepsOf } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
 import type { Topology } from '../model/topology/topology.ts';
@@ -48,7 +49,7 @@ export async function formerVersion(
 
 /** The last commit, and the one before each edit of the topology or of cadastre.yaml. */
 async function commitsBefore({ repository, topology }: Target, git: Git): Promise<string[]> {
-  const file = repository.topologies.get(topology.name)?.file ?? CONFIG_FILE;
+  const entry = repository.topologies.get(topology.name);
   const head = await git.commitOf('HEAD').catch(() => undefined);
   if (!head) return [];
   const format = ['--first-parent', '--no-show-signature', '--format=%P'];
@@ -58,7 +59,7 @@ async function commitsBefore({ repository, topology }: Target, git: Git): Promis
     `-${MOST_COMMITS}`,
     head,
     '--',
-    file,
+    ...(entry ? sourceFiles(entry) : []),
     CONFIG_FILE,
   ]);
   return [head, ...(parents.match(/^\w+/gm) ?? [])];

@@ -4,6 +4,7 @@ import type { Git } from '../base/git/git.ts';
 import { CONFIG_FILE } from '../model/config/config.ts';
 import { protectedPaths } from '../model/repository/regenerate.ts';
 import type { Checkout, ValidTopologyFile } from '../model/repository/select.ts';
+import { parsedFiles } from '../model/repository/shared-files.ts';
 import type { ReadyRefresh } from './plan.ts';
 import type { NewEntry, RegistryEntry } from './registry/entry.ts';
 import { readRegistry } from './registry/read.ts';
@@ -41,6 +42,7 @@ export async function applyRefresh(
   const basis = [
     { path: registry.file, content: registry.bytes },
     { path: entry.file, content: entry.bytes },
+    ...parsedFiles(entry.shared).map(({ file, bytes }) => ({ path: file, content: bytes })),
     { path: CONFIG_FILE, content: configBytes },
     ...replaced,
   ];

@@ -1,6 +1,5 @@
 import type { Config } from '../model/config/config.ts';
 import type { ValidTopologyFile } from '../model/repository/select.ts';
-import { readTopologyFile } from '../model/repository/topology-file.ts';
 import { fingerprint } from '../model/topology/fingerprint.ts';
 import type { Topology } from '../model/topology/topology.ts';
 import type { RunRecord } from '../runs/record.ts';
@@ -8,6 +7,7 @@ import type { FileHistory } from './history.ts';
 import type { DriftItem } from './item.ts';
 import { RULES_BY_KIND, rulesOf } from './kinds/table.ts';
 import type { RegistryEntry } from './registry/entry.ts';
+import { draftOf, topologyVersions } from './topology-history.ts';
 
 /** The last run that converged a topology, and what the file said then. */
 export interface Baseline {
@@ -31,11 +31,13 @@ export async function baselineOf(
     return { run, topology: entry.topology, versions: 0 };
   }
   const last =
-    run.commit && !run.dirty ? await firstOf(history(entry.file, run.commit)) : undefined;
+    run.commit && !run.dirty
+      ? await firstOf(topologyVersions(entry, config, history, run.commit))
+      : undefined;
   let versions = 0;
-  for await (const version of history(entry.file)) {
+  for await (const version of topologyVersions(entry, config, history)) {
     versions++;
-    const topology = readTopologyFile(entry.file, version.bytes, config).draft;
+    const topology = draftOf(version, entry, config);
     const isConverged =
       topology && (version.commit === last?.commit || fingerprint(topology) === run.fingerprint);
     if (isConverged) return { run, topology, versions };

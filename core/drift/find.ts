@@ -56,7 +56,9 @@ function problemWith(
 ): string | undefined {
   try {
     const bytes = spliceYaml(entry.file, entry.bytes, refreshEdits(entry, config.catalog, [item]));
-    return readTopologyFile(entry.file, bytes, config).findings.find(isError)?.message;
+    return readTopologyFile(entry.file, bytes, config, { shared: entry.shared }).findings.find(
+      isError,
+    )?.message;
   } catch (error) {
     if (error instanceof SpliceError) return error.message;
     throw error;

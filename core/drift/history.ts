@@ -1,13 +1,18 @@
-import { basename, dirname, posix, resolve } from 'node:path';
+import { dirname, posix, relative, resolve } from 'node:path';
 import type { Environment } from '../base/environment.ts';
 import { CadastreError } from '../base/errors.ts';
+import { statIfAny } from '../base/files/disk.ts';
 import { Git } from '../base/git/git.ts';
 import { proposalDrafts } from './landed.ts';
 
 /** A file as one commit left it. */
 export interface FileVersion {
   readonly commit: string;
+  /** Its path then. */
+  readonly file: string;
   readonly bytes: Uint8Array;
+  /** Whether this version was committed after another commit of the same history. */
+  readonly follows: (commit: string) => Promise<boolean>;
 }
 
 /**
@@ -19,8 +24,8 @@ export type FileHistory = (file: string, from?: string) => AsyncIterable<FileVer
 /** How far back a history is read. */
 export const MOST_VERSIONS = 200;
 
-// The commit, then one raw diff line, of which the new blob and the status matter.
-const LOG_ENTRY = /^([0-9a-f]+)\n+:\d+ \d+ [0-9a-f]+ ([0-9a-f]+) ([A-Z])/gm;
+// The commit, then one raw diff line, of which the new blob, the status and the last path matter.
+const LOG_ENTRY = /^([0-9a-f]+)\n+:\d+ \d+ [0-9a-f]+ ([0-9a-f]+) ([A-Z]).*\t(.+)/gm;
 
 // With `diff.relative`, git would not see a file come from another folder.
 const WHOLE_REPOSITORY = '--no-relative';
@@ -30,7 +35,8 @@ const RENAME = /R\d+\0([^\0]+)\0([^\0]+)\0/g;
 export function gitHistory(root: string, env: Environment, onShallow?: () => void): FileHistory {
   return async function* versions(file, from) {
     const path = resolve(root, file);
-    const git = new Git(dirname(path), { ...env, GIT_LITERAL_PATHSPECS: '1' });
+    const folder = nearestFolder(path);
+    const git = new Git(folder, { ...env, GIT_LITERAL_PATHSPECS: '1' });
     const start = await (from === undefined ? headOf(git, onShallow) : git.commitOf(from));
     if (!start) return;
     const format = [
@@ -41,6 +47,7 @@ export function gitHistory(root: string, env: Environment, onShallow?: () => voi
       '--no-show-signature',
       '--no-color',
     ];
+    const prefix = await git.text(['rev-parse', '--show-prefix']);
     const log = await git.text([
       'log',
       WHOLE_REPOSITORY,
@@ -52,14 +59,24 @@ export function gitHistory(root: string, env: Environment, onShallow?: () => voi
       ...format,
       start,
       '--',
-      await committedPath(git, basename(path)),
+      await committedPath(git, prefix, relative(folder, path)),
     ]);
+    // Git quotes a path with unusual characters, which is then taken not to have moved.
+    const pathOf = (logged: string): string =>
+      logged.startsWith('"')
+        ? file
+        : relative(root, resolve(folder, relative(`/${prefix}`, `/${logged}`)));
     const entries = [...log.matchAll(LOG_ENTRY)];
     const commits = entries.map(([, commit = '']) => commit);
     const drafts = await proposalDrafts(git, commits);
-    for (const [, commit = '', blob = '', status] of entries) {
+    for (const [, commit = '', blob = '', status, logged = ''] of entries) {
       if (status !== 'D' && !drafts.has(commit)) {
-        yield { commit, bytes: await git.bytes(['cat-file', 'blob', blob]) };
+        yield {
+          commit,
+          file: pathOf(logged),
+          bytes: await git.bytes(['cat-file', 'blob', blob]),
+          follows: (other) => git.isAncestor(other, commit),
+        };
       }
       // Git would follow a copy into the file that it was made from, which is another cluster's.
       if (status === 'A' || status === 'C') return;
@@ -67,19 +84,22 @@ export function gitHistory(root: string, env: Environment, onShallow?: () => voi
   };
 }
 
+/** A file that is gone may have taken its folder with it. */
+function nearestFolder(path: string): string {
+  const folder = dirname(path);
+  return statIfAny(folder)?.isDirectory() ? folder : nearestFolder(folder);
+}
+
 /** Where the last commit has a file of git's folder. That is elsewhere if a move is staged. */
-async function committedPath(git: Git, name: string): Promise<string> {
-  const [folder, renames] = await Promise.all([
-    git.text(['rev-parse', '--show-prefix']),
-    git.text([
-      'diff',
-      '--cached',
-      WHOLE_REPOSITORY,
-      '--find-renames',
-      '--diff-filter=R',
-      '--name-status',
-      '-z',
-    ]),
+async function committedPath(git: Git, folder: string, name: string): Promise<string> {
+  const renames = await git.text([
+    'diff',
+    '--cached',
+    WHOLE_REPOSITORY,
+    '--find-renames',
+    '--diff-filter=R',
+    '--name-status',
+    '-z',
   ]);
   for (const [, from, to] of renames.matchAll(RENAME)) {
     if (to === `${folder}${name}`) return posix.relative(`/${folder}`, `/${from}`);

@@ -35,10 +35,16 @@ export function layerEdits(
   );
   const fresh = [...named, ...added];
 
-  if (!declared.layers?.length) {
+  // A list replaces the profile's or a shared file's, so a new one must name all that stays.
+  if (!declared.layers?.length || valueAt(data, PATH) === undefined) {
     const names = [...kept.filter((name) => closureOf(name).length > 0), ...fresh];
     return [
-      { op: 'set', path: PATH, value: names.length > 0 ? names : [NOTHING], after: ['catalog'] },
+      {
+        op: 'set',
+        path: PATH,
+        value: names.length > 0 ? names : [NOTHING],
+        after: ['catalog', 'extends'],
+      },
     ];
   }
   const written = [valueAt(data, PATH)].flat().map((name) => String(name).trim().toLowerCase());

@@ -1,15 +1,19 @@
-import { sameBytes } from '../base/files/files.ts';
 import { decodeText } from '../base/yaml/encoding.ts';
 import type { Config } from '../model/config/config.ts';
 import type { ValidTopologyFile } from '../model/repository/select.ts';
-import { readTopologyFile } from '../model/repository/topology-file.ts';
+import {
+  parsedFiles,
+  sameSources,
+  type TopologySources,
+} from '../model/repository/shared-files.ts';
 import { fingerprint } from '../model/topology/fingerprint.ts';
 import type { Topology } from '../model/topology/topology.ts';
-import type { FileHistory, FileVersion } from './history.ts';
+import type { FileHistory } from './history.ts';
 import type { DriftItem } from './item.ts';
 import type { HistoryRule } from './kinds/kind.ts';
 import { rulesOf } from './kinds/table.ts';
 import type { RegistryEntry } from './registry/entry.ts';
+import { draftOf, topologyVersions } from './topology-history.ts';
 
 /** What a file's past is read from. */
 export interface Past {
@@ -24,8 +28,8 @@ export interface Past {
   readonly open?: number;
 }
 
-/** A version of the file. The work tree's has no commit. */
-type TopologyVersion = Pick<FileVersion, 'bytes'> & Partial<FileVersion>;
+/** A version of the topology. The work tree's has no commit. */
+type TopologyVersion = TopologySources & { readonly commit?: string };
 
 /** An item that an earlier version of the file may explain, with the rule of its kind. */
 interface Candidate {
@@ -42,13 +46,14 @@ export async function markPending(
   const unexplained = new Set(items.flatMap(asCandidate));
   if (unexplained.size === 0) return items;
   const pending = new Map<DriftItem, DriftItem>();
-  const resolved = ({ bytes }: TopologyVersion): Topology | undefined =>
-    sameBytes(bytes, entry.bytes)
-      ? entry.topology
-      : readTopologyFile(entry.file, bytes, config).draft;
+  const resolved = (version: TopologyVersion): Topology | undefined =>
+    sameSources(version, entry) ? entry.topology : draftOf(version, entry, config);
 
   function explainWith(version: TopologyVersion, newer: TopologyVersion, hasRun: boolean): void {
-    const words = new Set(decodeText(version.bytes).text.split(/[^a-z0-9.-]+/));
+    const files = [version, ...parsedFiles(version.shared)];
+    const words = new Set(
+      files.flatMap(({ bytes }) => decodeText(bytes).text.split(/[^a-z0-9.-]+/)),
+    );
     const candidates = [...unexplained].filter(
       ({ item, rule }) => rule.mayBeIn?.(item, words) ?? true,
     );
@@ -68,9 +73,9 @@ export async function markPending(
     }
   }
 
-  let newer: TopologyVersion = { bytes: entry.bytes };
+  let newer: TopologyVersion = entry;
   let age = 0;
-  for await (const version of history(entry.file)) {
+  for await (const version of topologyVersions(entry, config, history)) {
     age++;
     explainWith(version, newer, age > open);
     if (unexplained.size === 0) break;

@@ -72,7 +72,9 @@ export async function planRefresh(
   if (bytes instanceof SpliceError) return { state: 'blocked', reasons: [bytes.message], diff: '' };
 
   const diff = topologyDiff(repository, [entry], entry.bytes, bytes);
-  const { topology, findings } = readTopologyFile(entry.file, bytes, repository.config);
+  const { topology, findings } = readTopologyFile(entry.file, bytes, repository.config, {
+    shared: entry.shared,
+  });
   const reasons = topology
     ? stillNeeded(topology, items)
     : findings.filter(isError).map(({ message }) => message);

@@ -74,7 +74,7 @@ function placesOf({ playbook, read, destroy, tofu, chart }: Step): string[] {
 }
 
 /** Cadastre's own files may share a folder with playbooks, and are left out of the digest. */
-function dataTest({ config, topologyFiles }: Repository): (path: string) => boolean {
+function dataTest({ config, topologyPaths }: Repository): (path: string) => boolean {
   const { generated, registry, history, artifacts } = config;
   const outputs = artifacts.map(({ output }) => output);
   const places = [
@@ -84,7 +84,7 @@ function dataTest({ config, topologyFiles }: Repository): (path: string) => bool
     registry,
     ...history,
     ...outputs,
-    ...topologyFiles.map(({ file }) => file),
+    ...topologyPaths,
   ];
   return (path) => places.some((place) => path === place || path.startsWith(`${place}/`));
 }

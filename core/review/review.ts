@@ -6,6 +6,7 @@ import { orphanFindings } from '../model/repository/identity.ts';
 import { asFinding } from '../model/repository/outputs.ts';
 import { ownsItsName } from '../model/repository/regenerate.ts';
 import { openRepository, type Repository } from '../model/repository/repository.ts';
+import { sameSources } from '../model/repository/shared-files.ts';
 import { digest } from '../model/topology/fingerprint.ts';
 import { highestRisk, worstFirst } from './change.ts';
 import { requireCoverage } from './coverage.ts';
@@ -94,12 +95,9 @@ function destructiveOf(topologies: readonly TopologyReview[]): Review['destructi
   return changes.length > 0 ? { digest: digest(changes.sort()), allowed: false } : undefined;
 }
 
-function isUnchanged(
-  base: Repository,
-  { file, bytes }: Repository['topologyFiles'][number],
-): boolean {
-  const before = base.topologyFiles.find((entry) => entry.file === file);
-  return before !== undefined && sameBytes(before.bytes, bytes) && !ownsItsName(base, before);
+function isUnchanged(base: Repository, after: Repository['topologyFiles'][number]): boolean {
+  const before = base.topologyFiles.find((entry) => entry.file === after.file);
+  return before !== undefined && sameSources(before, after) && !ownsItsName(base, before);
 }
 
 async function repositoryFindings(base: Repository, head: Repository): Promise<Finding[]> {

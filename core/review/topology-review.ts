@@ -6,7 +6,8 @@ import { CONFIG_FILE } from '../model/config/config.ts';
 import { checkIdentity, mismatchFinding } from '../model/repository/identity.ts';
 import { asFinding, type Outputs, outputsOf } from '../model/repository/outputs.ts';
 import type { Repository } from '../model/repository/repository.ts';
-import { readTopologyFile, type TopologyFile } from '../model/repository/topology-file.ts';
+import { sameSources, sharedReader } from '../model/repository/shared-files.ts';
+import { loadTopologyFile, type TopologyFile } from '../model/repository/topology-file.ts';
 import { installerContextOf } from '../model/resolve/installer-context.ts';
 import { stepsOf } from '../model/steps/graph.ts';
 import { fingerprint } from '../model/topology/fingerprint.ts';
@@ -168,8 +169,10 @@ function isTrusted({ findings }: Repository): boolean {
   return !findings.some((found) => found.file === CONFIG_FILE && isError(found));
 }
 
+/** An edit to a shared file counts unless it is known to leave this topology as it was. */
 function isEdited(before: TopologyFile | undefined, after: TopologyFile): boolean {
-  return before?.file !== after.file || !sameBytes(before.bytes, after.bytes);
+  if (before?.file !== after.file || !sameBytes(before.bytes, after.bytes)) return true;
+  return !sameSources(before, after) && !(after.draft && same(before.draft, after.draft));
 }
 
 function deleted({ name, file, example }: TopologyFile): Reviewed {
@@ -216,7 +219,7 @@ async function changesTo(
   }
   const reread =
     bytes instanceof Uint8Array && !isTrusted(base)
-      ? readTopologyFile(file, bytes, head.config)
+      ? await loadTopologyFile(file, bytes, head.config, sharedReader(base.files))
       : before;
   return repairChanges(base, reread, { ...after, declared, outputs });
 }

@@ -156,6 +156,14 @@ describeWith([...KUBERNETES, 'git'], 'a proposal, item by item', () => {
       expect(site.overview().slice(1)).toEqual([`refresh open ${ALPHA}`]);
     });
 
+    it('reads the branch with the shared file that its topology extends', async () => {
+      const { site, repo, head } = await proposing();
+      const own = `extends: ../shared.yaml\n${withNode2()}`;
+      repo.commit(head, { [FILE]: own, 'shared.yaml': 'vars: {zone: a}\n' });
+      await site.pass();
+      expect(entries(site, head)).toMatchObject([{ items: [NODE2] }]);
+    });
+
     it('takes the entry out if no item is left', async () => {
       const { site, repo, head } = await proposing();
       repo.commit(head, { [FILE]: PROD });

@@ -24,6 +24,8 @@ export interface ActionRun {
   env?: Record<string, string>;
   /** Another copy's launch.js. */
   launcher?: string;
+  /** An earlier step, which is given the checkout. */
+  earlier?: (workspace: string) => void;
   /** Runs beside the step, and is given its process, which then leads a group. */
   during?: (pid: number) => Promise<void>;
 }
@@ -127,6 +129,7 @@ export async function runAction(
     sha,
     env: base,
   } = await prepareRunner(repository, run);
+  run.earlier?.(workspace);
   const files = {
     GITHUB_OUTPUT: join(folder, 'output'),
     GITHUB_STATE: join(folder, 'state'),

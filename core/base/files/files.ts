@@ -100,7 +100,7 @@ function isGitFolder(name: string): boolean {
   return name.toLowerCase() === '.git';
 }
 
-function leadsOut(path: string): UnreadableFile {
+export function leadsOut(path: string): UnreadableFile {
   return new UnreadableFile(
     `The path ${quote(path)} leads out of the repository, or round in a loop.`,
     'Keep the file inside the repository, and any link to it relative.',

@@ -27,7 +27,7 @@ export function finding(
   return {
     severity: isWarningRule(rule) ? 'warning' : 'error',
     rule,
-    file,
+    file: at.file ?? file,
     line: at.line,
     column: at.column,
     message,

@@ -16,6 +16,8 @@ export const ERROR_RULES = [
   'host-bits',
   'topology-name',
   'duplicate-topology',
+  'extends-cycle',
+  'unshareable-key',
   'node-name',
   'reserved-name',
   'duplicate-node',
@@ -52,6 +54,8 @@ export const ERROR_RULES = [
 
 export const WARNING_RULES = [
   'unknown-section',
+  'replaced-section',
+  'empty-shared-file',
   'unknown-shape',
   'unknown-group',
   'renamed-value',

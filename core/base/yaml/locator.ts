@@ -14,6 +14,22 @@ import type { Path } from './value.ts';
 export interface Position {
   readonly line: number;
   readonly column: number;
+  /** Given where several files are read as one. */
+  readonly file?: string;
+}
+
+/** Finds where a value was written. */
+export interface Locator {
+  /**
+   * A scalar is placed at itself and a section at its key. What was left out is placed at the
+   * section that lacks it.
+   */
+  position(path: Path, part?: 'key' | 'value'): Position;
+  /** Whether the value is a scalar with neither quotes nor a tag. */
+  isBare(path: Path): boolean;
+  /** Whether nothing is written for the value, not even `null`. */
+  isEmpty(path: Path): boolean;
+  isTagged(path: Path): boolean;
 }
 
 interface ParsedEntry {
@@ -21,8 +37,8 @@ interface ParsedEntry {
   readonly value: ParsedNode | null;
 }
 
-/** Finds where in a file a value was written, through aliases and merge keys. */
-export class Locator {
+/** The locator of one file. It follows aliases and merge keys. */
+export class FileLocator implements Locator {
   readonly #text: string;
   readonly #root: ParsedNode | null;
   readonly #aliasTargets: ReadonlyMap<Alias, ParsedNode>;
@@ -39,10 +55,6 @@ export class Locator {
     this.#aliasTargets = aliasTargets;
   }
 
-  /**
-   * A scalar is placed at itself and a section at its key. What was left out is placed at the
-   * section that lacks it.
-   */
   position(path: Path, part: 'key' | 'value' = 'value'): Position {
     const { key, value } = this.#nearest(path);
     const written = isScalar(value) && value.range[0] < value.range[1];
@@ -56,13 +68,11 @@ export class Locator {
     return { line, column: col };
   }
 
-  /** Whether the value is a scalar with neither quotes nor a tag. */
   isBare(path: Path): boolean {
     const node = this.#follow(this.#nearest(path).value);
     return isScalar(node) && node.type === 'PLAIN' && !node.tag;
   }
 
-  /** Whether nothing is written for the value, not even `null`. */
   isEmpty(path: Path): boolean {
     const node = this.#nearest(path).value;
     return node === null || (isScalar(node) && node.value === '');

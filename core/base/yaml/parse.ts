@@ -1,7 +1,7 @@
 import { foldLineEnds } from '../text.ts';
 import { Converter } from './convert.ts';
 import { decodeText } from './encoding.ts';
-import { Locator } from './locator.ts';
+import { FileLocator } from './locator.ts';
 import { LIMITS, UnreadableYaml, type YamlProblem } from './problem.ts';
 import { type ListLimit, parseSyntax } from './syntax.ts';
 
@@ -12,7 +12,7 @@ export interface YamlDocument {
    */
   readonly value: unknown;
   readonly problems: readonly YamlProblem[];
-  readonly locator: Locator;
+  readonly locator: FileLocator;
 }
 
 const TOO_LARGE =
@@ -34,7 +34,7 @@ export function parseYaml(bytes: Uint8Array, listLimit?: ListLimit): YamlDocumen
     return {
       value,
       problems: converter.problems,
-      locator: new Locator(text, root, converter.aliasTargets),
+      locator: new FileLocator(text, root, converter.aliasTargets),
     };
   } catch (error) {
     if (error instanceof UnreadableYaml) return unreadable(text, error.problem);
@@ -62,5 +62,5 @@ function checkCharacters(text: string): void {
 }
 
 function unreadable(text: string, problem: YamlProblem): YamlDocument {
-  return { value: undefined, problems: [problem], locator: new Locator(text) };
+  return { value: undefined, problems: [problem], locator: new FileLocator(text) };
 }

@@ -6,6 +6,7 @@ import { checkIdentity, mismatchFinding } from '../../model/repository/identity.
 import { requireOutputs } from '../../model/repository/regenerate.ts';
 import type { Repository } from '../../model/repository/repository.ts';
 import type { ValidTopologyFile } from '../../model/repository/select.ts';
+import { sourceFiles } from '../../model/repository/shared-files.ts';
 import { foldChanges } from '../../review/fold.ts';
 import type { InstallChanges } from './install-changes.ts';
 
@@ -66,7 +67,7 @@ export function admitToProd({
     );
   }
   if (!tracked || edited.length > 0) {
-    const files = listOf(tracked ? edited : [file]);
+    const files = listOf(tracked ? edited : sourceFiles(entry));
     throw new CadastreError(
       `The checkout differs from its commit in ${files}.`,
       'Let no earlier step write there.',

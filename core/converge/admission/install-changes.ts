@@ -1,4 +1,7 @@
-import { readTopologyFile } from '../../model/repository/topology-file.ts';
+import { Files } from '../../base/files/files.ts';
+import { commitTree } from '../../base/git/trees.ts';
+import { type SharedReader, sharedReader } from '../../model/repository/shared-files.ts';
+import { loadTopologyFile } from '../../model/repository/topology-file.ts';
 import { namesOf, retiringNodes } from '../../model/topology/nodes.ts';
 import { type Change, change, highestRisk, type Risk, worstFirst } from '../../review/change.ts';
 import { lastConverged } from '../../runs/convergence.ts';
@@ -118,9 +121,11 @@ async function markedRetiring(
   const names: string[] = [];
   for (const each of commits.match(/\w+/g) ?? []) {
     const { exitCode, stdout } = await git.attempt(['cat-file', 'blob', `${each}:./${entry.file}`]);
-    const version =
-      exitCode === 0 ? readTopologyFile(entry.file, stdout, repository.config).draft : undefined;
-    names.push(...(version ? namesOf(retiringNodes(version)) : []));
+    if (exitCode !== 0) continue;
+    const readShared: SharedReader = async (path) =>
+      sharedReader(new Files(await commitTree(git, each)))(path);
+    const { draft } = await loadTopologyFile(entry.file, stdout, repository.config, readShared);
+    names.push(...(draft ? namesOf(retiringNodes(draft)) : []));
   }
   return names;
 }

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
+import { sameBytes } from '../../base/files/files.ts';
 import { snapshotOf } from '../../base/files/snapshot.ts';
 import { CONFIG_FILE } from '../../model/config/config.ts';
 import { stepFiles } from '../../model/inputs/step-files.ts';
 import type { Repository } from '../../model/repository/repository.ts';
+import { sameSources, sourceFiles } from '../../model/repository/shared-files.ts';
 import { stepsOf } from '../../model/steps/graph.ts';
 import { releaseMove } from '../../review/cadastre-release.ts';
 import { repositoryAt, revisionChanges, revisionOf } from '../../runs/revision.ts';
@@ -81,11 +82,10 @@ async function isLeftOut(
 async function inputsDiffer(base: Repository, head: Repository, name: string): Promise<boolean> {
   const [before, after] = await Promise.all([revisionOf(base, name), revisionOf(head, name)]);
   if (!before || !after) {
-    const sourcesOf = ({ topologies, configBytes }: Repository): unknown => [
-      topologies.get(name)?.bytes,
-      configBytes,
-    ];
-    return !isDeepStrictEqual(sourcesOf(base), sourcesOf(head));
+    const old = base.topologies.get(name);
+    const now = head.topologies.get(name);
+    const isSame = old && now ? sameSources(old, now) : old === now;
+    return !isSame || !sameBytes(base.configBytes, head.configBytes);
   }
   if (revisionChanges(before, after).length > 0) return true;
   const usesCadastre = Object.values(after.inputs).some(({ cadastre }) => cadastre);
@@ -94,9 +94,10 @@ async function inputsDiffer(base: Repository, head: Repository, name: string): P
 
 /** The files that decide what `up` does, by their paths from the top of the Git repository. */
 async function inputPaths(repository: Repository, name: string): Promise<string[]> {
-  const { file, draft } = repository.topologies.get(name) ?? {};
+  const entry = repository.topologies.get(name);
+  const draft = entry?.draft;
   const { folder, kinds } = await snapshotOf(repository.files.tree);
-  const paths = file ? [CONFIG_FILE, file] : [CONFIG_FILE];
+  const paths = entry ? [CONFIG_FILE, ...sourceFiles(entry)] : [CONFIG_FILE];
   if (draft) {
     for (const step of stepsOf(draft, repository.config.catalog)) {
       paths.push(...(await stepFiles(repository, draft, step)).keys());

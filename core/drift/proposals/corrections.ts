@@ -1,12 +1,16 @@
 // A proposal's registry entry says that its items were accepted. If a person takes one out of the
 // branch by hand, the entry must follow: on the branch while it is open, and otherwise afterwards.
+
 import { posix } from 'node:path';
+import { Files } from '../../base/files/files.ts';
 import type { FileEdit } from '../../base/files/tree.ts';
-import { readTopologyFile } from '../../model/repository/topology-file.ts';
+import { type SharedReader, sharedReader } from '../../model/repository/shared-files.ts';
+import { loadTopologyFile, type TopologyFile } from '../../model/repository/topology-file.ts';
 import { fingerprint } from '../../model/topology/fingerprint.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import type { Topology } from '../../model/topology/topology.ts';
-import { commitsAhead, commitsOfPull, fileAt } from '../../systems/github/objects.ts';
+import { commitsAhead, commitsOfPull, fileAt, treeOf } from '../../systems/github/objects.ts';
+import { remoteTree } from '../../systems/github/tree.ts';
 import { compareWithCluster } from '../compare.ts';
 import { summaryOf, topologyDiff } from '../plan.ts';
 import type { RegistryEntry } from '../registry/entry.ts';
@@ -128,7 +132,9 @@ async function wrongEntry(
     fileAt(site, commit, posix.join(site.folder, path));
   const [before, after] = await Promise.all([read(start, file), read(head, file)]);
   if (!before || !after) return undefined;
-  const edited = readTopologyFile(file, after, repository.config);
+  const load = (commit: string, bytes: Uint8Array): Promise<TopologyFile> =>
+    loadTopologyFile(file, bytes, repository.config, sharedReaderAt(site, commit));
+  const edited = await load(head, after);
   if (!edited.draft) return undefined;
 
   const older = readRegistry(current.file, await read(start, current.file)).entries;
@@ -141,9 +147,15 @@ async function wrongEntry(
   const takenOut = lacking(context, edited.draft, entry.items ?? []);
   if (takenOut.length === 0) return undefined;
 
-  const versions = [readTopologyFile(file, before, repository.config), edited];
+  const versions = [await load(start, before), edited];
   const diff = topologyDiff(repository, versions, before, after);
   return { registry, entry, takenOut, truth: { fingerprint: fingerprint(edited.draft), diff } };
+}
+
+/** It makes no request for a topology that extends nothing. */
+function sharedReaderAt(site: Site, commit: string): SharedReader {
+  return async (path) =>
+    sharedReader(new Files(remoteTree(site, await treeOf(site, commit), site.folder)))(path);
 }
 
 /** Those of the items that a topology has not brought in. */

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import {
   type CachedRemote,
+  commitsAhead,
   commitsTouching,
   fileAt,
   PAGE,
@@ -20,7 +21,11 @@ export function remoteHistory(
   return async function* versions(file, from = commit) {
     let left = MOST_VERSIONS;
     for await (const version of throughRenames(remote, from, posix.join(folder, file))) {
-      yield version;
+      yield {
+        ...version,
+        file: posix.relative(`/${folder}`, `/${version.file}`),
+        follows: async (other) => (await commitsAhead(remote, version.commit, other))?.length === 0,
+      };
       if (--left === 0) return;
     }
   };
@@ -30,7 +35,7 @@ async function* throughRenames(
   remote: CachedRemote,
   from: string,
   path: string,
-): AsyncGenerator<FileVersion> {
+): AsyncGenerator<Omit<FileVersion, 'follows'>> {
   let oldest: string | undefined;
   for await (const { commit, isDraft } of log(remote, from, path)) {
     const bytes = await fileAt(remote, commit, path);
@@ -39,7 +44,7 @@ async function* throughRenames(
     // Any other deletion ended an earlier file of the same name.
     if (!bytes) break;
     oldest = commit;
-    if (!isDraft) yield { commit, bytes };
+    if (!isDraft) yield { commit, file: path, bytes };
   }
   const former = oldest && (await renamedFrom(remote, oldest, path));
   if (oldest && former) yield* throughRenames(remote, oldest, former);

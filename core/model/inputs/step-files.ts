@@ -22,7 +22,8 @@ const TOFU_STATE = /(?:^|\/)\.terraform(?:\/|$)|\.tfstate\b/;
 export interface InputSource {
   readonly files: Files;
   readonly config: Config;
-  readonly topologyFiles: readonly { readonly file: string }[];
+  /** The paths of the topologies, and of the shared files that they extend. */
+  readonly topologyPaths: readonly string[];
 }
 
 /**
@@ -74,13 +75,11 @@ export function usesBuiltInPlaybooks({ playbook, tofu }: Step): boolean {
 }
 
 function cadastresFiles(
-  { config, topologyFiles }: InputSource,
+  { config, topologyPaths }: InputSource,
   root: string,
 ): (path: string) => boolean {
   const files = new Set(
-    [CONFIG_FILE, ACTIVE_FILE, ...topologyFiles.map(({ file }) => file)].map((file) =>
-      posix.join(root, file),
-    ),
+    [CONFIG_FILE, ACTIVE_FILE, ...topologyPaths].map((file) => posix.join(root, file)),
   );
   const isGenerated = isAmong(root, [config.generated, config.registry, ...config.history]);
   return (path) => files.has(path) || isGenerated(path);

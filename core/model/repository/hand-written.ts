@@ -60,14 +60,14 @@ export async function isHandWritten(
   return isNew || CONVENTIONAL.test(path) || (await isRead(repository, path));
 }
 
-function namedInputs({ config, configReading, topologyFiles }: Repository): Set<unknown> {
+function namedInputs({ config, configReading, topologyPaths }: Repository): Set<unknown> {
   const named = new Set<unknown>([CONFIG_FILE, config.registry]);
   const steps = Object.values(configReading.declared.steps ?? {});
   const places = [
     steps.map((step) => [step.playbook, step.read, step.destroy, 'run' in step && step.run]),
     config.scenarios.map(({ run }) => run),
     config.artifacts.map(({ template }) => template),
-    topologyFiles.map(({ file }) => file),
+    topologyPaths,
   ];
   forEachLeaf(places, [], (path) => named.add(path));
   return named;

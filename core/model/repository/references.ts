@@ -6,6 +6,7 @@ import type { Path } from '../../base/yaml/value.ts';
 import { CONFIG_FILE } from '../config/config.ts';
 import type { ConfigReading } from '../config/read.ts';
 import { sizeFindings } from '../generate/size.ts';
+import { sourceFiles } from './shared-files.ts';
 import type { TopologyFile } from './topology-file.ts';
 
 /** What is wrong with the files and topologies that cadastre.yaml names or matches. */
@@ -76,7 +77,7 @@ function* artifactProblems(
     CONFIG_FILE,
     'topology.yaml',
     config.registry,
-    ...topologies.map(({ file }) => file),
+    ...topologies.flatMap(sourceFiles),
   ];
   const taken = new Set([...inputs, ...config.artifacts.map(({ template }) => template)]);
   for (const [index, artifact] of (declared.artifacts ?? []).entries()) {

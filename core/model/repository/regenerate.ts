@@ -12,6 +12,7 @@ import {
 } from './identity.ts';
 import { type Outputs, outputsOf } from './outputs.ts';
 import type { Repository } from './repository.ts';
+import { sourceFiles } from './shared-files.ts';
 import type { TopologyFile } from './topology-file.ts';
 
 /**
@@ -83,10 +84,10 @@ export function ownsItsName({ topologies }: Repository, entry: TopologyFile): bo
  */
 export async function protectedPaths(
   git: Git,
-  { file }: TopologyFile,
+  entry: TopologyFile,
   paths: readonly string[],
 ): Promise<Set<string>> {
-  if (paths.length === 0 || !(await git.ignored([file])).has(file)) return new Set();
+  if (paths.length === 0 || (await git.ignored(sourceFiles(entry))).size === 0) return new Set();
   const tracked = new Set(await git.fields(['ls-files', '-z']));
   return new Set(paths.filter((path) => tracked.has(path)));
 }

@@ -15,10 +15,18 @@ import { type ConfigReading, readConfig } from '../config/read.ts';
 import { installerContextOf } from '../resolve/installer-context.ts';
 import { configVariableProblems } from '../rules/variables/in-config.ts';
 import { namesOf } from '../topology/nodes.ts';
+import { ownKeysIn } from './inheritance.ts';
 import { playbookVariablesReader } from './playbook-variables.ts';
 import { referenceFindings } from './references.ts';
 import { withoutSharedAddresses, withSharedAddresses } from './shared-addresses.ts';
-import { readTopologyFile, type TopologyFile } from './topology-file.ts';
+import {
+  parsedFiles,
+  type SharedReader,
+  sameSources,
+  sharedReader,
+  sourceFiles,
+} from './shared-files.ts';
+import { loadTopologyFile, readTopologyFile, type TopologyFile } from './topology-file.ts';
 
 /** One version of a repository, read and checked. */
 export interface Repository {
@@ -30,6 +38,8 @@ export interface Repository {
   readonly findings: readonly Finding[];
   /** Every topology file, for validation. */
   readonly topologyFiles: readonly TopologyFile[];
+  /** The paths of those files, and of the shared files that they extend. */
+  readonly topologyPaths: readonly string[];
   /** The file that owns each name: `x.yaml` before `x.example.yaml`. */
   readonly topologies: ReadonlyMap<string, TopologyFile>;
   /** What `topology.yaml` is, or leads to. */
@@ -64,23 +74,21 @@ export async function openRepository(tree: Tree, previous?: Repository): Promise
   const distinct = [
     ...new Set(places.flatMap((found) => (found?.kind === 'file' ? [found.path] : []))),
   ].sort();
+  const readShared = sharedReader(files);
+  const earlier = new Map(reusable?.topologyFiles.map((entry) => [entry.file, entry]));
   const read = await Promise.all(
     distinct.map(async (file) => {
       const bytes = await attempt(file, tree.read(file));
-      const known = reusable?.topologyFiles.find(
-        (other) => other.file === file && sameBytes(other.bytes, bytes),
-      );
-      return bytes
-        ? [
-            known && !isDuplicate(known)
-              ? withoutSharedAddresses(known)
-              : readTopologyFile(file, bytes, config),
-          ]
-        : [];
+      if (!bytes) return [];
+      const known = earlier.get(file);
+      return known && !isDuplicate(known) && (await isCurrent(known, bytes, readShared))
+        ? [withoutSharedAddresses(known)]
+        : [await loadTopologyFile(file, bytes, config, readShared)];
     }),
   );
+  const entries = withoutSharedFiles(read.flat(), places[0]?.path);
   const { topologyFiles, topologies } = assignNames(
-    withSharedAddresses(await besidePlaybooks(files, config, read.flat()), previous?.topologyFiles),
+    withSharedAddresses(await besidePlaybooks(files, config, entries), previous?.topologyFiles),
   );
   const references = await referenceFindings(files, configReading, topologyFiles);
   return {
@@ -95,9 +103,16 @@ export async function openRepository(tree: Tree, previous?: Repository): Promise
       ...variableFindings(configReading, topologyFiles),
     ]),
     topologyFiles,
+    topologyPaths: [...new Set(topologyFiles.flatMap(sourceFiles))],
     topologies,
     active: topologyFiles.find(({ file }) => file === places[0]?.path),
   };
+}
+
+/** The files that topologies extend, and that are not topologies themselves. */
+export function sharedPathsOf({ topologyFiles, topologyPaths }: Repository): string[] {
+  const own = new Set(topologyFiles.map(({ file }) => file));
+  return topologyPaths.filter((path) => !own.has(path));
 }
 
 /** The errors that keep a topology from being used: its own, and the repository's. */
@@ -105,6 +120,38 @@ export function errorsOf(repository: Repository, { findings }: TopologyFile): Fi
   return [...repository.findings.filter(({ file }) => file === CONFIG_FILE), ...findings].filter(
     isError,
   );
+}
+
+async function isCurrent(
+  known: TopologyFile,
+  bytes: Uint8Array,
+  readShared: SharedReader,
+): Promise<boolean> {
+  const shared = await Promise.all(
+    [...known.shared.keys()].map(async (path) => [path, await readShared(path)] as const),
+  );
+  return sameSources(known, { file: known.file, bytes, shared: new Map(shared) });
+}
+
+/**
+ * A file that a topology extends is no topology itself, although `topologies` matches it. One that
+ * is active, or has a cluster's own keys, stays: extending it must not make a cluster vanish.
+ */
+function withoutSharedFiles(
+  entries: readonly TopologyFile[],
+  active: string | undefined,
+): TopologyFile[] {
+  const extendedBy = (some: readonly TopologyFile[]): Set<string> =>
+    new Set(
+      some
+        .flatMap(({ shared }) => parsedFiles(shared))
+        .filter((shared) => shared.file !== active && ownKeysIn(shared).length === 0)
+        .map(({ file }) => file),
+    );
+  const extended = extendedBy(entries);
+  // Files that extend only each other stay too, so that their cycle is reported.
+  const hidden = extendedBy(entries.filter(({ file }) => !extended.has(file)));
+  return entries.filter(({ file }) => !hidden.has(file));
 }
 
 /** Reads again each topology whose playbooks have other variable files than it was read with. */
@@ -121,7 +168,10 @@ function besidePlaybooks(
       const found = await readFor(entry.draft);
       return isDeepStrictEqual(found, context.playbookVariables)
         ? entry
-        : readTopologyFile(entry.file, entry.bytes, config, found);
+        : readTopologyFile(entry.file, entry.bytes, config, {
+            shared: entry.shared,
+            playbookVariables: found,
+          });
     }),
   );
 }

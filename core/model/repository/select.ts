@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { CadastreError } from '../../base/errors.ts';
 import {
   checkoutTree,
@@ -7,13 +7,23 @@ import {
   readDiskFile,
   statIfAny,
 } from '../../base/files/disk.ts';
+import { leadsOut } from '../../base/files/files.ts';
 import { type Finding, fixFirst, isError } from '../../base/findings/finding.ts';
+import { distinct, ifAny } from '../../base/lists.ts';
 import { count, listOf, quote, suggest } from '../../base/text.ts';
 import { ACTIVE_FILE } from '../config/config.ts';
 import { sizeFindings } from '../generate/size.ts';
+import { namesOf } from '../topology/nodes.ts';
 import type { Topology } from '../topology/topology.ts';
-import { errorsOf, openRepository, type Repository } from './repository.ts';
-import { readTopologyFile, type TopologyFile } from './topology-file.ts';
+import { errorsOf, openRepository, type Repository, sharedPathsOf } from './repository.ts';
+import {
+  keepUnreadable,
+  parsedFile,
+  type SharedFile,
+  sourceFiles,
+  unreadPaths,
+} from './shared-files.ts';
+import { checkTopologyFile, parseTopologyFile, type TopologyFile } from './topology-file.ts';
 
 /** A repository on this machine, where a topology can also be given by its path. */
 export interface Checkout extends Repository {
@@ -42,7 +52,13 @@ export function findTopology(checkout: Checkout, nameOrPath: string): TopologyFi
   if (statIfAny(path)?.isFile()) {
     const file = pathInside(checkout.root, path) ?? nameOrPath;
     const known = checkout.topologyFiles.find((entry) => entry.file === file);
-    return known ?? readTopologyFile(file, readDiskFile(path), checkout.config);
+    if (known) return known;
+    const users = namesOf(topologiesExtending(checkout, nameOrPath));
+    if (users.length === 0) return readUnlisted(checkout, file, readDiskFile(path));
+    throw new CadastreError(
+      `${file} holds shared settings, and describes no cluster.`,
+      `Name a topology that extends it: ${listOf(users, 'or')}.`,
+    );
   }
   requireWhole(checkout.findings.filter(isError));
   if (checkout.topologies.size === 0) throw noTopology(checkout);
@@ -52,13 +68,19 @@ export function findTopology(checkout: Checkout, nameOrPath: string): TopologyFi
   );
 }
 
-/** The given topologies, else all of them, with the examples that are only validated. */
+/**
+ * The given topologies, else all of them, with the examples that are only validated. A shared file
+ * stands for the topologies that extend it.
+ */
 export function findTopologies(
   checkout: Checkout,
   namesOrPaths: readonly string[],
 ): TopologyFile[] {
   if (namesOrPaths.length > 0) {
-    return [...new Set(namesOrPaths.map((each) => findTopology(checkout, each)))];
+    const found = namesOrPaths.flatMap(
+      (each) => ifAny(topologiesExtending(checkout, each)) ?? findTopology(checkout, each),
+    );
+    return distinct(found);
   }
   if (checkout.topologyFiles.length === 0 && !checkout.findings.some(isError)) {
     throw noTopology(checkout);
@@ -110,6 +132,37 @@ export function requireValid(repository: Repository, entry: TopologyFile): Valid
   const errors = [...errorsOf(repository, entry), ...tooLarge];
   if (entry.topology && errors.length === 0) return { ...entry, topology: entry.topology };
   throw new CadastreError(`${entry.name} has ${count(errors.length, 'error')}.`, fixFirst(errors));
+}
+
+/** None unless the path is that of a shared file. */
+function topologiesExtending(checkout: Checkout, nameOrPath: string): TopologyFile[] {
+  const { root, topologies, topologyFiles } = checkout;
+  const path = resolve(root, nameOrPath);
+  const file = !topologies.has(nameOrPath) && statIfAny(path) && pathInside(root, path);
+  if (!file || !sharedPathsOf(checkout).includes(file)) return [];
+  return topologyFiles.filter((entry) => sourceFiles(entry).includes(file));
+}
+
+/** Reads a topology that `topologies` does not match. */
+function readUnlisted({ root, config }: Checkout, file: string, bytes: Uint8Array): TopologyFile {
+  const own = parseTopologyFile(file, bytes);
+  const shared = new Map<string, SharedFile>();
+  for (;;) {
+    const paths = unreadPaths(own, shared, config);
+    if (paths.length === 0) return checkTopologyFile(own, config, { shared });
+    for (const path of paths) shared.set(path, readSharedFromDisk(root, path));
+  }
+}
+
+function readSharedFromDisk(root: string, path: string): SharedFile {
+  const onDisk = resolve(root, path);
+  if (!statIfAny(onDisk)?.isFile()) return undefined;
+  const file = isAbsolute(path) ? undefined : pathInside(root, onDisk);
+  try {
+    return file === undefined ? leadsOut(path) : parsedFile(file, readDiskFile(onDisk));
+  } catch (error) {
+    return keepUnreadable(error);
+  }
 }
 
 /**

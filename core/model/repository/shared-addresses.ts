@@ -1,6 +1,6 @@
 // The one rule that compares topologies: two clusters must not claim one address.
+
 import { isIP } from 'node:net';
-import { sameBytes } from '../../base/files/files.ts';
 import { type Finding, place, sortFindings } from '../../base/findings/finding.ts';
 import { quote } from '../../base/text.ts';
 import type { Path } from '../../base/yaml/value.ts';
@@ -9,7 +9,8 @@ import { type AddressRange, overlaps, parseAddress, parseRange } from '../topolo
 import { balancerOf } from '../topology/balancer.ts';
 import { addressesOf, type Destination, isSameRoute } from '../topology/node-addresses.ts';
 import type { Node, Topology } from '../topology/topology.ts';
-import type { TopologyFile } from './topology-file.ts';
+import { sameSources } from './shared-files.ts';
+import { forTopology, type TopologyFile } from './topology-file.ts';
 
 const RULE = 'shared-address';
 
@@ -38,9 +39,7 @@ export function withSharedAddresses(
   const claims = new Map(real.map((entry) => [entry, claimsOf(entry)]));
   const rivalsOf = rivalFinder([...claims.values()].flat());
   const unchanged = new Set(
-    real.filter(({ file, bytes }) =>
-      previous.some((old) => old.file === file && sameBytes(old.bytes, bytes)),
-    ),
+    real.filter((entry) => previous.some((old) => sameSources(old, entry))),
   );
   const bringsIt = ({ entry }: Claim): boolean => !unchanged.has(entry) && !waives(entry);
 
@@ -69,7 +68,8 @@ function waives({ draft }: TopologyFile): boolean {
 function findingOf({ entry, label, path }: Claim, rival: Claim): Finding {
   const problem = `Two clusters claim one address: ${label}, and ${rival.label} in ${rival.entry.file}.`;
   const message = `${problem} Change one, or waive this if they are on separate networks.`;
-  return place({ rule: RULE, path, message }, entry.file, entry.locator);
+  const found = place({ rule: RULE, path, message }, entry.file, entry.locator);
+  return forTopology(found, entry.file, entry.name);
 }
 
 function rivalFinder(claims: readonly Claim[]): (claim: Claim) => Claim[] {

@@ -1,7 +1,14 @@
 import { readSchema } from '../../base/fields/read.ts';
 import { variables, variableWarnings } from '../../base/fields/variables.ts';
 import { type Expression, findExpressions } from '../../base/findings/expressions.ts';
-import { type Finding, findingsIn, isError, type Problem } from '../../base/findings/finding.ts';
+import {
+  type Finding,
+  findingsIn,
+  isError,
+  type Problem,
+  place,
+  sortFindings,
+} from '../../base/findings/finding.ts';
 import { findSecrets, secretProblem } from '../../base/findings/secrets.ts';
 import { nearName } from '../../base/text.ts';
 import type { Locator } from '../../base/yaml/locator.ts';
@@ -15,6 +22,13 @@ import { splitSections } from '../rules/sections.ts';
 import { isExampleFile, nameFromFile } from '../topology/names.ts';
 import { type Declaration, TOPOLOGY_KEYS, topologySchema } from '../topology/schema.ts';
 import { MOST_NODES, type Topology } from '../topology/topology.ts';
+import { inherit } from './inheritance.ts';
+import {
+  type ParsedFile,
+  readSharedFiles,
+  type SharedFiles,
+  type SharedReader,
+} from './shared-files.ts';
 
 /** One topology file, read and checked. */
 export interface TopologyFile {
@@ -22,7 +36,9 @@ export interface TopologyFile {
   readonly file: string;
   readonly name: string;
   readonly example: boolean;
+  /** Those of its own file. */
   readonly bytes: Uint8Array;
+  readonly shared: SharedFiles;
   /** Less the warnings that it waives. */
   readonly findings: readonly Finding[];
   /** Present only when the file has no error. */
@@ -31,7 +47,7 @@ export interface TopologyFile {
    * Present when every value could be read, even if the cluster that they describe breaks a rule.
    */
   readonly draft?: Topology;
-  /** What the file itself says. */
+  /** What the file says, merged with those that it extends. */
   readonly declared: Declaration;
   /** The sections in which a value could not be read. Undefined if it is unknown which they are. */
   readonly damaged?: readonly string[];
@@ -47,18 +63,47 @@ const NODE_LIMIT = {
   message: 'The topology is over the limit of 10,000 nodes. Split it into several clusters.',
 };
 
+/** What a topology is read with, beside its own file. */
+interface Surroundings {
+  /** Without them, a file that has `extends` is in error. */
+  readonly shared?: SharedFiles;
+  readonly playbookVariables?: PlaybookVariables;
+}
+
 /** Reads a topology. Whatever is wrong with it is a finding, never an exception. */
 export function readTopologyFile(
   file: string,
   bytes: Uint8Array,
   config: Config,
-  playbookVariables?: PlaybookVariables,
+  surroundings: Surroundings = {},
 ): TopologyFile {
-  const document = parseYaml(bytes, NODE_LIMIT);
-  const { value, locator } = document;
-  const basics = { file, bytes, locator, example: isExampleFile(file) };
+  return checkTopologyFile(parseTopologyFile(file, bytes), config, surroundings);
+}
+
+/** Reads a topology, and the shared files that it names. */
+export async function loadTopologyFile(
+  file: string,
+  bytes: Uint8Array,
+  config: Config,
+  readShared: SharedReader,
+): Promise<TopologyFile> {
+  const own = parseTopologyFile(file, bytes);
+  return checkTopologyFile(own, config, { shared: await readSharedFiles(readShared, own, config) });
+}
+
+export function parseTopologyFile(file: string, bytes: Uint8Array): ParsedFile {
+  return { file, bytes, document: parseYaml(bytes, NODE_LIMIT) };
+}
+
+export function checkTopologyFile(
+  own: ParsedFile,
+  config: Config,
+  { shared = new Map(), playbookVariables }: Surroundings,
+): TopologyFile {
+  const { file, bytes, document } = own;
+  const basics = { file, bytes, shared, locator: document.locator, example: isExampleFile(file) };
   const obstacle = obstacleIn(document);
-  if (obstacle || !isMapping(value)) {
+  if (obstacle || !isMapping(document.value)) {
     const findings = findingsIn(file, document, obstacle ? [obstacle] : []);
     return {
       ...basics,
@@ -70,6 +115,9 @@ export function readTopologyFile(
     };
   }
 
+  const { merged, errors = [], warnings = [] } = inherit(own, shared, config) ?? {};
+  const value = merged?.value ?? document.value;
+  const locator = merged ?? document.locator;
   const sections = splitSections(value, config.extraKeys);
   const paths = variablePaths(value, Object.keys(sections.extras));
   const secrets = paths.flatMap((path) => findSecrets(valueAt(value, path), path));
@@ -87,25 +135,40 @@ export function readTopologyFile(
     resolveTopology(declared.name ?? nameFromFile(file), declared, config, extras),
     playbookVariables,
   );
-  const findings = findingsIn(file, document, [
-    ...sections.problems,
-    ...refused,
-    ...checkTopology({ topology, declared, config, extras, locator, refused }),
-    ...secrets.map(secretProblem),
-    ...paths.flatMap((path) => variableWarnings(valueAt(value, path), path, locator)),
+  // Where a shared file is missing, the rules would judge defaults that stand in for it.
+  const breaches =
+    errors.length > 0
+      ? []
+      : checkTopology({ topology, declared, config, extras, locator, refused });
+  const placed = (problem: Problem): Finding => place(problem, file, locator);
+  const findings = sortFindings([
+    ...findingsIn(file, document, []),
+    ...errors,
+    ...warnings,
+    ...[...sections.problems, ...refused].map(placed),
+    ...breaches.map(placed).map((found) => forTopology(found, file, topology.name)),
+    ...secrets.map(secretProblem).map(placed),
+    ...paths.flatMap((path) => variableWarnings(valueAt(value, path), path, locator)).map(placed),
   ]).filter((found) => isError(found) || !topology.waive.includes(found.rule));
+  const isWhole = document.problems.length + errors.length === 0;
 
   return {
     ...basics,
+    locator,
     name: topology.name,
     findings,
     topology: findings.some(isError) ? undefined : topology,
-    draft: refused.length + document.problems.length > 0 ? undefined : topology,
+    draft: isWhole && refused.length === 0 ? topology : undefined,
     declared,
-    damaged: document.problems.length > 0 ? undefined : sectionsOf(refused, config),
+    damaged: isWhole ? sectionsOf(refused, config) : undefined,
     secrets: secrets.map(({ text }) => text),
     expressions: findExpressions(value, paths),
   };
+}
+
+/** A shared value may break a rule in one topology and not in the next. */
+export function forTopology(found: Finding, file: string, name: string): Finding {
+  return found.file === file ? found : { ...found, message: `For ${name}: ${found.message}` };
 }
 
 /** A key that is misplaced, not misspelt, may have been meant for any section. */

@@ -1,6 +1,6 @@
 import type { Problem } from '../../base/findings/finding.ts';
 import { nearName } from '../../base/text.ts';
-import type { Locator } from '../../base/yaml/locator.ts';
+import type { Locator, Position } from '../../base/yaml/locator.ts';
 import { type Path, type Variables, valueAt } from '../../base/yaml/value.ts';
 import type { Config } from '../config/config.ts';
 import { HeldSettings } from '../resolve/held-settings.ts';
@@ -74,10 +74,14 @@ function contextOf({
       return index === undefined ? ['catalog', 'topology'] : ['nodes', index, ...keys];
     },
     whereIs: (path) =>
-      valueAt(declared, path) === undefined ? 'the default' : `line ${locator.position(path).line}`,
+      valueAt(declared, path) === undefined ? 'the default' : lineOf(locator.position(path)),
     intact: (...parts) =>
       !parts.some((part) => invalid.some((path) => overlaps(path.split('.'), part.split('.')))),
   };
+}
+
+function lineOf({ line, file }: Position): string {
+  return file === undefined ? `line ${line}` : `line ${line} of ${file}`;
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Problem } from '../../base/findings/finding.ts';
 import { nearName, quote } from '../../base/text.ts';
-import { TOPOLOGY_KEYS } from '../topology/schema.ts';
+import { EXTENDS, TOPOLOGY_KEYS } from '../topology/schema.ts';
 
 export interface Sections {
   readonly known: Record<string, unknown>;
@@ -63,6 +63,9 @@ function judge(key: string, extraKeys: readonly string[]): Pick<Problem, 'rule' 
       message: `${quote(key)} is not a known key. Did you mean ${quote(near)}?`,
     };
   }
-  const remedy = 'To pass it on as a variable, list it under extra_keys in cadastre.yaml.';
+  // Only a warning, because files with such a section worked before `extends` had a meaning.
+  const remedy = nearName(key, [EXTENDS])
+    ? `Did you mean ${quote(EXTENDS)}?`
+    : 'To pass it on as a variable, list it under extra_keys in cadastre.yaml.';
   return { rule: 'unknown-section', message: `The section ${quote(key)} is ignored. ${remedy}` };
 }

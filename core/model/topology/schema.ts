@@ -252,6 +252,18 @@ const sections = {
 
 export const TOPOLOGY_KEYS: readonly string[] = Object.keys(sections);
 
+/** It is followed before the sections are read, and unlike them it may be listed in `extra_keys`. */
+export const EXTENDS = 'extends';
+
+const inheritance = {
+  [EXTENDS]: optional(list(text()), 'Shared files, relative to this one. The later one wins.'),
+};
+
+export const extendsSchema: z.ZodMiniType<{ extends?: string[] }> = section(inheritance);
+
+/** All that a file may hold, for editors. */
+export const topologyFileSchema: z.ZodMiniType = section({ ...inheritance, ...sections });
+
 /** What a topology file says, before any default. */
 export type Declaration = z.output<z.ZodMiniObject<typeof sections>>;
 export type DeclaredNode = z.output<typeof node>;

@@ -6,6 +6,7 @@ import { errorMessages, type Finding } from '../../base/findings/finding.ts';
 import { quote } from '../../base/text.ts';
 import { ACTIVE_FILE, CONFIG_FILE, type Config } from '../../model/config/config.ts';
 import type { GeneratedFile } from '../../model/generate/built-in.ts';
+import { sharedPathsOf } from '../../model/repository/repository.ts';
 import type { Checkout } from '../../model/repository/select.ts';
 import { readTopologyFile } from '../../model/repository/topology-file.ts';
 import { isTopologyName, tidyName } from '../../model/topology/names.ts';
@@ -114,6 +115,9 @@ function newTopology(checkout: Checkout, name: string, answers: Answers): NewTop
   if (problem) throw new CadastreError(problem, 'Nothing was written.');
   const owner = checkout.topologies.get(name);
   const path = owner && !owner.example ? owner.file : placeFor(name, checkout.config);
+  if (sharedPathsOf(checkout).includes(path)) {
+    throw new CadastreError(`${path} holds shared settings.`, 'Give the topology another name.');
+  }
   const text = newTopologyText(path, answers);
   const { findings } = readTopologyFile(path, Buffer.from(text), checkout.config);
   const errors = errorMessages(findings);

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { runAction } from '../../support/action.ts';
@@ -96,6 +96,13 @@ describe('an install is refused', () => {
       await hub.dispatch('install', ASKED, { branch: 'side' }),
       '"side" is not the default branch',
     );
+  });
+
+  it('where an earlier step supplied a shared file', async () => {
+    const hub = await site({ [FILE]: `extends: ../site.yaml\n${WITH_W1}` });
+    const earlier = (workspace: string) => writeFileSync(`${workspace}/site.yaml`, '');
+    const result = await hub.dispatch('install', ASKED, { earlier });
+    expectRefusal(hub, result, `differs from its commit in ${FILE} and site.yaml`);
   });
 
   it('where the default branch has moved since the job was queued', async () => {
