@@ -73,14 +73,19 @@ async function refuseSubmodules(
 }
 
 async function holdsDeclarations(
-  { config }: Repository,
+  { config, topologyFiles }: Repository,
   snapshot: Snapshot,
   submodule: string,
 ): Promise<boolean> {
   const { default: picomatch } = await import('picomatch');
   const index = await FileIndex.of(snapshot);
   const leadsIn = (path: string): boolean => index.locate(path)?.path === submodule;
-  const named = [CONFIG_FILE, ACTIVE_FILE, ...config.artifacts.map(({ template }) => template)];
+  const named = [
+    CONFIG_FILE,
+    ACTIVE_FILE,
+    ...config.artifacts.map(({ template }) => template),
+    ...topologyFiles.flatMap(({ shared }) => [...shared.keys()]),
+  ];
   if (named.some((path) => leadsIn(posix.join(index.root, path)))) return true;
 
   const inner = posix.relative(`/${index.root}`, `/${submodule}`);

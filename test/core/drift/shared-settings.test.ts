@@ -2,6 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { getOctokit } from '@actions/github';
 import { expect, it } from 'vitest';
 import { Git } from '../../../core/base/git/git.ts';
+import { commitTree } from '../../../core/base/git/trees.ts';
 import { changesSince } from '../../../core/converge/admission/install-changes.ts';
 import { commitsBehind, fateOf } from '../../../core/converge/admission/merged-changes.ts';
 import { applyRefresh } from '../../../core/drift/apply.ts';
@@ -15,6 +16,7 @@ import { openRepository } from '../../../core/model/repository/repository.ts';
 import { findTopology, openCheckout, requireValid } from '../../../core/model/repository/select.ts';
 import { freshnessOf } from '../../../core/proof/freshness.ts';
 import { benchInputs, playbooksDigest } from '../../../core/proof/playbooks.ts';
+import { reviewChange } from '../../../core/review/review.ts';
 import { convergenceOf } from '../../../core/runs/convergence.ts';
 import type { RunRecord } from '../../../core/runs/record.ts';
 import { revisionOf } from '../../../core/runs/revision.ts';
@@ -155,6 +157,18 @@ describeWith(['git'], 'a change to only the shared file', () => {
     expect(await commitsBehind(await candidate(), baseline, 5)).toEqual([change]);
     repo.commit({ [SITE]: 'network: {pod_subnet: 10.9.0.0/16}\n' });
     expect(await fateOf(await candidate(), [change])).toBe('replaced');
+  });
+
+  it('is not passed unseen where a submodule holds the file', async () => {
+    const repo = workspace();
+    repo.commit({ [FILE]: OWN });
+    function pinned(digit: string) {
+      repo.git('update-index', '--add', '--cacheinfo', `160000,${digit.repeat(40)},shared`);
+      repo.git('commit', '--quiet', '--message', 'Pin the submodule');
+      return commitTree(new Git(repo.root, repo.env), repo.git('rev-parse', 'HEAD'));
+    }
+    const review = reviewChange({ base: await pinned('a'), head: await pinned('b') });
+    await expect(review).rejects.toThrow('a review cannot read a submodule');
   });
 
   it('does not hide from an install a node that was marked and never retired', async () => {
