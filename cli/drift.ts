@@ -3,7 +3,7 @@ import { count } from '../core/base/text.ts';
 import type { Drift } from '../core/drift/compare.ts';
 import type { HostReading, SiteReading } from '../core/drift/comparison.ts';
 import { findDrift } from '../core/drift/find.ts';
-import { gitHistory } from '../core/drift/history.ts';
+import { type FileHistory, gitHistory } from '../core/drift/history.ts';
 import { type DriftItem, isDrift } from '../core/drift/item.ts';
 import type { UnknownPart } from '../core/drift/kinds/kind.ts';
 import { readCluster } from '../core/drift/reading.ts';
@@ -18,6 +18,8 @@ import type { Shell } from './shell.ts';
 
 const SHALLOW =
   'This clone is shallow, so a pending change may show as drift. Run "git fetch --unshallow".';
+
+export const VERDICT_EXIT_CODES = { clean: 0, drift: 1, unknown: 2 } as const;
 
 export interface Inspection extends Drift {
   readonly server: string;
@@ -46,7 +48,7 @@ export async function inspect(
     ...(await readCluster(cluster, topology, checkout.config.catalog)),
     deep: deep ? await readHosts(shell, checkout, entry, kubeconfig) : undefined,
   };
-  const history = gitHistory(checkout.root, shell.env, () => shell.note(SHALLOW));
+  const history = historyOf(shell, checkout);
   const drift = await findDrift(
     checkout,
     entry,
@@ -55,6 +57,15 @@ export async function inspect(
     standingRun(runs, entry.name),
   );
   return { server: cluster.server, observation, runs, ...drift };
+}
+
+/** The checkout's history. A shallow one is noted once, however many files are asked for. */
+export function historyOf(shell: Shell, { root }: Checkout): FileHistory {
+  let noted = false;
+  return gitHistory(root, shell.env, () => {
+    if (!noted) shell.note(SHALLOW);
+    noted = true;
+  });
 }
 
 async function readHosts(

@@ -1,7 +1,6 @@
 import type { Colors } from 'picocolors/types.js';
 import { count, listOf, printable } from '../../core/base/text.ts';
-import type { Drift } from '../../core/drift/compare.ts';
-import { isDrift } from '../../core/drift/item.ts';
+import { type Drift, verdictOf } from '../../core/drift/compare.ts';
 import {
   type LayerRow,
   type NodeRow,
@@ -13,7 +12,7 @@ import { stepsOf } from '../../core/model/steps/graph.ts';
 import type { Topology } from '../../core/model/topology/topology.ts';
 import { describeConvergence } from '../../core/runs/wording.ts';
 import { openTopology } from '../checkout.ts';
-import { badNews, driftLines, inspect } from '../drift.ts';
+import { badNews, driftLines, inspect, VERDICT_EXIT_CODES } from '../drift.ts';
 import { paletteOf, paragraphs, tableLines } from '../format.ts';
 import { readConvergence } from '../history.ts';
 import type { ExitCode, Shell } from '../shell.ts';
@@ -27,7 +26,6 @@ interface StatusFlags {
 
 const MOST_NODE_ROWS = 50;
 const MOST_UNWATCHED = 3;
-const EXIT_CODES = { clean: 0, drift: 1, unknown: 2 } as const;
 const LAYER_STATES: Partial<Record<LayerRow['state'], string>> = {
   present: 'not ready',
   unseen: 'has no signal',
@@ -48,7 +46,7 @@ export async function status(
   );
   const rows = sideBySide(entry.topology, observation);
   const verdict = verdictOf(drift);
-  const exitCode = health && drift.health.length > 0 ? 1 : EXIT_CODES[verdict];
+  const exitCode = health && drift.health.length > 0 ? 1 : VERDICT_EXIT_CODES[verdict];
   const [convergence] = await readConvergence(shell, checkout, [entry.name], runs);
   if (json) {
     shell.printJson({
@@ -75,11 +73,6 @@ export async function status(
   ];
   shell.print(paragraphs(blocks));
   return exitCode;
-}
-
-function verdictOf({ items, unknown }: Drift): keyof typeof EXIT_CODES {
-  if (items.some(isDrift)) return 'drift';
-  return unknown.length > 0 ? 'unknown' : 'clean';
 }
 
 /** The last line. It gives good news only if all is well, and then names what was not looked at. */

@@ -20,6 +20,7 @@ export const defineDriftCommands: Define = (program, run) => {
     .command('status')
     .description('set what is declared beside what is real; exit 1 on drift')
     .argument('[topology]', TOPOLOGY)
+    .addOption(new Option('--all', 'one line for each topology').conflicts(['deep', 'kubeconfig']))
     .option('--health', 'also exit 1 on ill health')
     .option('--deep', DEEP)
     .option('--kubeconfig <file>', KUBECONFIG)
@@ -28,12 +29,17 @@ export const defineDriftCommands: Define = (program, run) => {
       'after',
       examples(
         'status prod',
+        'status --all',
         'status prod --health --deep',
         'status prod --kubeconfig reader.conf --json',
       ),
     )
     .action((name, options) =>
-      run(async (shell) => (await import('../commands/status.ts')).status(shell, name, options)),
+      run(async (shell) =>
+        options.all
+          ? (await import('../commands/fleet.ts')).fleetStatus(shell, name, options)
+          : (await import('../commands/status.ts')).status(shell, name, options),
+      ),
     );
 
   program

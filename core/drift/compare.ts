@@ -3,7 +3,7 @@ import type { Step } from '../model/steps/step.ts';
 import type { Topology } from '../model/topology/topology.ts';
 import { comparisonOf, type SiteReading } from './comparison.ts';
 import { type HealthProblem, healthOf, uncheckedHealth } from './health.ts';
-import type { DriftItem } from './item.ts';
+import { type DriftItem, isDrift } from './item.ts';
 import type { UnknownPart } from './kinds/kind.ts';
 import { DRIFT_PROBES } from './kinds/table.ts';
 
@@ -17,6 +17,13 @@ export interface Drift {
   /** What was not looked at, such as for lack of a right. It changes no verdict. */
   readonly unwatched: readonly UnknownPart[];
   readonly health: readonly HealthProblem[];
+}
+
+export type DriftVerdict = 'clean' | 'drift' | 'unknown';
+
+export function verdictOf({ items, unknown }: Drift): DriftVerdict {
+  if (items.some(isDrift)) return 'drift';
+  return unknown.length > 0 ? 'unknown' : 'clean';
 }
 
 /**
