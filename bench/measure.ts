@@ -33,10 +33,7 @@ export function cadastre(...args: string[]): [string, ...string[]] {
   return [process.execPath, packageFile('dist/cadastre.cjs'), ...args];
 }
 
-/**
- * Wall time of a whole process. Node starts as it does on this machine: extra CA files slow that,
- * on both sides.
- */
+/** Wall time of a whole process. */
 export function milliseconds({
   command: [program, ...args],
   cwd,
@@ -51,7 +48,6 @@ export function milliseconds({
     env: {
       PATH: process.env.PATH,
       LANG: 'C.UTF-8',
-      NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
       ...env,
     },
     stdio: ['ignore', 'ignore', 'pipe'],

@@ -13,6 +13,7 @@ import {
 } from './measure.ts';
 
 const FLEET = 50;
+const SHARING = 200;
 
 function git(cwd: string, ...args: string[]): void {
   const identity = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.invalid'];
@@ -102,6 +103,28 @@ function proseChange(scratch: string, withInputs: boolean): Invocation {
   return { command: cadastre('review', '--base', 'main'), cwd };
 }
 
+/** A new version in a file that 200 topologies extend, with their generated files. */
+function sharedChange(scratch: string): Invocation {
+  const cwd = join(scratch, 'sharing');
+  for (let index = 0; index < SHARING; index++) {
+    const text = `extends: shared/site.yaml\n${topology(4, index)}`;
+    writeFileAtomically(join(cwd, `topologies/site${index}.yaml`), text);
+  }
+  function commit(version: string): void {
+    const shared = `kubernetes: {version: "${version}"}\nexposition: {mode: nodeport}\n`;
+    writeFileAtomically(join(cwd, 'topologies/shared/site.yaml'), shared);
+    const [node, ...generate] = cadastre('generate');
+    execFileSync(node, generate, { cwd });
+    git(cwd, 'add', '.');
+    git(cwd, 'commit', '--quiet', '--message', version);
+  }
+  git(cwd, 'init', '--quiet', '--initial-branch=main');
+  commit('1.35');
+  git(cwd, 'switch', '--quiet', '--create', 'upgrade');
+  commit('1.36');
+  return { command: cadastre('review', '--base', 'main', '--head', 'upgrade'), cwd };
+}
+
 const benchmark: Benchmark = async (scratch): Promise<Figure[]> => {
   const small = new Site(scratch, 4);
   const large = new Site(scratch, 5000);
@@ -119,6 +142,7 @@ const benchmark: Benchmark = async (scratch): Promise<Figure[]> => {
     peakMemory('generate, 5,000 nodes', 250, large.generate),
     ratio('review, one node of 5,000 changed', 20, large.review('one'), BARE_NODE, 9),
     ratio('review, all 5,000 changed', 40, large.review('all'), BARE_NODE, 9),
+    ratio('review, one shared change over 200 topologies', 40, sharedChange(scratch), BARE_NODE, 9),
     ratio(
       'review, prose in 50 topologies with templates and charts, against 50 without',
       1.5,

@@ -13,6 +13,8 @@ function describe({ name, value, limit, unit, detail = '' }: Figure): string {
 }
 
 process.env.PATH = pathWithTools();
+// It slows every start of Node, which would flatter the ratios.
+delete process.env.NODE_EXTRA_CA_CERTS;
 await import('../scripts/build.ts');
 
 const all = readdirSync(import.meta.dirname).flatMap(
@@ -20,9 +22,6 @@ const all = readdirSync(import.meta.dirname).flatMap(
 );
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : all;
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}`);
-if (process.env.NODE_EXTRA_CA_CERTS) {
-  console.log('NODE_EXTRA_CA_CERTS slows every start of Node, which lowers the ratios.');
-}
 
 for (const name of chosen) {
   const { default: benchmark }: { default: Benchmark } = await import(`./${name}.bench.ts`);

@@ -9,9 +9,23 @@ export interface Difference {
   readonly after: unknown;
 }
 
+/** Whether two values have the same canonical JSON. It stops at the first difference. */
 export function same(left: unknown, right: unknown): boolean {
+  return left === right || (typeof left === 'object' && sameJson(left, right));
+}
+
+function sameJson(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right)) {
+    return left.length === right.length && left.every((item, at) => sameJson(item, right[at]));
+  }
+  if (!isMapping(left) || !isMapping(right)) return canonicalJson(left) === canonicalJson(right);
+  const keysOf = (mapping: Record<string, unknown>): string[] =>
+    Object.keys(mapping).filter((key) => mapping[key] !== undefined);
+  const keys = keysOf(left);
   return (
-    left === right || (typeof left === 'object' && canonicalJson(left) === canonicalJson(right))
+    keys.length === keysOf(right).length &&
+    keys.every((key) => valueAt(right, [key]) !== undefined && sameJson(left[key], right[key]))
   );
 }
 

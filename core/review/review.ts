@@ -13,7 +13,7 @@ import { requireCoverage } from './coverage.ts';
 import { newExpressionFindings } from './expressions.ts';
 import { pairTopologies, type RenderOptions } from './pairs.ts';
 import type { Review, TopologyReview } from './result.ts';
-import { mayReach, type Reviewed, reviewTopology } from './topology-review.ts';
+import { type Compared, compareTopology, mayReach, withKeptFiles } from './topology-review.ts';
 
 export interface ReviewRequest extends RenderOptions {
   readonly base: Tree;
@@ -39,11 +39,12 @@ export async function reviewRepositories(
   const pairs = pairTopologies(base, head);
   // These run together so that their reads share git processes. Renderings then run in turn.
   const reached = await Promise.all(pairs.map((pair) => mayReach(versions, pair)));
-  const reviewed: Reviewed[] = [];
+  const compared: Compared[] = [];
   for (const pair of pairs.filter((_pair, index) => reached[index])) {
-    const result = await reviewTopology(versions, pair, options);
-    if (result) reviewed.push(result);
+    const result = await compareTopology(versions, pair, options);
+    if (result) compared.push(result);
   }
+  const reviewed = await Promise.all(compared.map((each) => withKeptFiles(head, each)));
   const spare = head.topologyFiles.filter(
     (entry) => !ownsItsName(head, entry) && !isUnchanged(base, entry),
   );

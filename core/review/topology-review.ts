@@ -29,6 +29,11 @@ export interface Reviewed {
   readonly findings: readonly Finding[];
 }
 
+/** A review that has yet to check the generated files that the repository keeps. */
+export interface Compared extends Reviewed {
+  readonly outputs?: Outputs;
+}
+
 /** A topology on one side of the change. */
 interface TopologyState {
   readonly exists: boolean;
@@ -40,9 +45,19 @@ interface TopologyState {
 /** Reviews one topology, or gives undefined where the change does not reach it. */
 export async function reviewTopology(
   versions: BaseAndHead,
-  { before, after }: Pair,
+  pair: Pair,
   options: RenderOptions,
 ): Promise<Reviewed | undefined> {
+  const compared = await compareTopology(versions, pair, options);
+  return compared && withKeptFiles(versions.head, compared);
+}
+
+/** The first part of `reviewTopology`, which may render templates and charts. */
+export async function compareTopology(
+  versions: BaseAndHead,
+  { before, after }: Pair,
+  options: RenderOptions,
+): Promise<Compared | undefined> {
   if (!after) return isTrusted(versions.head) ? deleted(before) : undefined;
 
   const { base, head } = versions;
@@ -74,7 +89,6 @@ export async function reviewTopology(
     (now.outputs !== undefined && (await keptFilesChanged(versions, after.name)));
   if (!reached) return undefined;
 
-  const kept = await keptFiles(head, now.outputs, after.name);
   const expressions = newExpressionFindings(
     before?.expressions ?? [],
     after.expressions,
@@ -88,12 +102,12 @@ export async function reviewTopology(
     risk: highestRisk(changes),
     changes,
     ...outlook(versions, before, after, changes),
-    identity: kept.identity,
     diffs,
   };
   return {
     review,
-    findings: [...now.findings, ...charts.findings, ...expressions, ...kept.findings],
+    findings: [...now.findings, ...charts.findings, ...expressions],
+    outputs: now.outputs,
   };
 }
 
@@ -242,19 +256,19 @@ function outlook(
   };
 }
 
-async function keptFiles(
+/** The second part of `reviewTopology`, which only reads files. */
+export async function withKeptFiles(
   head: Repository,
-  outputs: Outputs | undefined,
-  name: string,
-): Promise<Pick<TopologyReview, 'identity'> & Pick<Reviewed, 'findings'>> {
-  if (!outputs) return { findings: [] };
+  { review, findings, outputs }: Compared,
+): Promise<Reviewed> {
+  if (!outputs) return { review, findings };
   const checked = await checkIdentity(head, outputs).catch(asFinding(outputs.folder));
-  if ('rule' in checked) return { findings: [checked] };
-  return {
-    identity: {
-      compared: checked.compared,
-      mismatches: checked.mismatches.map(({ path, kind }) => ({ path, kind })),
-    },
-    findings: checked.mismatches.map((mismatch) => mismatchFinding(mismatch, name)),
+  if ('rule' in checked) return { review, findings: [...findings, checked] };
+  const { diffs, ...summary } = review;
+  const identity = {
+    compared: checked.compared,
+    mismatches: checked.mismatches.map(({ path, kind }) => ({ path, kind })),
   };
+  const stale = checked.mismatches.map((mismatch) => mismatchFinding(mismatch, review.name));
+  return { review: { ...summary, identity, diffs }, findings: [...findings, ...stale] };
 }

@@ -78,11 +78,15 @@ function cadastresFiles(
   { config, topologyPaths }: InputSource,
   root: string,
 ): (path: string) => boolean {
-  const files = new Set(
-    [CONFIG_FILE, ACTIVE_FILE, ...topologyPaths].map((file) => posix.join(root, file)),
-  );
+  // Most steps sweep no folder, and a fleet has hundreds of these paths.
+  let files: ReadonlySet<string> | undefined;
   const isGenerated = isAmong(root, [config.generated, config.registry, ...config.history]);
-  return (path) => files.has(path) || isGenerated(path);
+  return (path) => {
+    files ??= new Set(
+      [CONFIG_FILE, ACTIVE_FILE, ...topologyPaths].map((file) => posix.join(root, file)),
+    );
+    return files.has(path) || isGenerated(path);
+  };
 }
 
 function isAmong(root: string, places: readonly string[]): (path: string) => boolean {

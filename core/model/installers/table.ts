@@ -17,6 +17,9 @@ export const BUILT_IN_INSTALLERS: readonly Installer[] = [
   KUBEADM,
 ];
 
+/** A cache, because each topology of a fleet asks for every setting. */
+const foldedVariables = new WeakMap<Installer, Map<InstallerSetting, string[]>>();
+
 /** The installers as they apply to one site. Every lookup takes one. */
 export interface InstallerTable {
   /** Those in use first, since the first to name a group or a variable decides what it means. */
@@ -44,12 +47,19 @@ export function installerTable(
 
 /** The variables in which any installer may hold a setting, with their names folded. */
 export function variablesFor({ all }: InstallerTable, setting: InstallerSetting): string[] {
-  return all
-    .flatMap(({ variables, ambiguous_variables }) => [
-      ...(variables?.[setting] ?? []),
-      ...(ambiguous_variables?.[setting] ?? []),
-    ])
-    .map((place) => foldName(place.replace(/\..*/, '')));
+  return all.flatMap((installer) => foldedVariablesOf(installer, setting));
+}
+
+function foldedVariablesOf(installer: Installer, setting: InstallerSetting): readonly string[] {
+  const bySetting = foldedVariables.get(installer) ?? new Map<InstallerSetting, string[]>();
+  const { variables, ambiguous_variables } = installer;
+  const names =
+    bySetting.get(setting) ??
+    [...(variables?.[setting] ?? []), ...(ambiguous_variables?.[setting] ?? [])].map((place) =>
+      foldName(place.replace(/\..*/, '')),
+    );
+  foldedVariables.set(installer, bySetting.set(setting, names));
+  return names;
 }
 
 function isSeen(sign: string, names: readonly string[]): boolean {

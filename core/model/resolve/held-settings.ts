@@ -184,10 +184,8 @@ export class HeldSettings {
 
   /** A site may have hundreds of variables and thousands of nodes, so only these are merged. */
   #namesFor(setting: InstallerSetting): string[] {
-    const spelt = (wanted: readonly string[]): string[] => {
-      const folded = new Set(wanted.map(foldName));
-      return [...this.#names].filter((name) => folded.has(foldName(name)));
-    };
+    const spelt = (folded: readonly string[]): string[] =>
+      [...this.#names].filter((name) => folded.includes(foldName(name)));
     const names = new Set(spelt(variablesFor(this.table, setting)));
     if (names.size === 0) return [];
     // The loop also visits the names that it adds.
@@ -196,7 +194,7 @@ export class HeldSettings {
       for (const word of wordsIn(values)) names.add(word);
     }
     const switches = this.table.all.flatMap(({ switches = {} }) => Object.values(switches));
-    return [...new Set([...names, ...spelt(switches)])];
+    return [...new Set([...names, ...spelt(switches.map(foldName))])];
   }
 }
 

@@ -7,7 +7,18 @@ export function minorOf(version: string): string | undefined {
 
 /** Negative when `left` is the older. A leading `v` does not count. */
 export function compareVersions(left: string, right: string): number {
-  return left.replace(/^v/, '').localeCompare(right.replace(/^v/, ''), 'en', { numeric: true });
+  const ours = numbersOf(left);
+  const theirs = numbersOf(right);
+  // Loading the locale data takes a tenth of a short command, so it is left to pre-releases.
+  if (!ours || !theirs) {
+    return left.replace(/^v/, '').localeCompare(right.replace(/^v/, ''), 'en', { numeric: true });
+  }
+  const gaps = ours.slice(0, theirs.length).map((number, at) => number - (theirs[at] ?? 0));
+  return Math.sign(gaps.find((gap) => gap !== 0) ?? ours.length - theirs.length);
+}
+
+function numbersOf(version: string): number[] | undefined {
+  return /^v?(\d+(?:\.\d+)*)$/.exec(version)?.[1]?.split('.').map(Number);
 }
 
 export function isWithin(version: string, { oldest, newest }: MinorRange): boolean {

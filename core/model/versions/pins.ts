@@ -20,9 +20,12 @@ export function pinsOf({ kubernetes }: Topology, unnamed: string = DEFAULT_KUBER
   if (isStocked && isAsStocked) return FIRST_RELEASE;
   // A minor that the table does not list gets the nearest row.
   const wanted = version ?? unnamed;
-  return Object.entries(VERSIONS.kubernetes).reduce((older, newer) =>
-    compareVersions(newer[0], wanted) <= 0 ? newer : older,
-  )[1];
+  return (
+    VERSIONS.kubernetes[minorOf(wanted) ?? ''] ??
+    Object.entries(VERSIONS.kubernetes).reduce((older, newer) =>
+      compareVersions(newer[0], wanted) <= 0 ? newer : older,
+    )[1]
+  );
 }
 
 /** The pin, unless the running Rook is newer, or too old to reach it in one upgrade. */

@@ -139,3 +139,15 @@ describe('writing', () => {
     expect(read(writeYaml(value)).value).toEqual(value);
   });
 });
+
+// js-yaml 5.6 is faster, and refuses each of these or reads it otherwise.
+it.each([
+  ['layers: [\n  metrics,\n]\n', { layers: ['metrics'] }],
+  ['nodes:\n  - {\n    name: a\n  }\n', { nodes: [{ name: 'a' }] }],
+  ['-\t{a: b}\n', [{ a: 'b' }]],
+  ['a: it\u0092s\n', { a: 'it\u0092s' }],
+  ['a: "x\\\n\n  y"\n', { a: 'x y' }],
+  ['a: |2\n    \n', { a: '' }],
+])('reads %j as the first release did', (text, value) => {
+  expect(parseYaml(Buffer.from(text))).toMatchObject({ value, problems: [] });
+});
