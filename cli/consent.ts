@@ -1,12 +1,14 @@
 import { CadastreError } from '../core/base/errors.ts';
 import { listOf, printable, quote } from '../core/base/text.ts';
 import { Kubeconfigs } from '../core/converge/kubeconfigs.ts';
+import type { NodePlan } from '../core/converge/nodes/plan.ts';
 import { nodePlanLines } from '../core/converge/nodes/wording.ts';
 import type { DownRequest, UpRequest } from '../core/converge/plan.ts';
 import { previewNodes } from '../core/converge/preview.ts';
 import type { Target } from '../core/converge/target.ts';
 import type { Step } from '../core/model/steps/step.ts';
 import { namesOf } from '../core/model/topology/nodes.ts';
+import { showImpactOfUp } from './impact.ts';
 import { readOnly } from './interrupt.ts';
 import { showNotices } from './progress.ts';
 import { askText, requireConsent } from './prompt.ts';
@@ -73,8 +75,10 @@ export function upProposal(
     text: `Bring ${target.topology.name} up?`,
     deed: 'bring it up',
     async forecast() {
-      if (!steps.some(({ kind }) => kind === 'bootstrap')) return;
-      await showNodePlan(shell, target, request, kubeconfig);
+      const plan = steps.some(({ kind }) => kind === 'bootstrap')
+        ? await showNodePlan(shell, target, request, kubeconfig)
+        : { actions: [] };
+      await showImpactOfUp(shell, target, request, plan, kubeconfig);
     },
   };
   return {
@@ -114,7 +118,7 @@ async function showNodePlan(
   target: Target,
   request: UpRequest,
   kubeconfig: string | undefined,
-): Promise<void> {
+): Promise<NodePlan> {
   shell.note('Asking the hosts what would change...');
   const plan = await readOnly(shell, (signal) =>
     previewNodes(target, request, {
@@ -125,6 +129,7 @@ async function showNodePlan(
     }),
   );
   shell.note(printable(nodePlanLines(plan).join('\n')));
+  return plan;
 }
 
 async function askName(shell: Shell, name: string, { deed, needsName }: Question): Promise<void> {

@@ -1,8 +1,23 @@
-import { IMAGE, JSON_OUTPUT, KUBECONFIG, scenarioNames, seconds, TOPOLOGY } from './arguments.ts';
+import { InvalidArgumentError } from '@commander-js/extra-typings';
+import {
+  IMAGE,
+  JSON_OUTPUT,
+  KUBECONFIG,
+  names,
+  scenarioNames,
+  seconds,
+  TOPOLOGY,
+} from './arguments.ts';
 import { type Define, examples } from './define.ts';
 
 const JUNIT = 'also write the results as JUnit XML';
 const YES = 'do not ask before acting on a prod target';
+
+/** An empty `--without`, as from an unset variable, must not turn into another question. */
+function nodeNames(text: string, earlier?: string[]): string[] {
+  if (names(text).length === 0) throw new InvalidArgumentError('Name a node.');
+  return names(text, earlier);
+}
 
 export const defineClusterCommands: Define = (program, run) => {
   program.commandsGroup('Read and test a cluster:');
@@ -17,6 +32,18 @@ export const defineClusterCommands: Define = (program, run) => {
     .addHelpText('after', examples('discover --kubeconfig admin.conf -o topologies/prod.yaml'))
     .action((options) =>
       run(async (shell) => (await import('../commands/discover.ts')).discover(shell, options)),
+    );
+
+  program
+    .command('impact')
+    .description('say what converging would do to the running workloads; exit 1 if blocked')
+    .argument('[topology]', TOPOLOGY)
+    .option('--without <node>', 'say what losing this node would do (repeatable)', nodeNames)
+    .option('--kubeconfig <file>', KUBECONFIG)
+    .option('--json', JSON_OUTPUT)
+    .addHelpText('after', examples('impact prod', 'impact prod --without node3 --json'))
+    .action((name, options) =>
+      run(async (shell) => (await import('../commands/impact.ts')).impact(shell, name, options)),
     );
 
   program

@@ -7,3 +7,21 @@ export function distinct<T>(items: readonly T[] = []): T[] {
 export function ifAny<T>(items: readonly T[]): T[] | undefined {
   return items.length > 0 ? [...items] : undefined;
 }
+
+export type Group<T> = [T, ...T[]];
+
+/** The items under each of their keys, in their order. An item may have several keys, or none. */
+export function groupBy<T, Key>(
+  items: Iterable<T>,
+  keysOf: (item: T) => readonly Key[],
+): Map<Key, Group<T>> {
+  const groups = new Map<Key, Group<T>>();
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      const group = groups.get(key);
+      if (group) group.push(item);
+      else groups.set(key, [item]);
+    }
+  }
+  return groups;
+}

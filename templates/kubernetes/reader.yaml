@@ -147,3 +147,43 @@ metadata:
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cadastre-reader-objects }
 subjects:
   - { kind: ServiceAccount, name: cadastre-reader, namespace: kube-system }
+---
+# For `impact`: what runs where. A pod shows its plain environment variables, as its Deployment does.
+# Without this role and its binding, the impact of a change to the nodes is unknown.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cadastre-reader-impact
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, persistentvolumeclaims, persistentvolumes, pods, resourcequotas]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [daemonsets, replicasets, statefulsets]
+    verbs: [list]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes]
+    verbs: [list]
+  - apiGroups: [postgresql.cnpg.io]
+    resources: [clusters]
+    verbs: [list]
+  # Before an upgrade: which APIs are served, and which deprecated ones are in use.
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list]
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: cadastre-reader-impact
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cadastre-reader-impact }
+subjects:
+  - { kind: ServiceAccount, name: cadastre-reader, namespace: kube-system }

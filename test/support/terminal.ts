@@ -20,7 +20,8 @@ export function onTerminal(
   env: Record<string, string> = {},
   columns = 200,
 ) {
-  const child = execa('python3', ['-c', RELAY, String(columns), process.execPath, CLI, ...args], {
+  const relayed = ['-c', RELAY, String(columns), process.execPath, CLI, ...args];
+  const child = execa(...repo.command('python3', relayed), {
     cwd: repo.root,
     env: { ...repo.env, TERM: 'xterm-256color', ...env },
     extendEnv: false,

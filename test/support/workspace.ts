@@ -83,10 +83,15 @@ export class Workspace {
     return this.git('rev-parse', 'HEAD');
   }
 
+  /** The command line that starts a program here. */
+  command(program: string, args: string[]): [string, string[]] {
+    return [program, args];
+  }
+
   /** Runs any program here. A failure is a result, not an exception. */
   run(program: string, args: string[], options: Options = {}) {
     const env = { ...this.env, ...options.env };
-    return execa(program, args, {
+    return execa(...this.command(program, args), {
       cwd: this.root,
       reject: false,
       extendEnv: false,

@@ -66,8 +66,8 @@ export class Operator extends Workspace {
     this.site = site;
   }
 
-  override run(...[program, args, options]: Parameters<Workspace['run']>) {
-    return super.run(...this.site.command(program, args), options);
+  override command(program: string, args: string[]) {
+    return this.site.command(program, args);
   }
 
   /** Writes and commits the topology. */

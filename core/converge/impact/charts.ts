@@ -1,0 +1,145 @@
+// The claims that Helm would delete, or that would go with an object that it deletes.
+
+import { groupBy } from '../../base/lists.ts';
+import { valueAt } from '../../base/yaml/value.ts';
+import type { Repository } from '../../model/repository/repository.ts';
+import { type AppliedRelease, appliedReleasesOf } from '../../model/steps/applied-releases.ts';
+import type { Step } from '../../model/steps/step.ts';
+import type { Topology } from '../../model/topology/topology.ts';
+import type { ChartObject } from '../../review/charts/objects.ts';
+import type { RenderOptions } from '../../review/pairs.ts';
+import { describeUse } from './data.ts';
+import { prunerOf, type Reader, subjectOf } from './reader.ts';
+import type { Impact, PartialReport, UnknownImpact } from './report.ts';
+import { readControllers } from './snapshot/controllers.ts';
+import { type Pod, podOf } from './snapshot/pods.ts';
+import { UNFINISHED } from './snapshot/snapshot.ts';
+import { type Claim, readClaims } from './snapshot/volumes.ts';
+
+export interface ChartSources {
+  /** The version of the repository that holds the topology. */
+  readonly repository: Repository;
+  /** A pull request's base. Charts are fetched only from the places that it names. */
+  readonly base?: Repository;
+  readonly rendering: RenderOptions;
+  /**
+   * The steps whose releases differ from what was installed or reviewed before. Another step's
+   * release is no unknown if it cannot be rendered. Left out, any may differ.
+   */
+  readonly changedSteps?: ReadonlySet<string>;
+}
+
+/** A claim that lasts only as long as a release holds `holder`. */
+interface HeldClaim {
+  readonly claim: Claim;
+  readonly release: string;
+  readonly holder: string;
+}
+
+/** The owners that delete their claims, and the namespace. */
+const HOLDERS = [
+  { kind: 'Namespace' },
+  { kind: 'StatefulSet' },
+  { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' },
+];
+
+/** Only a release that has a claim to lose is rendered. */
+export async function chartImpacts(
+  reader: Reader,
+  topology: Topology,
+  steps: readonly Step[],
+  sources: ChartSources | undefined,
+): Promise<PartialReport> {
+  const releases = steps
+    .filter(({ kind }) => kind === 'layer')
+    .flatMap((step) => appliedReleasesOf(topology, step));
+  if (releases.length === 0) return {};
+  const byRelease = groupBy(await readHeldClaims(reader), ({ release }) => [release]);
+  const losses: HeldClaim[] = [];
+  const unknown: UnknownImpact[] = [];
+  for (const release of releases) {
+    const held = byRelease.get(`${release.namespace}/${release.name}`);
+    if (!held) continue;
+    const { renderWanted } = await import('./rendering.ts');
+    const { renderings, whyUnknown } = await renderWanted(topology, release, sources);
+    const isSafe = (each: HeldClaim): boolean =>
+      renderings.length > 0 && renderings.every((objects) => survives(each, objects));
+    const atRisk = held.filter((each) => !isSafe(each));
+    if (!whyUnknown) losses.push(...atRisk);
+    else if (sources?.changedSteps?.has(release.step) ?? true) {
+      unknown.push(...atRisk.map((each) => unsure(each, release, whyUnknown)));
+    }
+  }
+  return { impacts: losses.length > 0 ? await describeLosses(reader, losses) : [], unknown };
+}
+
+async function readHeldClaims(reader: Reader): Promise<HeldClaim[]> {
+  const claims = (await readClaims(reader)) ?? [];
+  if (claims.length === 0) return [];
+  const lists = await Promise.all(
+    HOLDERS.map((query) =>
+      reader.list(
+        query,
+        (object) => [subjectOf(query.kind, object.metadata), prunerOf(object)] as const,
+      ),
+    ),
+  );
+  const pruners = new Map(lists.flatMap((list) => list ?? []));
+  return claims.flatMap((claim) => {
+    const namespace = `Namespace/${claim.subject.split('/')[1]}`;
+    return [claim.subject, ...claim.owners, namespace].flatMap((holder) => {
+      const release = holder === claim.subject ? claim.release : pruners.get(holder);
+      return release ? [{ claim, release, holder }] : [];
+    });
+  });
+}
+
+function survives({ claim, holder }: HeldClaim, objects: readonly ChartObject[]): boolean {
+  const body = objects.find(
+    ({ subject, origin }) => subject === holder && origin === 'release',
+  )?.body;
+  if (!body) return false;
+  const policy = valueAt(body, ['spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled']);
+  const first = Number(valueAt(body, ['spec', 'ordinals', 'start']) ?? 0);
+  const replicas = Number(valueAt(body, ['spec', 'replicas']) ?? Infinity);
+  const ordinal = Number(claim.subject.split('-').at(-1));
+  return policy !== 'Delete' || (ordinal >= first && ordinal < first + replicas);
+}
+
+function unsure({ claim }: HeldClaim, { name }: AppliedRelease, whyUnknown: string): UnknownImpact {
+  const size = claim.size ?? 'size unknown';
+  return {
+    subject: claim.subject,
+    message: `Whether the release ${name} keeps it (${size}) is unknown, because ${whyUnknown}.`,
+    remedy: 'See what the review says of the chart, or compare it with the release by hand.',
+  };
+}
+
+async function describeLosses(reader: Reader, losses: readonly HeldClaim[]): Promise<Impact[]> {
+  const mounters = groupBy(await readPods(reader), ({ claims }) => claims);
+  return [...groupBy(losses, ({ claim }) => [claim]).values()].map(
+    ([{ claim, release, holder }]) => {
+      const owners = mounters.get(claim.subject)?.map(({ owner }) => owner) ?? [];
+      const way = holder === claim.subject ? '' : ` through ${holder}`;
+      return {
+        kind: 'data-lost',
+        node: null,
+        subject: claim.subject,
+        message: `The release ${release} would delete it${way} (${describeUse(claim.size, owners)}).`,
+        remedy: 'Keep it in the chart, or copy its data first.',
+      };
+    },
+  );
+}
+
+async function readPods(reader: Reader): Promise<Pod[]> {
+  const controllers = await readControllers(reader);
+  const related = {
+    controllers,
+    claims: new Map(),
+    volumes: new Map(),
+    limited: new Set<string>(),
+  };
+  const query = { kind: 'Pod', fieldSelector: UNFINISHED } as const;
+  return (await reader.list(query, (pod) => podOf(pod, related))) ?? [];
+}
