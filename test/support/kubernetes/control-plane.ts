@@ -91,7 +91,7 @@ export class ControlPlane {
         '--kube-api-qps=500',
       ]);
     }
-    if (scheduler) this.#run('kube-scheduler', component);
+    if (scheduler) this.#run('kube-scheduler', [...component, '--kube-api-qps=500']);
     return kubeconfig;
   }
 
