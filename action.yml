@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: What to do. One of review, refresh, prove, recheck, install and freshness.
+    description: What to do. One of review, impact, refresh, prove, recheck, install and freshness.
     default: review
   token:
     description: The token for GitHub's API, and for fetching commits that the checkout lacks.
@@ -15,7 +15,7 @@ inputs:
     description: The folder that holds topologies/ and cadastre.yaml, relative to the workspace.
     default: .
   topology:
-    description: The topology to refresh, prove or install, by name or path.
+    description: The topology to refresh, prove or install, by name or path. For impact, its name.
   step:
     description: Install only this step and what it needs.
   dry-run:
@@ -24,7 +24,7 @@ inputs:
   confirm:
     description: The topology's name again, which an install to prod requires.
   allow-destructive:
-    description: Let destructive changes pass without the label cadastre:allow-destructive.
+    description: Let destructive changes pass without the label cadastre:allow-destructive, and an install go ahead whatever its impact.
     default: 'false'
   kubeconfig:
     description: The path of the cluster's kubeconfig on the runner.
@@ -35,10 +35,10 @@ inputs:
     description: Let a refresh also check the hosts, and run the steps' read playbooks. The runner needs Ansible and SSH access.
     default: 'false'
   offline:
-    description: Fetch no chart for a review, or for an install's list of changes. Charts that are in the repository are still rendered.
+    description: Fetch no chart for a review, for an impact, or for an install's list of changes. Charts that are in the repository are still rendered.
     default: 'false'
   pull:
-    description: The number of the pull request to prove, or to review again.
+    description: The number of the pull request to prove, to review again, or to tell its impact.
   commit:
     description: The whole SHA to prove. It must be in the pull request, or on the branch that the workflow runs from.
   scenarios:

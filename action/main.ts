@@ -8,6 +8,7 @@ import { leftUnfinished, type Unfinished } from './unfinished.ts';
 const COMMANDS = new Map<string, () => Promise<ActionCommand>>([
   ['refresh', async () => (await import('./refresh/command.ts')).refresh],
   ['review', async () => (await import('./review/command.ts')).review],
+  ['impact', async () => (await import('./impact.ts')).impact],
   ['prove', async () => (await import('./prove/command.ts')).prove],
   ['recheck', async () => (await import('./prove/recheck.ts')).recheck],
   ['install', async () => (await import('./install/command.ts')).install],
@@ -24,7 +25,8 @@ async function commandNamed(name: string): Promise<ActionCommand> {
   }
   const command = await load();
   // A review checks this itself, since it must withdraw its earlier verdict if it cannot start.
-  return name.toLowerCase() === 'review' ? command : inWorkingDirectory(command);
+  // The impact needs no checkout.
+  return ['review', 'impact'].includes(name.toLowerCase()) ? command : inWorkingDirectory(command);
 }
 
 function inWorkingDirectory(command: ActionCommand): ActionCommand {

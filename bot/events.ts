@@ -1,8 +1,8 @@
 import type { Probot } from 'probot';
 import { BRANCH_PREFIX } from '../core/drift/proposals/state.ts';
+import type { Workers } from './commands/command.ts';
 import { parseCommand } from './commands/parse.ts';
 import type { BotConfig, Served } from './config.ts';
-import type { Passes } from './passes.ts';
 import type { Requests } from './requests.ts';
 
 /**
@@ -12,7 +12,7 @@ import type { Requests } from './requests.ts';
 export function listen(
   probot: Probot,
   { repositories }: BotConfig,
-  passes: Passes,
+  { passes, impacts }: Workers,
   requests: Requests,
 ): void {
   function servedOf({ full_name }: { full_name: string }): Served | undefined {
@@ -24,9 +24,25 @@ export function listen(
     if (served) void passes.request(served);
   }
 
+  function tellImpact(repository: { full_name: string }, pull?: number): void {
+    const served = servedOf(repository);
+    if (served) void impacts.request(served, { pull });
+  }
+
   probot.on('push', ({ payload: { ref, repository, sender } }) => {
     const onProposal = ref.startsWith(`refs/heads/${BRANCH_PREFIX}`) && sender?.type !== 'Bot';
-    if (onProposal || ref === `refs/heads/${repository.default_branch}`) wake(repository);
+    const onDefault = ref === `refs/heads/${repository.default_branch}`;
+    if (onProposal || onDefault) wake(repository);
+    if (onDefault) tellImpact(repository);
+  });
+
+  probot.on(
+    ['pull_request.opened', 'pull_request.reopened', 'pull_request.synchronize'],
+    ({ payload: { pull_request: pull, repository } }) => tellImpact(repository, pull.number),
+  );
+
+  probot.on('pull_request.edited', ({ payload: { pull_request: pull, repository, changes } }) => {
+    if (changes?.base) tellImpact(repository, pull.number);
   });
 
   probot.on(

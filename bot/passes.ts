@@ -19,8 +19,9 @@ export class Passes {
   readonly #installations: Installations;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
-  readonly #queue = new PassQueue(REPOSITORIES_AT_ONCE, (served: Served, prune) =>
-    this.#run(served, prune),
+  readonly #queue = new PassQueue(
+    REPOSITORIES_AT_ONCE,
+    (served: Served, prune: ReadonlySet<string>) => this.#run(served, prune),
   );
   /**
    * What was last logged of each repository's clusters, so that a lasting problem is logged once.

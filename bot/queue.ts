@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 
-interface Waiting<Result> {
-  readonly prune: Set<string>;
+interface Waiting<Item, Result> {
+  readonly items: Set<Item>;
   readonly result: Promise<Result>;
 }
 
@@ -13,21 +13,21 @@ const GATHERING_MS = 250;
  * Runs one pass at a time for each key. All who ask before a pass starts share it, so a burst costs
  * at most two.
  */
-export class PassQueue<Key, Result> {
-  readonly #run: (key: Key, prune: ReadonlySet<string>) => Promise<Result>;
+export class PassQueue<Key, Item, Result> {
+  readonly #run: (key: Key, items: ReadonlySet<Item>) => Promise<Result>;
   readonly #limit: LimitFunction;
-  readonly #waiting = new Map<Key, Waiting<Result>>();
+  readonly #waiting = new Map<Key, Waiting<Item, Result>>();
   readonly #last = new Map<Key, Promise<unknown>>();
 
-  constructor(atOnce: number, run: (key: Key, prune: ReadonlySet<string>) => Promise<Result>) {
+  constructor(atOnce: number, run: (key: Key, items: ReadonlySet<Item>) => Promise<Result>) {
     this.#run = run;
     this.#limit = pLimit(atOnce);
   }
 
-  /** The result of a pass that starts after this call. */
-  request(key: Key, prune: readonly string[] = []): Promise<Result> {
+  /** The result of a pass that starts after this call. It is given the items of all who share it. */
+  request(key: Key, items: readonly Item[] = []): Promise<Result> {
     const waiting = this.#waiting.get(key) ?? this.#enqueue(key);
-    for (const topology of prune) waiting.prune.add(topology);
+    for (const item of items) waiting.items.add(item);
     return waiting.result;
   }
 
@@ -36,15 +36,15 @@ export class PassQueue<Key, Result> {
     await Promise.allSettled(this.#last.values());
   }
 
-  #enqueue(key: Key): Waiting<Result> {
-    const prune = new Set<string>();
+  #enqueue(key: Key): Waiting<Item, Result> {
+    const items = new Set<Item>();
     const result = Promise.allSettled([this.#last.get(key), sleep(GATHERING_MS)]).then(() =>
       this.#limit(() => {
         this.#waiting.delete(key);
-        return this.#run(key, prune);
+        return this.#run(key, items);
       }),
     );
-    const waiting = { prune, result };
+    const waiting = { items, result };
     this.#waiting.set(key, waiting);
     this.#last.set(key, result);
     return waiting;

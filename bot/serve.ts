@@ -6,6 +6,7 @@ import type { BotConfig } from './config.ts';
 import { listen } from './events.ts';
 import { failureFields } from './failure.ts';
 import { type Route, serveRoutes } from './http.ts';
+import { Impacts } from './impacts.ts';
 import { Installations } from './installations.ts';
 import { AppOctokit } from './octokit.ts';
 import { Passes } from './passes.ts';
@@ -38,8 +39,10 @@ export async function serve(
   const { log } = probot;
   const installations = new Installations(probot, baseUrl, env);
   const passes = new Passes(installations, log);
-  const requests = new Requests(installations, { passes }, log);
-  listen(probot, config, passes, requests);
+  const impacts = new Impacts(installations, log);
+  const workers = { passes, impacts };
+  const requests = new Requests(installations, workers, log);
+  listen(probot, config, workers, requests);
 
   const version = cadastreVersion();
   const repositories = config.repositories.size;
@@ -59,7 +62,10 @@ export async function serve(
   log.info({ url, version, repositories }, 'Listening');
 
   const requestAll = (): void => {
-    for (const served of config.repositories.values()) void passes.request(served);
+    for (const served of config.repositories.values()) {
+      void passes.request(served);
+      void impacts.request(served);
+    }
   };
   requestAll();
   const schedule = setInterval(requestAll, config.intervalSeconds * 1000);
@@ -68,6 +74,7 @@ export async function serve(
   log.info('Stopping');
   clearInterval(schedule);
   server.close();
-  await Promise.race([Promise.all([passes.stop(), requests.drained()]), sleep(GRACE_MS)]);
+  const drained = Promise.all([passes.stop(), impacts.stop(), requests.drained()]);
+  await Promise.race([drained, sleep(GRACE_MS)]);
   log.info('Stopped');
 }

@@ -25,6 +25,7 @@ import { noteUnfinished, type Unfinished } from '../unfinished.ts';
 import { openDeployment, updateDeployment } from './announce.ts';
 import { tellPullRequests } from './comments.ts';
 import { guardProd, isProd, reach, refuseOlder, requireDispatch } from './guards.ts';
+import { guardImpact } from './impact.ts';
 
 /** An install that has passed every guard. */
 interface Admitted {
@@ -93,7 +94,9 @@ async function admit(job: Job): Promise<Admitted> {
   await writeSummary(`${installChangesMarkdown(entry.name, installChanges)}\n`);
   admitChanges(installChanges, inputs.allowDestructive);
   planRun(target, request);
-  return { target, request, candidate: committed, installChanges, runs };
+  const admitted = { target, request, candidate: committed, installChanges, runs };
+  await guardImpact(job, admitted);
+  return admitted;
 }
 
 async function rehearse(job: Job, admitted: Admitted): Promise<RunRecord> {

@@ -2,6 +2,7 @@ import { CadastreError } from '../../core/base/errors.ts';
 import { quote, suggest } from '../../core/base/text.ts';
 import type { Site } from '../../core/drift/proposals/state.ts';
 import type { Served } from '../config.ts';
+import type { Impacts } from '../impacts.ts';
 import type { Passes } from '../passes.ts';
 
 /** What the first line of a comment asks for: `/cadastre NAME [--FLAG...] [TOPOLOGY]`. */
@@ -27,6 +28,7 @@ export interface Request extends Invocation {
 /** The parts of the bot that a command can set to work. */
 export interface Workers {
   readonly passes: Passes;
+  readonly impacts: Impacts;
 }
 
 export interface CommentCommand {

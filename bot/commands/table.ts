@@ -1,4 +1,5 @@
 import type { CommentCommand } from './command.ts';
+import { impact } from './impact.ts';
 import { prove } from './prove.ts';
 import { refresh } from './refresh.ts';
 
@@ -6,6 +7,7 @@ import { refresh } from './refresh.ts';
 export const COMMANDS: ReadonlyMap<string, CommentCommand> = new Map([
   ['refresh', refresh],
   ['prove', prove],
+  ['impact', impact],
 ]);
 
 /** The answer to a command that is not understood. */

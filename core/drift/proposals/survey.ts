@@ -3,6 +3,7 @@ import { CadastreError } from '../../base/errors.ts';
 import { quote, suggest } from '../../base/text.ts';
 import type { Repository } from '../../model/repository/repository.ts';
 import { requireValid, type ValidTopologyFile } from '../../model/repository/select.ts';
+import type { TopologyFile } from '../../model/repository/topology-file.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import { convergedCopy, RUNS_BRANCH } from '../../runs/branch.ts';
 import type { RunRecord } from '../../runs/record.ts';
@@ -55,7 +56,7 @@ export async function survey(
   { topology: name, kubeconfig, readHosts }: Watched,
   signal?: AbortSignal,
 ): Promise<ClusterSurvey> {
-  const entry = requireWatchable(repository, name);
+  const entry = requireValid(repository, requireWatched(repository, name));
   const cluster = await connect(kubeconfig, { env: site.env, signal }).catch((error) =>
     unread(error, 'kubeconfig'),
   );
@@ -98,7 +99,8 @@ async function lastConverged(site: Site, topology: string): Promise<RunRecord | 
   }
 }
 
-function requireWatchable(repository: Repository, name: string): ValidTopologyFile {
+/** The default branch's file for a topology whose cluster is watched. It may have errors. */
+export function requireWatched(repository: Repository, name: string): TopologyFile {
   const entry = repository.topologies.get(name);
   if (!entry) {
     const names = [...repository.topologies.keys()];
@@ -112,7 +114,7 @@ function requireWatchable(repository: Repository, name: string): ValidTopologyFi
       'Commit the real topology, under a name without .example.',
     );
   }
-  return requireValid(repository, entry);
+  return entry;
 }
 
 function unread(error: unknown, otherwise: UnreadCluster['cause']): UnreadCluster {

@@ -23,6 +23,7 @@ export async function referenceFindings(
     ...(await missingFiles(files, reading)),
     ...artifactProblems(reading, topologies),
     ...limitProblems(reading, topologies),
+    ...installProblems(reading, topologies),
   ];
   return [...tooLarge, ...problems.map((problem) => place(problem, CONFIG_FILE, locator))];
 }
@@ -64,6 +65,19 @@ function limitProblems({ config }: ConfigReading, topologies: readonly TopologyF
     .map((name) => {
       const message = `There is no topology ${quote(name)}, so this limit has no effect. ${suggest(name, names)}`;
       return { rule: 'unknown-topology', path: ['proof', 'limits', name], message, atKey: true };
+    });
+}
+
+function installProblems(
+  { config }: ConfigReading,
+  topologies: readonly TopologyFile[],
+): Problem[] {
+  const names = topologies.map(({ name }) => name);
+  return [...config.installs.keys()]
+    .filter((name) => !names.includes(name))
+    .map((name) => {
+      const message = `There is no topology ${quote(name)}, so this entry has no effect. ${suggest(name, names)}`;
+      return { rule: 'unknown-topology', path: ['installs', name], message, atKey: true };
     });
 }
 

@@ -2,7 +2,7 @@ import { isError } from '../../base/findings/finding.ts';
 import { count, foldLineEnds, listOf } from '../../base/text.ts';
 import type { Checkout } from '../../model/repository/select.ts';
 import { schemaCopy } from '../scaffold/editor-schema.ts';
-import { realTargets, refreshGap, UNSET_ACTION, WORKFLOW_FOLDER } from '../scaffold/workflows.ts';
+import { matrixGaps, realTargets, UNSET_ACTION, WORKFLOW_FOLDER } from '../scaffold/workflows.ts';
 import { type Check, fine, trouble } from './check.ts';
 
 /** The files that `init` writes: whether they are there, finished and current. */
@@ -47,12 +47,12 @@ async function checkWorkflows(checkout: Checkout): Promise<Check[]> {
     }
   }
   const fix = 'Replace OWNER/cadastre and the zeros with the repository and commit of a release.';
-  const gap = await refreshGap(checkout, realTargets(checkout));
+  const gaps = await matrixGaps(checkout, realTargets(checkout));
   return [
     ...(unset.length > 0
       ? [trouble('workflows', false, `The Action is not named in ${listOf(unset)}.`, fix)]
       : []),
-    ...(gap ? [trouble('workflows', false, gap.problem, gap.remedy)] : []),
+    ...gaps.map(({ problem, remedy }) => trouble('workflows', false, problem, remedy)),
   ];
 }
 

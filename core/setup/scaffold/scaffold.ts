@@ -9,14 +9,14 @@ import type { GeneratedFile } from '../../model/generate/built-in.ts';
 import type { Checkout } from '../../model/repository/select.ts';
 import { readTopologyFile } from '../../model/repository/topology-file.ts';
 import { isTopologyName, tidyName } from '../../model/topology/names.ts';
-import { newConfigText } from './config-file.ts';
+import { checkedInstall, newConfigText } from './config-file.ts';
 import { schemaCopy } from './editor-schema.ts';
 import { IGNORE_FILE, missingIgnoreRules } from './ignore-rules.ts';
 import { type Answers, newTopologyText } from './new-topology.ts';
 import {
   actionInUse,
+  matrixGaps,
   realTargets,
-  refreshGap,
   type WorkflowSettings,
   workflowFile,
 } from './workflows.ts';
@@ -59,11 +59,11 @@ export async function planScaffold(
   const isNewTarget =
     request.topology?.terrain !== 'local' && topology && !isTaken(checkout, topology.name);
   const targets = [...realTargets(checkout), ...(isNewTarget ? [topology.name] : [])];
-  const gap = await refreshGap(checkout, targets);
+  const gaps = await matrixGaps(checkout, targets);
   const action = request.action ?? (await actionInUse(checkout));
   const files = [
     ...(topology ? [topology] : []),
-    { path: CONFIG_FILE, text: newConfigText() },
+    { path: CONFIG_FILE, text: newConfigText(targets) },
     schemaCopy('topology'),
     schemaCopy('cadastre'),
     ...request.workflows.map((name) => workflowFile(name, { ...request, action, targets })),
@@ -84,9 +84,20 @@ export async function planScaffold(
     kept: files.filter(isThere).map(({ path }) => path),
     unapplied:
       existing && Buffer.from(existing).toString() !== topology.text ? topology.path : undefined,
-    notes: gap ? [`${gap.problem} ${gap.remedy}`] : [],
+    notes: [
+      ...gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
+      ...(isNewTarget ? installNotes(checkout, topology.name) : []),
+    ],
     findings: topology && !isThere(topology) ? topology.findings : [],
   };
+}
+
+/** A cadastre.yaml that is there already is not edited. */
+function installNotes({ configBytes, config }: Checkout, name: string): string[] {
+  if (!configBytes || config.installs.has(name)) return [];
+  return [
+    `To have installs of ${name} check their impact, add "${checkedInstall(name)}" under "installs" in ${CONFIG_FILE}.`,
+  ];
 }
 
 /** What is wrong with the name of a new topology. */

@@ -18,9 +18,23 @@ export interface WorkflowSettings {
   readonly action?: string;
   /** The repository's default branch. */
   readonly branch: string;
-  /** The topologies on real machines. The refresh workflow lists them. */
+  /** The topologies on real machines. The workflows that read clusters list them. */
   readonly targets: readonly string[];
 }
+
+export interface MatrixGap {
+  readonly problem: string;
+  readonly remedy: string;
+}
+
+/**
+ * The workflows that list topologies, since each needs a kubeconfig on the runner, and what they
+ * watch for. Each has a job of its own name.
+ */
+const WATCHERS: Readonly<Record<string, string>> = {
+  refresh: 'drift',
+  impact: 'the impact of pull requests',
+};
 
 const ACTION = /^[\w.-]+\/[\w./-]+@[\w./-]+$/;
 const TEMPLATES = 'templates/workflows';
@@ -62,18 +76,24 @@ export function realTargets({ topologies }: Repository): string[] {
   );
 }
 
-/**
- * Only the refresh workflow names topologies, since each needs a kubeconfig on the runner. Says
- * what it lacks.
- */
-export async function refreshGap(
+/** What the workflows that list topologies lack. */
+export async function matrixGaps(
+  repository: Repository,
+  targets: readonly string[],
+): Promise<MatrixGap[]> {
+  const gaps = Object.keys(WATCHERS).map((workflow) => matrixGap(repository, targets, workflow));
+  return (await Promise.all(gaps)).filter((gap) => gap !== undefined);
+}
+
+async function matrixGap(
   { files, topologies }: Repository,
   targets: readonly string[],
-): Promise<{ problem: string; remedy: string } | undefined> {
-  const path = workflowPath('refresh');
+  workflow: string,
+): Promise<MatrixGap | undefined> {
+  const path = workflowPath(workflow);
   const bytes = await files.read(path);
   const listed =
-    bytes && valueAt(parseYaml(bytes).value, ['jobs', 'refresh', 'strategy', 'matrix', 'topology']);
+    bytes && valueAt(parseYaml(bytes).value, ['jobs', workflow, 'strategy', 'matrix', 'topology']);
   if (!Array.isArray(listed)) return undefined;
   const missing = targets.filter((name) => !listed.includes(name));
   if (missing.length === 0) return undefined;
@@ -82,7 +102,7 @@ export async function refreshGap(
     ...missing,
   ];
   return {
-    problem: `${path} does not watch ${listOf(missing)} for drift.`,
+    problem: `${path} does not watch ${listOf(missing)} for ${WATCHERS[workflow]}.`,
     remedy: `Set its matrix to topology: [${wanted.map(yamlString).join(', ')}], and give the runner a kubeconfig for each.`,
   };
 }

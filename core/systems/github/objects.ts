@@ -38,10 +38,11 @@ export class ObjectCache {
   readonly pulls = new Memo<readonly MergedPull[]>();
   readonly renames = new Memo<string | undefined>();
   readonly ranges = new Memo<readonly BranchCommit[] | undefined>();
+  readonly bases = new Memo<string | undefined>();
 
   sweep(): void {
-    const { roots, trees, files, logs, pulls, renames, ranges } = this;
-    for (const memo of [roots, trees, files, logs, pulls, renames, ranges]) memo.sweep();
+    const { roots, trees, files, logs, pulls, renames, ranges, bases } = this;
+    for (const memo of [roots, trees, files, logs, pulls, renames, ranges, bases]) memo.sweep();
   }
 }
 
@@ -190,6 +191,21 @@ export function commitsAhead(
       committer: each.committer?.login,
       committerName: each.commit.committer?.name,
     }));
+  });
+}
+
+/** Undefined where the two commits share no history. */
+export function mergeBaseOf(
+  remote: CachedRemote,
+  base: string,
+  head: string,
+): Promise<string | undefined> {
+  return remote.cache.bases.get(`${base}...${head}`, async () => {
+    const query = { ...remote.repository, basehead: `${base}...${head}`, per_page: 1 };
+    const comparison = await unlessMissing(
+      remote.github.rest.repos.compareCommitsWithBasehead(query),
+    );
+    return comparison?.data.merge_base_commit.sha;
   });
 }
 

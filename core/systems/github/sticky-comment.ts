@@ -32,6 +32,22 @@ export async function findComment(sticky: Sticky): Promise<PostedComment | undef
   return undefined;
 }
 
+/** Oldest first. Two writers that look at the same moment each make one. */
+export async function findCopies(sticky: Sticky): Promise<PostedComment[]> {
+  const copies: PostedComment[] = [];
+  for await (const [, posted] of ownComments(sticky, (key) => key === sticky.key)) {
+    copies.push(posted);
+  }
+  return copies;
+}
+
+export async function deleteComment(
+  { github, repository }: Remote,
+  { id }: PostedComment,
+): Promise<void> {
+  await unlessMissing(github.rest.issues.deleteComment({ ...repository, comment_id: id }));
+}
+
 /** The comments whose key is the sticky's, or that with a colon and more, by their keys. */
 export async function findCommentsUnder(sticky: Sticky): Promise<Map<string, PostedComment>> {
   const found = new Map<string, PostedComment>();

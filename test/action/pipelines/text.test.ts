@@ -2,6 +2,8 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { log } from '../../../action/running.ts';
 import { installChangesMarkdown } from '../../../core/converge/admission/admission.ts';
+import { impactMarkdown } from '../../../core/converge/impact/markdown.ts';
+import type { ImpactReport } from '../../../core/converge/impact/report.ts';
 import { metricsMarkdown } from '../../../core/proof/metrics/charts.ts';
 import { metricsOf } from '../../../core/proof/metrics/series.ts';
 import { proofNotes } from '../../../core/proof/notes.ts';
@@ -47,6 +49,19 @@ it.each([
   ['the report of a run', () => runMarkdown({ ...record, status: 'failed' })],
   ['the charts', () => metricsOf([record, record]).map(metricsMarkdown).join('\n')],
   ["the review's note on a proof", () => proofNotes([freshness]).get('prod')],
+  [
+    'the impact',
+    () => {
+      const said = { subject: WORDS, message: WORDS, remedy: WORDS };
+      const report: ImpactReport = {
+        verdict: 'blocked',
+        actions: [{ action: 'retire', node: WORDS }],
+        impacts: [{ ...said, kind: 'no-room', node: WORDS }],
+        unknown: [said],
+      };
+      return impactMarkdown(WORDS, report, 10_000);
+    },
+  ],
   [
     'the changes since the last install',
     () =>

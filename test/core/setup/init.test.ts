@@ -82,11 +82,13 @@ describe('init', () => {
     const repo = workspace();
     const refresh = '.github/workflows/cadastre-refresh.yaml';
     await repo.cadastre('init', 'paris', '--workflows', 'refresh');
-    expect(await repo.json('init', 'dev', '--terrain', 'local')).toMatchObject({ notes: [] });
+    expect(
+      await repo.json('init', 'dev', '--terrain', 'local', '--workflows', 'none'),
+    ).toMatchObject({ notes: [] });
     const fix = expect.stringContaining('topology: [paris, lyon]');
-    expect(await repo.json('init', 'lyon')).toMatchObject({
+    expect(await repo.json('init', 'lyon', '--workflows', 'refresh')).toMatchObject({
       kept: expect.arrayContaining([refresh]),
-      notes: [fix],
+      notes: [fix, expect.stringContaining('check_impact')],
     });
     repo.env.PATH = '';
     expect((await repo.json('doctor', '--offline')).checks).toContainEqual(
@@ -98,6 +100,26 @@ describe('init', () => {
       written: [],
       notes: [],
     });
+  });
+
+  it('turns check_impact on, and says how for a topology that it cannot add to cadastre.yaml', async () => {
+    const repo = workspace();
+    await repo.cadastre('init', 'no', '--workflows', 'impact');
+    expect(parse(repo.read('cadastre.yaml'), { version: '1.1' }).installs).toEqual({
+      no: { check_impact: true },
+    });
+    expect((await repo.json('init', 'lyon', '--workflows', 'none')).notes).toEqual([
+      expect.stringMatching(/cadastre-impact\.yaml does not watch lyon/),
+      expect.stringContaining('add "lyon: { check_impact: true }" under "installs"'),
+    ]);
+
+    repo.write({ 'cadastre.yaml': 'installs: {lyno: {check_impact: true}}\n' });
+    expect((await repo.json('validate')).findings).toContainEqual(
+      expect.objectContaining({
+        rule: 'unknown-topology',
+        message: expect.stringContaining('Did you mean "lyon"?'),
+      }),
+    );
   });
 
   it('gives later workflows the Action of the first', async () => {

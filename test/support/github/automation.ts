@@ -21,12 +21,23 @@ export interface Deployment {
   statuses: { state: string; description?: string; log_url?: string }[];
 }
 
+export interface CommitStatus {
+  id: number;
+  sha: string;
+  context: string;
+  state: string;
+  description?: string;
+  target_url?: string;
+}
+
 type DeclaredInputs = Record<string, { required?: boolean; default?: unknown }>;
 
 /** What a repository's workflows are asked to do, and what they report. Nothing here runs one. */
 export class Automation {
   readonly checks: CheckRun[] = [];
   readonly deployments: Deployment[] = [];
+  /** Oldest first. */
+  readonly statuses: CommitStatus[] = [];
   /** The ids of the workflow runs that were started again. */
   readonly reruns: number[] = [];
   /** What every workflow run says of itself. */
@@ -37,6 +48,12 @@ export class Automation {
 
   constructor(repository: FakeRepository) {
     this.#repository = repository;
+  }
+
+  /** A commit's latest status of each context. */
+  statusesOf(sha: string): CommitStatus[] {
+    const own = this.statuses.filter((status) => status.sha === sha);
+    return [...new Map(own.map((status) => [status.context, status])).values()];
   }
 
   /** Starts a file of .github/workflows, which must be on the default branch. */

@@ -81,13 +81,15 @@ export function issueView(repository: FakeRepository, issue: Issue) {
 /** A pull request as lists give it. */
 export function shortPullView(repository: FakeRepository, issue: PullRequest) {
   const { pull } = issue;
+  const lastPush = (branch: string) =>
+    repository.events.findLast(({ payload }) => payload.ref === `refs/heads/${branch}`);
   const side = (ref: string, sha: string, owner: string = repository.owner) => {
     return {
       ref,
       sha,
       label: `${owner}:${ref}`,
       user: userView(owner),
-      repo: repositoryView(repository, owner),
+      repo: { ...repositoryView(repository, owner), pushed_at: lastPush(ref)?.at },
     };
   };
   return {

@@ -1,4 +1,4 @@
-import type { CheckRun, Deployment } from '../automation.ts';
+import type { CheckRun, CommitStatus, Deployment } from '../automation.ts';
 import type { Routes } from '../call.ts';
 import { atMost, found, nextId, Refusal } from '../model.ts';
 
@@ -36,6 +36,23 @@ export const automation: Routes = {
     const fields = call.body<Partial<CheckRun>>();
     Object.assign(check, fields, fields.conclusion && { status: 'completed' });
     return [200, checkView(check)];
+  },
+
+  'repos/create-commit-status'(call) {
+    const { git, automation } = call.repository('statuses');
+    const sha = call.parameter('sha');
+    if (!git.resolve(sha)) throw new Refusal(422, `No commit found for SHA: ${sha}`);
+    const status = { ...call.body<Omit<CommitStatus, 'id' | 'sha'>>(), id: nextId() };
+    atMost(140, 'description', status.description);
+    automation.statuses.push({ ...status, sha });
+    return [201, status];
+  },
+
+  'repos/get-combined-status-for-ref'(call) {
+    const { git, automation } = call.repository('statuses');
+    const sha = found(git.resolve(call.parameter('ref')));
+    const statuses = automation.statusesOf(sha).map(({ sha: _sha, ...status }) => status);
+    return [200, { sha, total_count: statuses.length, statuses: call.page(statuses) }];
   },
 
   'repos/create-deployment'(call) {

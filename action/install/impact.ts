@@ -1,0 +1,28 @@
+import * as core from '@actions/core';
+import {
+  admitImpact,
+  type Install,
+  impactOfInstall,
+} from '../../core/converge/admission/impact.ts';
+import { impactMarkdown } from '../../core/converge/impact/markdown.ts';
+import type { Job } from '../job.ts';
+import { writeSummary } from '../report.ts';
+import { sessionOptions } from '../running.ts';
+
+/** The run's own report follows it in the same summary. */
+const SUMMARY_LIMIT = 60_000;
+
+/** Where `check_impact` is on, shows the impact, and refuses one that needs consent. */
+export async function guardImpact(job: Job, install: Install): Promise<void> {
+  const { target } = install;
+  const { name } = target.topology;
+  if (!target.config.installs.get(name)?.checkImpact) return;
+  const options = { ...sessionOptions(job), kubeconfig: job.inputs.kubeconfig };
+  const report = await impactOfInstall(install, options);
+  if (!report) {
+    core.notice('The impact was not checked: no running cluster was found to ask.');
+    return;
+  }
+  await writeSummary(`## Impact\n\n${impactMarkdown(name, report, SUMMARY_LIMIT)}\n\n`);
+  admitImpact(report, job.inputs.allowDestructive);
+}
