@@ -99,7 +99,7 @@ export class ControlPlane {
         ...controllerFlags,
       ]);
     }
-    if (scheduler) this.#run('kube-scheduler', component);
+    if (scheduler) this.#run('kube-scheduler', [...component, '--kube-api-qps=500']);
     return kubeconfig;
   }
 
