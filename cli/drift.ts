@@ -73,7 +73,7 @@ async function readHosts(
 
 /** Each difference and each unknown, under headings that say what is done about them. */
 export function driftLines(
-  { items, unknown, unwatched, health }: Drift,
+  { items, unknown, unwatched, health, reboot_required = [] }: Drift,
   palette: Colors,
   { prune = false } = {},
 ): string[] {
@@ -93,6 +93,7 @@ export function driftLines(
       'Not healthy:',
       health.map(({ message }) => message),
     ),
+    ...section('These hosts ask for a reboot:', reboot_required),
     ...section('Unknown:', unknown.map(describePart)),
     ...section('Not watched:', unwatched.map(describePart)),
   ];

@@ -94,6 +94,23 @@ export const defineConvergeCommands: Define = (program, run) => {
     );
 
   program
+    .command('reboot')
+    .description('drain and reboot the nodes, one at a time')
+    .argument('[topology]', TOPOLOGY)
+    .argument('[nodes...]', 'only these (default: all that are not in maintenance)')
+    .option('--if-needed', 'only the hosts that ask for a reboot')
+    .option('--bench', BENCH)
+    .option('--kubeconfig <file>', KUBECONFIG)
+    .option('-y, --yes', 'do not ask')
+    .option('--json', JSON_OUTPUT)
+    .addHelpText('after', examples('reboot prod --if-needed', 'reboot prod node1 node2'))
+    .action((name, nodes, options) =>
+      run(async (shell) =>
+        (await import('../commands/reboot.ts')).reboot(shell, name, nodes, options),
+      ),
+    );
+
+  program
     .command('runs')
     .description('list the recorded runs, oldest first, and say what is proven and converged')
     .argument('[topology]', 'a name or a path (default: all)')

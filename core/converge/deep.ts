@@ -7,6 +7,7 @@ import { ClusterGuard } from './cluster-guard.ts';
 import { reachOfBody } from './host-guard.ts';
 import { checkBuiltInStep, PARTIAL_PLAN } from './nodes/plan.ts';
 import type { Presence } from './probe.ts';
+import { readRebootRequests } from './reboot/boots.ts';
 import { Session, type SessionOptions } from './session.ts';
 import { survey } from './survey.ts';
 import type { Target } from './target.ts';
@@ -16,6 +17,8 @@ export interface DeepReading {
   readonly hostFiles: readonly HostFile[];
   /** The steps whose `read` playbook says that they are gone. */
   readonly goneSteps: readonly GoneStep[];
+  /** The hosts on which a package has asked for a reboot. Undefined if none was looked at. */
+  readonly rebootRequired?: readonly string[];
   /** What was to be looked at, and could not be. The absence of an item there proves nothing. */
   readonly unknown: readonly Unseen[];
   /** What is never looked at: a node in maintenance, or a step with no means to read it. */
@@ -46,6 +49,7 @@ export async function readDeep(target: Target, options: SessionOptions): Promise
     const cluster = await guard.look();
     const found = await survey(session, target.steps, async () => cluster);
     const hosts = await checkHosts(session, found);
+    const reboots = hosts.wereAsked ? await readRebootRequests(session) : undefined;
     const read = target.steps.filter((step) => step.read);
     const inState = (state: Presence['state']): Step[] =>
       read.filter(({ name }) => found.get(name)?.state === state);
@@ -58,8 +62,10 @@ export async function readDeep(target: Target, options: SessionOptions): Promise
     return {
       hostFiles: hosts.files,
       goneSteps: inState('absent').map((step) => ({ step: step.name, reason: reasonOf(step) })),
+      rebootRequired: reboots?.asking,
       unknown: [
         ...hosts.unknown,
+        ...(reboots?.unknown ?? []),
         ...leftOut('silent', 'It does not answer.'),
         ...inState('unknown').map((step) => unseenStep(step, reasonOf(step))),
       ],
@@ -76,10 +82,11 @@ export async function readDeep(target: Target, options: SessionOptions): Promise
 async function checkHosts(
   session: Session,
   found: ReadonlyMap<string, Presence>,
-): Promise<{ files: HostFile[]; unknown: Unseen[] }> {
+): Promise<{ files: HostFile[]; unknown: Unseen[]; wereAsked: boolean }> {
   const { steps, root } = session.target;
   const files: HostFile[] = [];
   const unknown: Unseen[] = [];
+  let wereAsked = false;
   for (const step of steps.filter((each) => makerOf(each, root).kind === 'built-in')) {
     const subject = `host files of ${step.name}`;
     const checked = await checkBuiltInStep(session, step, found);
@@ -87,11 +94,12 @@ async function checkHosts(
       unknown.push({ subject, reason: checked.reason });
       continue;
     }
+    wereAsked = true;
     const { hostFiles, isWhole, notices } = checked.report;
     files.push(...hostFiles);
     if (!isWhole) unknown.push({ subject, reason: [PARTIAL_PLAN, ...notices].join(' ') });
   }
-  return { files: distinct(files), unknown };
+  return { files: distinct(files), unknown, wereAsked };
 }
 
 /** A repository's playbook may change things even in check mode, so it is never run from here. */

@@ -11,7 +11,7 @@ import type { OperationRequest } from './plan.ts';
 import type { PlayResult } from './playbook-report.ts';
 import { type Procedure, type RunOptions, type RunResult, runProcedure } from './procedure.ts';
 import { enterCluster, type OperationRun, type StepTaker } from './run.ts';
-import type { PlayOptions } from './session.ts';
+import type { PlayOptions, Session } from './session.ts';
 import { playbookError } from './step-error.ts';
 import { surveyMachines } from './survey.ts';
 import type { Target } from './target.ts';
@@ -83,7 +83,7 @@ async function guard(run: OperationRun, { command, needsCluster }: Operation): P
   const { session, cluster, hosts } = run;
   const step = operationStep(session.target, command);
   requireProgram(ANSIBLE, session.options.env);
-  await requireMachines(run);
+  await requireMachines(session);
   if (!needsCluster) await cluster.ignoreForeignKubeconfig();
   await (needsCluster ? cluster.require() : cluster.look());
   await hosts.screen([{ step, body: builtInBody('survey') }]);
@@ -91,7 +91,7 @@ async function guard(run: OperationRun, { command, needsCluster }: Operation): P
 }
 
 /** Until a node's machine is made, its name may resolve to someone else's host. */
-async function requireMachines({ session }: OperationRun): Promise<void> {
+export async function requireMachines(session: Session): Promise<void> {
   const { steps, topology } = session.target;
   const foundations = steps.filter(({ kind }) => kind !== 'layer');
   const unmade = [...(await surveyMachines(session, foundations))]

@@ -17,6 +17,8 @@ export interface Drift {
   /** What was not looked at, such as for lack of a right. It changes no verdict. */
   readonly unwatched: readonly UnknownPart[];
   readonly health: readonly HealthProblem[];
+  /** The hosts that ask for a reboot, where the hosts were looked at. It changes no verdict. */
+  readonly reboot_required?: readonly string[];
 }
 
 /**
@@ -47,5 +49,6 @@ export function compareWithCluster(
       ...uncheckedHealth(observation),
     ],
     health: healthOf(comparison, new Date()),
+    reboot_required: observation.deep?.rebootRequired,
   };
 }

@@ -16,6 +16,7 @@ export interface SiteReading extends Observation {
 /** What the hosts and the steps' `read` playbooks showed. `readDeep` in converge gives it. */
 export interface HostReading {
   readonly hostFiles: readonly { readonly node: string; readonly path: string }[];
+  readonly rebootRequired?: readonly string[];
   readonly goneSteps: readonly { readonly step: string; readonly reason: string }[];
   readonly unknown: readonly UnknownPart[];
   readonly unwatched: readonly UnknownPart[];

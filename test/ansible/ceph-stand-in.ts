@@ -4,7 +4,14 @@ const CEPH = `#!/bin/sh
 echo "$*" >>/tmp/commands
 case "$*" in *safe-to-destroy*) [ -e /tmp/safe ] || { echo 'Error EBUSY: 12 pgs are mapped to them' >&2; exit 16; } ;; esac
 case "$*" in *ok-to-stop*) [ -e /tmp/quorum ] || { echo 'Error EBUSY: not enough monitors' >&2; exit 16; } ;; esac
+case "$*" in *--format=json) cat /tmp/state ;; esac
 `;
+
+/** It serves as the answer to both `status` and `osd dump`. */
+function stateWith(state_name: string) {
+  const pgmap = { pgs_by_state: [{ state_name, count: 8 }] };
+  return { pgmap, osdmap: { num_osds: 3, num_up_osds: 3 }, osds: [] };
+}
 
 const MONITOR_LIST = {
   apiVersion: 'v1',
@@ -63,5 +70,7 @@ export async function cephStandIn(
     commands: () => inOperator('cat', '/tmp/commands'),
     growQuorum: () => inOperator('touch', '/tmp/quorum'),
     callSafe: () => inOperator('touch', '/tmp/safe'),
+    putGroupsIn: (state: string) =>
+      inOperator('sh', '-c', 'echo "$0" >/tmp/state', JSON.stringify(stateWith(state))),
   };
 }

@@ -116,6 +116,19 @@ def wait_until(condition: Callable[[], object], seconds: float, steady: float = 
         time.sleep(2 * POLL_SECONDS)
 
 
+def wait_for_success(check: Callable[[], None], seconds: float) -> None:
+    """Repeats a check until it raises no HostError. Once the time is up, its last error stands."""
+    deadline = time.monotonic() + seconds
+    while True:
+        connection.check()
+        try:
+            return check()
+        except HostError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(4 * POLL_SECONDS)
+
+
 def unit_log(unit: str, since: float) -> list[str]:
     attempt("journalctl", "--sync")
     return attempt("journalctl", f"--unit={unit}", f"--since=@{since:.6f}", "--output=cat").stdout.splitlines()

@@ -148,7 +148,8 @@ function writeInputs(folder: string, run: PlaybookRun): string[] {
  * built-in playbook.
  */
 function extraVariables({ playbook, vars }: PlaybookRun): PlaybookRun['vars'] {
-  if (!SURVEYING.map(builtInPlaybook).includes(playbook)) return vars;
+  // reboot.yaml has no survey, and sets `kubectl` itself.
+  if (![...SURVEYING, 'reboot'].map(builtInPlaybook).includes(playbook)) return vars;
   return Object.fromEntries(Object.entries(vars).filter(([name]) => !SURVEY_VARIABLES.has(name)));
 }
 

@@ -78,6 +78,8 @@ export const OWN_VARIABLES: ReadonlyMap<string, OwnVariable> = new Map(
     node_package_repository: { shape: TEXT },
     node_ready_timeout: { shape: SECONDS },
     pod_network_timeout: { shape: SECONDS },
+    reboot_ceph_timeout: { shape: SECONDS },
+    reboot_timeout: { shape: SECONDS },
     reset_keeps_etcd: { shape: FLAG },
     retire_ceph_timeout: { shape: SECONDS },
     retire_drain_timeout: { shape: SECONDS },
