@@ -19,9 +19,9 @@
     - name: Survey and plan
       ansible.builtin.import_tasks: tasks/plan.yaml
 
-    - name: Start the control nodes, if that is why no API server answers
+    - name: Renew the certificates that have ended, and start the control nodes if no API server answers
       ansible.builtin.include_tasks: tasks/wake.yaml
-      when: purpose == 'bootstrap' and plan.cluster is none and survey_stopped | length > 0
+      when: purpose == 'bootstrap' and (plan.renewals.ended | length > 0 or plan.cluster is none and survey_stopped | length > 0)
 
     - name: Try the ports between nodes
       ansible.builtin.include_role:
@@ -50,10 +50,11 @@
         data:
           cadastre_actions: "{{ actions }}"
           cadastre_left_out: "{{ plan.left_out }}"
-          cadastre_notices: "{{ plan | cadastre_left_out_notices(purpose) }}"
+          cadastre_notices: "{{ plan | cadastre_left_out_notices(purpose) + (plan.renewals.notices if purpose == 'bootstrap' else []) }}"
       vars:
         actions: >-
-          {{ plan | cadastre_planned_actions(purpose) + (plan | cadastre_node_actions if purpose == 'bootstrap' else []) }}
+          {{ plan | cadastre_planned_actions(purpose)
+             + (plan | cadastre_node_actions + plan.renewals.due | cadastre_renewal_actions if purpose == 'bootstrap' else []) }}
       changed_when: ansible_check_mode and actions | length > 0
       run_once: true
 

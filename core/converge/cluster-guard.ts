@@ -2,7 +2,11 @@ import { CadastreError } from '../base/errors.ts';
 import type { Step } from '../model/steps/step.ts';
 import { builtInPlaybook } from '../systems/ansible/playbook.ts';
 import { type Cluster, connect } from '../systems/kubernetes/cluster.ts';
-import { ClusterError, failureOf, orUnknown } from '../systems/kubernetes/cluster-error.ts';
+import {
+  ClusterError,
+  failureOf,
+  isAboutCredentials,
+} from '../systems/kubernetes/cluster-error.ts';
 import {
   claimCluster,
   guardChange,
@@ -29,6 +33,8 @@ export class ClusterGuard {
   readonly #session: Session;
   readonly #access: Access;
   #fetching: Promise<string | undefined> | undefined;
+  /** Why the last check could not be made. */
+  #failure: ClusterError | undefined;
 
   constructor(session: Session, access: Access) {
     this.#session = session;
@@ -46,20 +52,27 @@ export class ClusterGuard {
       this.#access === 'read'
         ? guardRead(cluster, site.topology)
         : guardChange(cluster, site.topology, { claim });
-    const reading = await orUnknown(guarding.then(() => known(cluster)));
-    this.passed = reading.state === 'known' ? cluster : undefined;
-    kubeconfigs.environmentTrusted = source === 'environment' && this.passed !== undefined;
-    return reading;
+    const failure = await guarding.then(
+      () => undefined,
+      (error: unknown) => (error instanceof ClusterError ? error : Promise.reject(error)),
+    );
+    this.#failure = failure;
+    this.passed = failure ? undefined : cluster;
+    kubeconfigs.environmentTrusted = source === 'environment' && !failure;
+    return failure ? unknown(failure.problem) : known(cluster);
   }
 
   /**
    * Like `look`, but a missing kubeconfig is first fetched over SSH, since the cluster may exist
-   * without one here.
+   * without one here. So is a fetched one that no longer gets in.
    */
   async reach(): Promise<Reading<Cluster>> {
     const { kubeconfigs, target } = this.#session;
     const bootstrap = target.steps.find(({ kind }) => kind === 'bootstrap');
-    if (kubeconfigs.choice.exists) return this.look();
+    if (kubeconfigs.choice.exists) {
+      const reading = await this.look();
+      return (await this.#fetchIfTurnedAway()) ? this.look() : reading;
+    }
     if (!bootstrap) requireKubeconfig(target.topology, kubeconfigs.sources);
     this.#fetching ??= bootstrap && this.#fetch(bootstrap);
     const problem = await this.#fetching;
@@ -71,6 +84,7 @@ export class ClusterGuard {
   async require(): Promise<Cluster> {
     const reading = await this.reach();
     if (reading.state === 'known') return reading.value;
+    if (this.#failure && isAboutCredentials(this.#failure.failure)) throw this.#failure;
     throw new CadastreError(
       reading.reason,
       'Check that the cluster answers, or pass --kubeconfig.',
@@ -109,6 +123,7 @@ export class ClusterGuard {
   async fetchIfInstalled(): Promise<void> {
     const { kubeconfigs, target } = this.#session;
     const bootstrap = target.steps.find(({ kind }) => kind === 'bootstrap');
+    if (await this.#fetchIfTurnedAway()) await this.look();
     if (!bootstrap || kubeconfigs.choice.exists) return;
     this.#fetching ??= this.#fetch(bootstrap);
     if (await this.#fetching) {
@@ -162,9 +177,22 @@ export class ClusterGuard {
     if (identity.recognised || vouched) await claimCluster(cluster, site.topology);
   }
 
-  async #fetch(bootstrap: Step): Promise<string | undefined> {
+  /**
+   * Whether there is a new kubeconfig to try. The cluster's certificates may have been renewed from
+   * another machine, and a run that went on with the old one would hold no lock.
+   */
+  async #fetchIfTurnedAway(): Promise<boolean> {
+    const { kubeconfigs, target } = this.#session;
+    const bootstrap = target.steps.find(({ kind }) => kind === 'bootstrap');
+    const isStale = this.#failure?.failure.status === 401 && kubeconfigs.choiceIsFetched;
+    if (!bootstrap || !isStale) return false;
+    this.#fetching ??= this.#fetch(bootstrap, 'The fetched kubeconfig no longer gets in');
+    return (await this.#fetching) === undefined;
+  }
+
+  async #fetch(bootstrap: Step, why = 'There is no kubeconfig'): Promise<string | undefined> {
     const session = this.#session;
-    session.emit({ type: 'notice', message: 'There is no kubeconfig: fetching it over SSH.' });
+    session.emit({ type: 'notice', message: `${why}: fetching it over SSH.` });
     const fetch = () =>
       session.play(bootstrap, builtInPlaybook('fetch-kubeconfig'), { quiet: true });
     return (await session.kubeconfigs.renewing(fetch)).failure?.message;

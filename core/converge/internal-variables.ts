@@ -14,6 +14,7 @@ import { pinsOf } from '../model/versions/pins.ts';
 import { DEFAULT_KUBERNETES } from '../model/versions/support.ts';
 import { VERSIONS, type VersionTable } from '../model/versions/table.ts';
 import { argumentsForAnyVersion } from '../systems/helm/sources.ts';
+import { RENEWAL_DAYS } from '../systems/kubernetes/certificates.ts';
 import { type PreflightVariables, preflightVariables } from './preflight-variables.ts';
 import { type SiteVariables, siteVariables } from './site-variables.ts';
 
@@ -32,6 +33,8 @@ export interface InternalVariables {
   readonly route_protocol: number;
   /** The parts of the hardening to apply. */
   readonly hardening: readonly string[];
+  /** How many days before its end a certificate is renewed. */
+  readonly renewal_days: number;
   readonly balancer: BalancerTraits;
   /** The topology's CNI. */
   readonly cni: CniTraits;
@@ -60,6 +63,7 @@ export function internalVariables(
     site: siteVariables(topology),
     route_protocol: ROUTE_PROTOCOL,
     hardening: hardening.enabled ? tags : [],
+    renewal_days: RENEWAL_DAYS,
     balancer: balancerOf(network),
     cni: cniTraits(network.cni),
     cnis: CNIS,

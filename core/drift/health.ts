@@ -1,5 +1,6 @@
 import type { Topology } from '../model/topology/topology.ts';
 import { compareVersions, minorsBetween } from '../model/versions/compare.ts';
+import { describeValidity, endsSoon, RENEWAL_REMEDY } from '../systems/kubernetes/certificates.ts';
 import {
   type Observation,
   type ObservedCertificate,
@@ -26,8 +27,6 @@ export interface HealthProblem {
   readonly since?: string;
 }
 
-const DAY_MS = 24 * 60 * 60 * 1000;
-const CERTIFICATE_NOTICE_MS = 30 * DAY_MS;
 /** Kubernetes supports a kubelet this many minors behind its API server, and none ahead. */
 const MOST_MINORS_BEHIND = 3;
 
@@ -90,15 +89,8 @@ function skewProblems(
   return [{ kind: 'version-skew', subject, message }];
 }
 
-function certificateProblems(
-  { holder, notBefore, notAfter }: ObservedCertificate,
-  now: Date,
-): HealthProblem[] {
-  // A client certificate that is issued for a few hours is always near its end.
-  const isShortLived = holder === 'client' && notAfter.getTime() - notBefore.getTime() < DAY_MS;
-  if (isShortLived || notAfter.getTime() - now.getTime() > CERTIFICATE_NOTICE_MS) return [];
-  const whose = holder === 'server' ? "The API server's" : "The kubeconfig's client";
-  const end = `${notAfter.toISOString().slice(0, 16).replace('T', ' ')} UTC`;
-  const message = `${whose} certificate is valid only until ${end}. Renew it.`;
-  return [{ kind: 'certificate', subject: holder, message }];
+function certificateProblems(certificate: ObservedCertificate, now: Date): HealthProblem[] {
+  if (!endsSoon(certificate, now)) return [];
+  const message = `${describeValidity(certificate)} ${RENEWAL_REMEDY}`;
+  return [{ kind: 'certificate', subject: certificate.holder, message }];
 }

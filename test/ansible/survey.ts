@@ -21,7 +21,7 @@ const ADDRESSES: Record<string, string> = {
 };
 
 /** When the survey is asked for, by the control machine's clock. */
-const ASKED = 1_800_000_000;
+export const ASKED = 1_800_000_000;
 
 /** The clock of a host that is `ahead` by so many seconds, and whose survey begins after `delay`. */
 export function clock(ahead: number, delay = 1) {
@@ -68,6 +68,10 @@ function freshHost(address: string) {
     node_ip: null,
     ceph_monitor: null,
     cluster: null,
+    api_refusal: null,
+    rollout: null,
+    certificates: {},
+    keys: [],
     disks: {},
   };
 }
@@ -125,13 +129,15 @@ export function ansiblePython() {
 const DECIDE = `
 import json, sys
 import cadastre_ceph, cadastre_cilium, cadastre_clocks, cadastre_plan, cadastre_ports, cadastre_preflight
-import cadastre_left_out, cadastre_nodes
+import cadastre_certificates, cadastre_left_out, cadastre_nodes
 cadastre, results, purpose, made_at = json.load(sys.stdin)
 plan = cadastre_plan.cluster_plan(cadastre, results, purpose) | {"made_at": made_at}
+variables = cadastre["topology"]["vars"]
+period = variables.get("kubeadm_cluster_configuration", {}).get("certificateValidityPeriod")
+plan = cadastre_certificates.with_renewals(plan, cadastre["internal"]["renewal_days"], period)
 problems = cadastre_preflight.problems(plan, cadastre, purpose)
 problems += cadastre_clocks.problems(plan, purpose)
 problems += cadastre_left_out.problems(plan, cadastre, purpose)
-variables = cadastre["topology"]["vars"]
 problems += cadastre_ceph.problems(plan, cadastre, purpose, variables.get("kubeadm_kubelet_configuration", {}))
 problems += cadastre_cilium.problems(plan, cadastre, purpose, variables.get("cilium_version"))
 trial = cadastre_ports.port_trial(plan, cadastre, variables.get("cilium_values", {}))

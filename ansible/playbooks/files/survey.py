@@ -7,6 +7,7 @@ One round trip in place of fact gathering. Its argument is JSON: `port`, `names`
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import glob
 import hashlib
@@ -47,6 +48,15 @@ CAP_SYS_RESOURCE = 24
 # What a rollout keeps of a node's configuration until the node is healthy on the new one.
 FORMER_FILES = "/etc/cadastre/rollout/*.tar"
 RESTART_SECONDS = 90
+API_MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
+CERTIFICATE_FILES = [
+    "/etc/kubernetes/*.conf",
+    "/etc/kubernetes/pki/*.crt",
+    "/etc/kubernetes/pki/etcd/*.crt",
+    "/var/lib/kubelet/pki/kubelet-client-current.pem",
+]
+# Only whether they are there is reported.
+AUTHORITY_KEYS = ["/etc/kubernetes/pki/*ca.key", "/etc/kubernetes/pki/etcd/ca.key"]
 # The listener of roles/port_trial ends when this is connected to.
 PORT_TRIAL_SOCKET = "\0cadastre-port-trial"
 
@@ -71,8 +81,12 @@ def match(pattern: str, text: str | None) -> str | None:
     return found.group(1) if found else None
 
 
+def all_present(patterns: list[str]) -> list[str]:
+    return [path for pattern in patterns for path in sorted(glob.glob(pattern))]
+
+
 def first_present(patterns: list[str]) -> str | None:
-    return next((path for pattern in patterns for path in sorted(glob.glob(pattern))), None)
+    return next(iter(all_present(patterns)), None)
 
 
 def resolve(name: str) -> str | None:
@@ -180,12 +194,22 @@ def installation() -> Facts:
         "authority": hashlib.sha256(authority.encode()).hexdigest() if authority else None,
         "kubelet_version": match(r"v(\d+\.\d+\.\d+)", run("kubelet", "--version")),
         "node_ip": match(r"--node-ip=([\d.]+)", read("/var/lib/kubelet/kubeadm-flags.env")),
-        "policy": match(r"cadastre/policy: (\S+)", read("/etc/kubernetes/manifests/kube-apiserver.yaml")),
+        "certificates": {path: certificate_in(path) for path in all_present(CERTIFICATE_FILES)},
+        "keys": all_present(AUTHORITY_KEYS),
+        "policy": match(r"cadastre/policy: (\S+)", read(API_MANIFEST)),
         "keepalived": "Cadastre" in read("/etc/keepalived/keepalived.conf"),
         "kube_vip": os.path.exists("/etc/kubernetes/manifests/kube-vip.yaml"),
         "ceph_monitor": first_present(["/var/lib/rook/mon-*"]),
         "images": [os.path.basename(path) for path in glob.glob("/var/lib/containerd/cadastre-imported/*")],
     }
+
+
+def certificate_in(path: str) -> str | None:
+    """Never the key that a kubeconfig, or the kubelet's file, holds beside it."""
+    text = read(path)
+    with contextlib.suppress(ValueError):
+        text = base64.b64decode(match(r"client-certificate-data: (\S+)", text) or "").decode() or text
+    return match(r"(-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----)", text)
 
 
 def describe_node(node: Facts) -> Facts:
@@ -214,12 +238,24 @@ def cilium_version(items: list[Facts]) -> str | None:
     return None
 
 
+def kubectl(port: int) -> list[str]:
+    server = f"--server=https://127.0.0.1:{match(r'--secure-port=([0-9]+)', read(API_MANIFEST)) or port}"
+    return ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", server, "--tls-server-name=kubernetes"]
+
+
+def api_refusal(port: int) -> str | None:
+    """What kubectl says, if this host's API server answers and yet the administrator is not let in."""
+    ask = [*kubectl(port), "--request-timeout=5s", "get", "--raw=/api/v1/nodes?limit=1"]
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        said = subprocess.run(ask, capture_output=True, text=True, check=False, timeout=60).stderr
+        return match(r"(You must be logged in.*|\(Forbidden\).*|x509: .*)", said)
+    return None
+
+
 def cluster(port: int, ceph: bool) -> Facts | None:
     """The cluster as this host's own API server shows it, or None if that does not answer."""
-    manifest = read("/etc/kubernetes/manifests/kube-apiserver.yaml")
-    server = f"--server=https://127.0.0.1:{match(r'--secure-port=([0-9]+)', manifest) or port}"
-    get = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", server, "--tls-server-name=kubernetes"]
-    get += ["--request-timeout=20s", "--output=json", "get"]
+    manifest = read(API_MANIFEST)
+    get = [*kubectl(port), "--request-timeout=20s", "--output=json", "get"]
     listed = [*get, "--namespace=kube-system", "nodes,configmaps,daemonsets"]
     listing = run(*listed) if manifest else None
     # An interrupted rollout may have left the API server restarting.
@@ -262,6 +298,7 @@ def main() -> None:
     disks = {path: disk(path) for path in asked["disks"]}
     virtual = None if facts["keepalived"] or facts["kube_vip"] else asked["virtual_address"]
     facts["address_holder"] = virtual and neighbour_at(virtual, asked["port"])
+    facts["api_refusal"] = api_refusal(asked["port"]) if facts["holds_etcd"] and not facts["cluster"] else None
     facts["clock"] = {"asked": asked["asked"], "began": began, "ended": time.time()}
     print(json.dumps({**facts, "disks": disks}))
 

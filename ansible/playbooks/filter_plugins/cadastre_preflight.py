@@ -203,6 +203,8 @@ def cluster_problems(plan: Data, network: Data) -> Problems:
                     "Restore the value, or rebuild the cluster with down and up."
                 )
         yield from membership_problems(plan)
+    elif plan["shut_out"]:
+        yield from plan["shut_out"]
     elif cut_short := [host for host in usable_hosts(plan) if host.get("rollout")]:
         for host in cut_short:
             yield (
@@ -265,7 +267,9 @@ def reset_problems(plan: Data, cadastre: Data) -> Problems:
 
 def fetch_problems(plan: Data) -> Problems:
     yield from ownership_problems(plan) if plan["cluster"] else access_problems(plan)
-    if not plan["cluster"]:
+    if plan["shut_out"]:
+        yield from plan["shut_out"]
+    elif not plan["cluster"]:
         yield "No control node of this topology has an API server that answers. Run up first."
 
 

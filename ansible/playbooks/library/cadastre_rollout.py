@@ -1,7 +1,8 @@
 """Gives one node's services their new files, each seen to work before the next. If one fails, all get the former back.
 
-A change is `{component, files}`. It may also list the `flags` that are new to a program, and name that program's
-`image`. In check mode the programs are only asked whether they know those flags.
+A change is `{component, files}`, or has certificates to `renew` in place of files. It may also list the `flags` that
+are new to a program, and name that program's `image`. In check mode the programs are only asked whether they know
+those flags.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import re
 import uuid
 from typing import NamedTuple
 
-from ansible.module_utils.cadastre_files import Backup, Files, read, write
+from ansible.module_utils.cadastre_files import ROLLOUT_LOCK, Backup, Files, read, write
 from ansible.module_utils.cadastre_kubeadm import (
     Kubeadm,
     own_version,
@@ -67,6 +68,12 @@ def lacks(image: str) -> bool:
     return image not in attempt(*CTR, "images", "list", "--quiet").stdout.split()
 
 
+def files_of(change: Data, kubeadm: Kubeadm) -> Files:
+    if "certificate" in change:
+        return kubeadm.certificate(change["certificate"])
+    return kubeadm.renewed(change["renew"]) if "renew" in change else change["files"]
+
+
 def with_materials(changes: list[Data], settings: Data) -> list[Data]:
     """Makes the certificates and pulls the images, while every service still runs."""
     with Kubeadm.staged(settings, read_record(settings), running_version() or own_version()) as kubeadm:
@@ -77,10 +84,7 @@ def with_materials(changes: list[Data], settings: Data) -> list[Data]:
             except HostError:
                 if lacks(image):
                     raise
-        return [
-            {**change, "files": kubeadm.certificate(change["certificate"])} if "certificate" in change else change
-            for change in changes
-        ]
+        return [{**change, "files": files_of(change, kubeadm)} for change in changes]
 
 
 def take_snapshot() -> None:
@@ -134,7 +138,7 @@ def is_due(change: Data) -> bool:
 
 
 def roll_out(changes: list[Data], node: Data, settings: Data | None) -> Data:
-    with open("/run/cadastre-rollout.lock", "w") as lock:
+    with open(ROLLOUT_LOCK, "w") as lock:
         # An interrupted run may still be putting its files back.
         fcntl.flock(lock, fcntl.LOCK_EX)
         changes = list(filter(is_due, with_materials(changes, settings) if settings else changes))
@@ -146,7 +150,8 @@ def roll_out(changes: list[Data], node: Data, settings: Data | None) -> Data:
                 apply(change, node, history)
             except (HostError, OSError) as error:
                 failure = f"The change to {change['component']} failed on {node['name']}:\n{error}"
-                raise HostError(f"{failure}\n{undo(history, node)} Correct the setting, and run up again.") from error
+                remedy = "Remove the cause" if "renew" in change else "Correct the setting"
+                raise HostError(f"{failure}\n{undo(history, node)} {remedy}, and run up again.") from error
     return {"changed": bool(changes)}
 
 

@@ -71,6 +71,12 @@ def get_as_kubelet(path: str) -> Data | None:
     return json.loads(answer) if answer else None
 
 
+def heartbeat(node: str) -> str | None:
+    """When this host's kubelet last reported."""
+    lease = get_as_kubelet(f"/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/{node}")
+    return (lease or {}).get("spec", {}).get("renewTime")
+
+
 def served_certificate(address: str, port: int) -> bytes | None:
     """What a TLS server there shows, or None if there is none."""
     context = ssl.create_default_context()

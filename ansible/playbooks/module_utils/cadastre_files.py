@@ -12,6 +12,7 @@ from pathlib import Path
 Files = Mapping[str, str | None]
 
 BACKUPS = Path("/etc/cadastre/rollout")
+ROLLOUT_LOCK = "/run/cadastre-rollout.lock"
 PRIVATE_FOLDERS = (Path("/etc/kubernetes/cadastre"), BACKUPS)
 PUBLIC_SUFFIXES = (".crt", ".service", ".timer", "keepalived.conf")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import json
 import re
@@ -32,6 +33,7 @@ CERTIFICATES = {
     "etcd-server": ("etcd/server", "etcd/ca"),
     "etcd-peer": ("etcd/peer", "etcd/ca"),
 }
+LOGIN = re.compile(r"(client-(?:certificate|key)-data): (\S+)")
 
 
 def own_version() -> str:
@@ -137,3 +139,31 @@ class Kubeadm:
             shutil.copy(f"{self.pki}/{authority}.{suffix}", staged / f"{authority}.{suffix}")
         self.call("init", "phase", "certs", phase, certificatesDir=str(staged))
         return {f"{self.pki}/{name}.{suffix}": (staged / f"{name}.{suffix}").read_text() for suffix in ("key", "crt")}
+
+    def renewed(self, paths: dict[str, str]) -> dict[str, str]:
+        """New files in place of these, which are given by kubeadm's names for them."""
+        parts = (
+            self._renewed_kubeconfig(path) if name.endswith(".conf") else self._renewed_certificate(name, path)
+            for name, path in paths.items()
+        )
+        return {path: text for part in parts for path, text in part.items()}
+
+    def _renewed_certificate(self, name: str, path: str) -> dict[str, str]:
+        """It keeps the names of the former one, which may have been added by hand."""
+        staged = self._folder / f"renewed-{name}"
+        shutil.copytree(self.pki, staged)
+        self.call("certs", "renew", name, certificatesDir=str(staged))
+        files = [Path(path).with_suffix(suffix) for suffix in (".key", ".crt")]
+        return {str(file): (staged / file.relative_to(self.pki)).read_text() for file in files}
+
+    def _renewed_kubeconfig(self, path: str) -> dict[str, str]:
+        """kubeadm renews one only in place, so the login is taken from one that it makes afresh."""
+        staged = self._folder / "renewed-kubeconfigs" / Path(path).name
+        self.call("init", "phase", "kubeconfig", staged.stem, f"--kubeconfig-dir={staged.parent}")
+        login = dict(LOGIN.findall(staged.read_text()))
+        return {path: LOGIN.sub(lambda found: f"{found[1]}: {login[found[1]]}", read(path) or "")}
+
+    def kubelet_login(self, node: str) -> str:
+        """A client certificate for a node, and then its key."""
+        kubeconfig = self.call("kubeconfig", "user", "--org=system:nodes", f"--client-name=system:node:{node}")
+        return "".join(base64.b64decode(data).decode() for _, data in sorted(LOGIN.findall(kubeconfig)))

@@ -193,8 +193,7 @@ class Kubelet(Service):
         return run("systemctl", "show", "--property=NRestarts", "--value", "kubelet").strip()
 
     def _lease(self) -> str | None:
-        path = f"/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/{self.node['name']}"
-        return (api.get_as_kubelet(path) or {}).get("spec", {}).get("renewTime")
+        return api.heartbeat(self.node["name"])
 
     def _node(self) -> Data | None:
         return api.get_as_kubelet(f"/api/v1/nodes/{self.node['name']}")
@@ -261,6 +260,22 @@ class Balancer(Service):
         """The former balancer may hold another address than the declared one."""
 
 
+class Logins(StaticPod):
+    """The administrator's credentials. Only kube-vip keeps them, and must start again."""
+
+    def __init__(self, node: Data) -> None:
+        super().__init__(node, "kube-vip")
+
+    def prepare(self, files: Files) -> Files:
+        return super().prepare(files) if read(KUBE_VIP) else files
+
+    def verify(self) -> None:
+        if not wait_until(lambda: api.get("node", self.node["name"]), self.node["timeout"]):
+            api.kubectl("--request-timeout=5s", "get", "node", self.node["name"])
+        if read(KUBE_VIP):
+            super().verify()
+
+
 class SnapshotTimer(Service):
     def load(self) -> None:
         run("systemctl", "daemon-reload")
@@ -279,6 +294,7 @@ def service_of(component: str, node: Data) -> Service:
         "apiserver-certificate": lambda: Certificate(node, "kube-apiserver", "tls-cert-file", node["port"]),
         "etcd-server-certificate": lambda: Certificate(node, "etcd", "cert-file", 2379),
         "etcd-peer-certificate": lambda: Certificate(node, "etcd", "peer-cert-file", 2380),
+        "logins": lambda: Logins(node),
         "etcd": lambda: ServingPod(node, component),
         "kube-apiserver": lambda: ServingPod(node, component),
         "kube-controller-manager": lambda: StaticPod(node, component),

@@ -28,7 +28,10 @@
 
 - name: Plan
   ansible.builtin.set_fact:
-    plan: "{{ cadastre | cadastre_plan(surveys, purpose) | combine({'made_at': now().timestamp()}) }}"
+    plan: >-
+      {{ cadastre | cadastre_plan(surveys, purpose) | combine({'made_at': now().timestamp()})
+         | cadastre_with_renewals(cadastre.internal.renewal_days,
+                                  kubeadm_cluster_configuration.certificateValidityPeriod | default(none)) }}
   vars:
     surveys: >-
       {{ declared | map('extract', hostvars, 'surveyed')

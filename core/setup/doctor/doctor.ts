@@ -43,5 +43,5 @@ export async function examine(
     skipReason ? [skipped('nodes', skipReason)] : checkHosts(target, options),
     checkCluster(target.topology, { option, cwd, env, root: checkout.root }, signal),
   ]);
-  return [...local, ...hosts, cluster];
+  return [...local, ...hosts, ...cluster];
 }

@@ -68,6 +68,8 @@ export const SURVEY_VARIABLES: ReadonlySet<string> = new Set([
   'plan',
   'problems',
   'purpose',
+  'survey_cause',
+  'survey_renewed',
   'survey_stopped',
   'survey_woke',
   'surveyed',

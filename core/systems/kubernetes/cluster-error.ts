@@ -42,3 +42,8 @@ export async function orUnknown<T>(probe: Promise<Reading<T>>): Promise<Reading<
     throw error;
   }
 }
+
+/** Whether the server answered, and either side's credentials were not accepted. */
+export function isAboutCredentials({ status, code }: ClusterFailure): boolean {
+  return status === 401 || code === 'CERT_HAS_EXPIRED';
+}

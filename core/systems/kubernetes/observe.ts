@@ -93,7 +93,7 @@ function sumUp(name: string, signals: readonly ObservedSignal[]): ObservedStep {
 }
 
 /** One request gives both: the answer has the version, and its connection the certificates. */
-async function observeServer(
+export async function observeServer(
   cluster: Cluster,
 ): Promise<Pick<Observation, 'version' | 'certificates'>> {
   let certificates: Observation['certificates'] = unknown('The API server did not answer.');

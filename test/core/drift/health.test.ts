@@ -58,8 +58,8 @@ it.each([
 });
 
 it.each([
-  ['server', 8000, 31 * 24, false],
-  ['server', 8000, 29 * 24, true],
+  ['server', 7000, 61 * 24, false],
+  ['server', 7000, 59 * 24, true],
   ['server', 1, 1, true],
   ['client', 8000, 48, true],
   ['client', 1, 7, false],

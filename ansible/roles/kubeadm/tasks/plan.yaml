@@ -2,7 +2,8 @@
   ansible.builtin.set_fact:
     kubeadm_decision: >-
       {{ dict(ansible_play_hosts | zip(kubeadm_reports))
-         | cadastre_reconfiguration(plan, kubeadm_shared, cadastre.limit | default(none) is not none) }}
+         | cadastre_reconfiguration(plan, kubeadm_shared, cadastre.limit | default(none) is not none)
+         | cadastre_with_due_renewals(plan.renewals.due if reconfigure_stage == 'plan' else {}) }}
   vars:
     kubeadm_reports: "{{ ansible_play_hosts | map('extract', hostvars, 'kubeadm_inspection') | map('cadastre_comparisons') }}"
     kubeadm_shared:

@@ -8,7 +8,9 @@ import pRetry from 'p-retry';
 import { codeOf, messageOf } from '../../../base/errors.ts';
 import { parseJson } from '../../../base/json.ts';
 import { valueAt } from '../../../base/yaml/value.ts';
+import { certificatesOf, minuteOf, RENEWAL_REMEDY } from '../certificates.ts';
 import { ClusterError, type ClusterFailure } from '../cluster-error.ts';
+import { type ObservedCertificate, valueIn } from '../observation.ts';
 import type { Credentials } from './credentials.ts';
 
 export interface ApiRequest {
@@ -98,6 +100,7 @@ async function attempt(
 
   let response: IncomingMessage;
   let text: string;
+  let ended: ObservedCertificate | undefined;
   try {
     response = await new Promise((resolve, reject) => {
       open(url, { ...options, method, headers, signal }, resolve)
@@ -109,6 +112,7 @@ async function attempt(
         .end(payload);
     });
     request.onConnection?.(response.socket);
+    if (response.statusCode === 401) ended = endedLogin(response.socket);
     const bytes = await buffer(response);
     text = (response.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
   } catch (error) {
@@ -121,6 +125,7 @@ async function attempt(
   }
   const { statusCode = 0 } = response;
   if (statusCode === 401) credentials.refused();
+  if (ended) throw turnedAway(server, ended, response);
   if (statusCode < 200 || statusCode > 299) {
     throw refusal(server, `${method} ${path}`, response, text);
   }
@@ -133,7 +138,30 @@ function urlOf(server: string, { path, query = {} }: ApiRequest): URL {
   return url;
 }
 
+/** The API server only says "Unauthorized" to a client certificate that has ended. */
+function endedLogin(socket: Socket): ObservedCertificate | undefined {
+  return valueIn(certificatesOf(socket))?.find(
+    ({ holder, notAfter }) => holder === 'client' && notAfter.getTime() <= Date.now(),
+  );
+}
+
+function turnedAway(
+  server: string,
+  { notAfter }: ObservedCertificate,
+  { headers }: IncomingMessage,
+): ClusterError {
+  return new ClusterError(
+    `The cluster at ${server} answered 401: the kubeconfig's client certificate ended on ${minuteOf(notAfter)}.`,
+    `Get a new kubeconfig. ${RENEWAL_REMEDY}`,
+    { status: 401, reason: 'Unauthorized', fromApiServer: 'audit-id' in headers },
+  );
+}
+
 function unreachable({ server, proxy }: Credentials, cause?: string, code?: string): ClusterError {
+  if (code === 'CERT_HAS_EXPIRED') {
+    const problem = `The cluster at ${server} answers with a certificate that has ended.`;
+    return new ClusterError(problem, RENEWAL_REMEDY, { code });
+  }
   const way = proxy ? ` through ${proxy}` : '';
   const remedy = proxy
     ? 'Check the proxy. If the cluster needs none, add its address to NO_PROXY.'
