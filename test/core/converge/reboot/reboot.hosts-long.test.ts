@@ -78,7 +78,6 @@ function useRebootingSite(...hosts: string[]) {
     while (!(await Promise.race([ended, setTimeout(500, false)])));
     const { exitCode, stdout, stderr } = await running;
     const said = `${stderr}\n${stdout}`;
-    console.log(said, answers.length); // DEBUG
     expect.soft(answers, said).not.toContain(false);
     return { exitCode, said, rebooted: [...reboots.asked] };
   }
