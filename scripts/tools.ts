@@ -39,6 +39,7 @@ export const TOOL_PACKAGES: readonly ToolPackage[] = [
   provides('etcd=3.4.16', 'etcd'),
   provides('lima-vm=2.0.3', 'limactl'),
   provides('opentofu=1.11.5', 'tofu'),
+  provides('age=1.3.1', 'age', 'age-keygen'),
   provides('act=0.2.87', 'act'),
   provides('actionlint=1.7.12', 'actionlint'),
   provides('zizmor=1.23.1', 'zizmor'),
