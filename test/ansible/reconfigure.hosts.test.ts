@@ -58,6 +58,7 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'the settings of a running cluster', ()
 
   it('reach the running components, after a snapshot of etcd', async () => {
     const etcd = await commandLine(operator, 'cp1', 'etcd');
+    await cp1().sh('rm /var/backups/etcd/*.db');
     await operator.up();
 
     const service = ['service', 'nodeport', 'low', '--tcp=80', '--node-port=20001'];

@@ -38,6 +38,7 @@ ARGUMENTS = {
 ROLE_FILES = [
     *(f"{FOLDER}/{name}.json" for name in ("audit-policy", "admission", "kube-apiserver")),
     *(f"/etc/systemd/system/cadastre-etcd-snapshot.{kind}" for kind in ("service", "timer")),
+    "/etc/cadastre/etcd-snapshot.py",
     KEEPALIVED,
     KUBE_VIP,
 ]

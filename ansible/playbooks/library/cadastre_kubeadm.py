@@ -17,6 +17,7 @@ from ansible.module_utils.cadastre_kubeadm import (
 )
 from ansible.module_utils.cadastre_module import PRIVATE_JSON, Data, serve
 from ansible.module_utils.cadastre_process import run
+from ansible.module_utils.cadastre_services import take_first_snapshot
 
 ARGUMENTS = {
     "command": {"choices": ["init", "join", "upgrade apply", "upgrade node"], "required": True},
@@ -51,6 +52,8 @@ def install(command: str, settings: Data) -> None:
         write({UNFINISHED: f"{command}\n", RECORD: json.dumps(record)})
         run("kubeadm", command, f"--config={path}", *(["--skip-token-print"] if command == "init" else []))
         write({UNFINISHED: None})
+    if command == "init" or "controlPlane" in node:
+        take_first_snapshot()
 
 
 def upgrade(command: str, settings: Data) -> None:

@@ -62,6 +62,11 @@ def has_our_keepalived() -> bool:
     return "Cadastre" in (read(KEEPALIVED) or "")
 
 
+def take_first_snapshot() -> None:
+    """The timer's first may be hours away. The run does not wait for it, and `status --deep` shows a failure."""
+    attempt("systemctl", "start", "--no-block", "cadastre-etcd-snapshot.service")
+
+
 class Service:
     """One that notices its files by itself, and has nothing to check."""
 
@@ -268,6 +273,12 @@ class SnapshotTimer(Service):
             run("systemctl", "enable", "--no-reload", SNAPSHOT_TIMER)
             if attempt("systemctl", "restart", SNAPSHOT_TIMER).status != 0:
                 raise HostError(complaints(unit_log(SNAPSHOT_TIMER, self.began)))
+
+    def verify(self) -> None:
+        take_first_snapshot()
+
+    def verify_restored(self) -> None:
+        """The former service may be absent."""
 
 
 def service_of(component: str, node: Data) -> Service:

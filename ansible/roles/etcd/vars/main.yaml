@@ -1,4 +1,5 @@
 etcd_units:
+  /etc/cadastre/etcd-snapshot.py: "{{ lookup('ansible.builtin.file', playbook_dir ~ '/module_utils/cadastre_etcd.py', rstrip=false) }}"
   /etc/systemd/system/cadastre-etcd-snapshot.service: |
     [Unit]
     Description=Snapshot of etcd
@@ -6,11 +7,7 @@ etcd_units:
     [Service]
     Type=oneshot
     UMask=0077
-    # etcd's container can write only to its own data folder.
-    ExecStart={{ etcdctl }} snapshot save /var/lib/etcd/snapshot.db
-    ExecStart=mkdir -p {{ etcd_snapshot_folder }}
-    ExecStart=sh -c 'mv /var/lib/etcd/snapshot.db {{ etcd_snapshot_folder }}/etcd-$$(date -u +%%Y%%m%%dT%%H%%M%%SZ).db'
-    ExecStart=sh -c 'ls {{ etcd_snapshot_folder }}/etcd-*.db | head -n -{{ etcd_snapshots_kept }} | xargs -r rm'
+    ExecStart=python3 -I /etc/cadastre/etcd-snapshot.py {{ etcd_snapshot_folder }} {{ etcd_snapshots_kept }}
   /etc/systemd/system/cadastre-etcd-snapshot.timer: |
     [Unit]
     Description=Regular snapshots of etcd
