@@ -63,7 +63,8 @@ export async function performOperation(
   return report(shell, result, options, epilogue);
 }
 
-async function report(
+/** Prints the end of a run, and gives its exit code. */
+export async function report(
   shell: Shell,
   { record, log }: RunResult,
   options: PerformOptions,

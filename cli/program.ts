@@ -4,6 +4,7 @@ import { CadastreError, explanationOf, messageOf } from '../core/base/errors.ts'
 import { statIfAny } from '../core/base/files/disk.ts';
 import { printable, quote, suggest } from '../core/base/text.ts';
 import { cadastreVersion } from '../core/package-files.ts';
+import { defineBackupCommands } from './definitions/backup.ts';
 import { defineClusterCommands } from './definitions/cluster.ts';
 import { defineConvergeCommands } from './definitions/converge.ts';
 import type { CommandRunner, Define } from './definitions/define.ts';
@@ -20,6 +21,7 @@ export const GROUPS: readonly Define[] = [
   defineClusterCommands,
   defineDriftCommands,
   defineConvergeCommands,
+  defineBackupCommands,
   defineProofCommands,
 ];
 

@@ -14,7 +14,7 @@
     # Only a host that is this topology's has `member`.
     survey_stopped: >-
       {{ plan.controls | map('extract', plan.hosts) | selectattr('member', 'defined') | selectattr('member')
-         | selectattr('stopped') | map(attribute='name') | list }}
+         | rejectattr('unfinished', 'eq', 'restore') | selectattr('stopped') | map(attribute='name') | list }}
   tasks:
     - name: Survey and plan
       ansible.builtin.import_tasks: tasks/plan.yaml

@@ -8,6 +8,7 @@ import {
   type SideBySide,
   sideBySide,
 } from '../../core/drift/side-by-side.ts';
+import { snapshotLines } from '../../core/drift/snapshots.ts';
 import type { StepCatalog } from '../../core/model/steps/catalog.ts';
 import { stepsOf } from '../../core/model/steps/graph.ts';
 import type { Topology } from '../../core/model/topology/topology.ts';
@@ -58,6 +59,7 @@ export async function status(
       verdict,
       deep,
       convergence,
+      etcd_snapshots: observation.deep?.snapshots,
       ...drift,
       ...rows,
     });
@@ -71,6 +73,7 @@ export async function status(
     [title],
     table(rows),
     driftLines(drift, palette),
+    snapshotLines(observation.deep?.snapshots ?? []).map(printable),
     [...converged, conclusion(drift, skippedHosts, palette)],
   ];
   shell.print(paragraphs(blocks));

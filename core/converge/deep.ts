@@ -1,7 +1,9 @@
 // What only the hosts and the steps' `read` playbooks can tell of drift.
 import { distinct } from '../base/lists.ts';
+import type { NodeSnapshots } from '../drift/snapshots.ts';
 import type { Step } from '../model/steps/step.ts';
 import type { HostFile, LeftOutNode } from '../runs/nodes.ts';
+import { readSnapshots } from './backup/snapshots.ts';
 import { makerOf } from './body.ts';
 import { ClusterGuard } from './cluster-guard.ts';
 import { reachOfBody } from './host-guard.ts';
@@ -16,6 +18,8 @@ export interface DeepReading {
   readonly hostFiles: readonly HostFile[];
   /** The steps whose `read` playbook says that they are gone. */
   readonly goneSteps: readonly GoneStep[];
+  /** The snapshots of etcd on the control nodes, where Cadastre takes them. */
+  readonly snapshots?: readonly NodeSnapshots[];
   /** What was to be looked at, and could not be. The absence of an item there proves nothing. */
   readonly unknown: readonly Unseen[];
   /** What is never looked at: a node in maintenance, or a step with no means to read it. */
@@ -57,6 +61,7 @@ export async function readDeep(target: Target, options: SessionOptions): Promise
         .map(({ node }) => ({ subject: `host ${node}`, reason }));
     return {
       hostFiles: hosts.files,
+      snapshots: await readSnapshots(session, found),
       goneSteps: inState('absent').map((step) => ({ step: step.name, reason: reasonOf(step) })),
       unknown: [
         ...hosts.unknown,

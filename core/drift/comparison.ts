@@ -5,6 +5,7 @@ import { type Observation, valueIn } from '../systems/kubernetes/observation.ts'
 import { type NodePair, pairNodes } from '../systems/kubernetes/pairing.ts';
 import type { UnknownPart } from './kinds/kind.ts';
 import type { HandEdits } from './objects/edits.ts';
+import type { NodeSnapshots } from './snapshots.ts';
 
 /** All that was read of a topology's site. */
 export interface SiteReading extends Observation {
@@ -17,6 +18,7 @@ export interface SiteReading extends Observation {
 export interface HostReading {
   readonly hostFiles: readonly { readonly node: string; readonly path: string }[];
   readonly goneSteps: readonly { readonly step: string; readonly reason: string }[];
+  readonly snapshots?: readonly NodeSnapshots[];
   readonly unknown: readonly UnknownPart[];
   readonly unwatched: readonly UnknownPart[];
 }

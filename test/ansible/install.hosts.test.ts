@@ -2,6 +2,7 @@ import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { packageFile } from '../../core/package-files.ts';
+import { Drill } from '../core/converge/backup/drill.ts';
 import {
   airGap,
   BUSYBOX,
@@ -27,7 +28,7 @@ const SETTINGS = {
 
 // One cluster's life: each test goes on from where the last one left it.
 describeWith(
-  [...SITE_NEEDS, 'kubectl', 'helm', 'curl'],
+  [...SITE_NEEDS, 'kubectl', 'helm', 'curl', 'age'],
   'a cluster on SSH hosts, air-gapped',
   () => {
     const operator = useSite('cp1', 'w1', 'w2');
@@ -103,7 +104,8 @@ describeWith(
       await expect.poll(() => operator.kubectl(...fetch), PATIENTLY).toBe('hello');
     });
 
-    it('takes etcd snapshots, in which Secrets are encrypted', async () => {
+    it('takes etcd snapshots, the first at the install, in which Secrets are encrypted', async () => {
+      expect(await host('cp1').sh('ls /var/backups/etcd')).toMatch(/^etcd-\w+\.db/);
       await operator.kubectl(
         'create',
         'secret',
@@ -122,9 +124,22 @@ describeWith(
       );
 
       const found = await host('cp1').sh(
-        "grep -aoE 'text-of-a-(secret|configmap)' /var/backups/etcd/*.db | sort -u",
+        "grep -haoE 'text-of-a-(secret|configmap)' /var/backups/etcd/*.db | sort -u",
       );
       expect(found).toBe('text-of-a-configmap');
+    });
+
+    it('is backed up in an archive that the real age opens', async () => {
+      const drill = new Drill(operator);
+      await drill.backUp();
+
+      const text = await drill.open();
+      for (const name of ['pki/ca.key', 'pki/sa.key', 'cadastre/encryption.json']) {
+        const onHost = await host('cp1').sh(`cat /etc/kubernetes/${name}`);
+        expect(text(`kubernetes/${name}`)).toBe(onHost);
+      }
+      expect(text('etcd/snapshot.db')).toContain('/registry/secrets/default/probe');
+      expect(text('topology.yaml')).toBe(operator.read('topologies/site.yaml').trim());
     });
 
     it('is hardened', async () => {

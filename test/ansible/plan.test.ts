@@ -263,7 +263,7 @@ describeWith(['ansible-playbook'], 'the plan of the built-in playbooks', () => {
       { cp1: control(['cp1'], { node_ip: '192.0.2.1' }) },
       { nodes: [readdressed] },
     ],
-    ['No API server answers', { cp1: {}, w1: worker() }, {}],
+    ['has lost its control plane', { cp1: {}, w1: worker() }, {}],
     ['No API server answers', { cp1: control([], { cluster: null }) }, {}],
     ['cp1 belongs to the topology staging', { cp1: { marker: anothers } }, {}],
     [

@@ -192,6 +192,21 @@ def membership_problems(plan: Data) -> Problems:
             yield f"{name} cannot gain or lose the control role in place. Mark it retire: true for one run."
 
 
+def lost_control_plane(plan: Data) -> str:
+    members = ", ".join(name for name, host in plan["hosts"].items() if host.get("member"))
+    controls = [host for host in plan["hosts"].values() if "control" in host["roles"]]
+    restore = f"restore {plan['marker']['name']} FILE --identity FILE"
+    if all(host["answers"] and not host["holds_etcd"] for host in controls):
+        return (
+            f"The cluster on {members} has lost its control plane: no control node holds etcd's data. "
+            f"Rebuild it from a backup with: {restore}. With no backup, start afresh with down."
+        )
+    return (
+        f"No API server answers, and a cluster is already installed on {members}. "
+        f"Bring a majority of its control nodes back. If they are lost, rebuild them from a backup with: {restore}"
+    )
+
+
 def cluster_problems(plan: Data, network: Data) -> Problems:
     cluster = plan["cluster"]
     if cluster:
@@ -210,11 +225,7 @@ def cluster_problems(plan: Data, network: Data) -> Problems:
                 f"Put its former files back there with: tar -xPf {host['rollout']}"
             )
     elif not plan["init"]:
-        members = ", ".join(name for name, host in plan["hosts"].items() if host.get("member"))
-        yield (
-            f"No API server answers, and a cluster is already installed on {members}. "
-            "Bring a majority of its control nodes back, or discard it with down."
-        )
+        yield lost_control_plane(plan)
     else:
         for host in plan["hosts"].values():
             if (host["retire"] or host["maintenance"]) and "control" in host["roles"] and not host["answers"]:
@@ -224,10 +235,9 @@ def cluster_problems(plan: Data, network: Data) -> Problems:
                 )
 
 
-def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
+def site_problems(plan: Data, cadastre: Data) -> Problems:
     topology, internal = cadastre["topology"], cadastre["internal"]
     network = topology["network"]
-    yield from access_problems(plan)
     for host in usable_hosts(plan):
         yield from machine_problems(host, topology, plan["version"])
         if not host["member"]:
@@ -238,8 +248,27 @@ def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
     yield from address_problems(plan, network)
     yield from endpoint_problems(plan, internal["balancer"]["virtual"])
     yield from virtual_address_problems(plan)
+
+
+def bootstrap_problems(plan: Data, cadastre: Data) -> Problems:
+    yield from access_problems(plan)
+    yield from site_problems(plan, cadastre)
     yield from version_problems(plan["version"], (plan["cluster"] or {}).get("version"))
-    yield from cluster_problems(plan, network)
+    yield from unfinished_restore_problems(plan) or cluster_problems(plan, cadastre["topology"]["network"])
+
+
+def unfinished_restore_problems(plan: Data) -> list[str]:
+    """Some members of etcd may have the old data and some the new, which only another restore can settle."""
+    names = [host["name"] for host in usable_hosts(plan) if host["unfinished"] == "restore"]
+    return [f"A restore was cut short on {', '.join(names)}. Run the same restore again to finish it."] if names else []
+
+
+def restore_problems(plan: Data, cadastre: Data) -> Problems:
+    """Those that it shares with an install. cadastre_restore_plan.py has the rest."""
+    workers = [host for host in active_hosts(plan) if "control" not in host["roles"]]
+    yield from access_problems(plan, may_be_silent=[host["name"] for host in workers if host.get("unreachable")])
+    # The version to install is the archive's, and not the one that an install would choose.
+    yield from site_problems({**plan, "version": None}, cadastre)
 
 
 def wipe_problems(plan: Data, topology: Data) -> Problems:
@@ -277,6 +306,7 @@ def problems(plan: Data, cadastre: Data, purpose: str) -> list[str]:
         "reset": reset_problems(plan, cadastre),
         "hardening": access_problems(plan),
         "fetch": fetch_problems(plan),
+        "restore": restore_problems(plan, cadastre),
     }
     return list(checks[purpose])
 

@@ -55,7 +55,15 @@ export const BUILT_IN_DEFAULTS: Environment = {
  * The built-in playbooks that begin with survey.yaml, and the variables with no prefix that they
  * set.
  */
-const SURVEYING = ['bootstrap', 'reset', 'hardening', 'fetch-kubeconfig'];
+const SURVEYING = [
+  'bootstrap',
+  'reset',
+  'hardening',
+  'fetch-kubeconfig',
+  'backup',
+  'restore',
+  'lose-control-plane',
+];
 export const SURVEY_VARIABLES: ReadonlySet<string> = new Set([
   'actions',
   'declared',
