@@ -50,9 +50,10 @@ export async function play(
   bench: Target,
   phase: string,
   scenarios: readonly Scenario[],
-  { env, image, signal, onEvent }: BenchOptions,
+  options: BenchOptions,
 ): Promise<PhaseResult & { readonly results: NonNullable<RunRecord['scenarios']> }> {
   const { topology, root } = bench;
+  const { env, image, signal, onEvent } = options;
   const cluster = await connect(requireKubeconfig(topology, { cwd: root, env }), { env });
   const say = (step: string, message: string): void =>
     onEvent?.({ type: 'progress', step, message });
@@ -63,7 +64,7 @@ export async function play(
     ]);
   const played = await playScenarios(
     scenarios,
-    { cluster, topology, root, env, image, signal },
+    { cluster, topology, root, env, image, signal, proof: { target: bench, options } },
     { onResult: (result) => say(phase, `${result.id} ${result.status}: ${clean(result).message}`) },
   );
   const results = played.map((each) => ({

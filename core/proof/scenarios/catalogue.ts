@@ -4,6 +4,7 @@ import { type Config, SCENARIO_TYPES } from '../../model/config/config.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import { POD_SECURITY } from './built-in/admission.ts';
 import { ARGOCD_HEALTHY } from './built-in/argocd.ts';
+import { BACKUP_RESTORE } from './built-in/backup-restore.ts';
 import { CONTROL_NODE_LOSS } from './built-in/control-node-loss.ts';
 import { DEFAULT_DENY } from './built-in/default-deny.ts';
 import { ETCD_SNAPSHOT, SECRETS_ENCRYPTED } from './built-in/etcd.ts';
@@ -29,6 +30,7 @@ const BUILT_IN: readonly Scenario[] = [
   POD_KILL,
   WORKER_DRAIN,
   CONTROL_NODE_LOSS,
+  BACKUP_RESTORE,
 ];
 
 /** Chaos comes last, so that what it disturbs fails no other scenario. */
@@ -87,8 +89,8 @@ export function chooseScenarios(
   return catalogue.filter((scenario) => chosen.includes(scenario));
 }
 
-export function answersTo({ id, type }: Scenario, word: string): boolean {
-  return [id.toLowerCase(), type, 'all'].includes(word.toLowerCase());
+export function answersTo({ id, type, onlyById }: Scenario, word: string): boolean {
+  return [id.toLowerCase(), ...(onlyById ? [] : [type, 'all'])].includes(word.toLowerCase());
 }
 
 function isRefused({ type, offensive }: Scenario, { target_kind }: Topology): boolean {

@@ -11,6 +11,8 @@ export interface Scenario {
   readonly description: string;
   /** Like chaos, it is refused on a prod target. */
   readonly offensive?: boolean;
+  /** Neither its type nor `all` chooses it. */
+  readonly onlyById?: boolean;
   /** The path of a repository's script. */
   readonly script?: string;
   readonly timeoutMs?: number;

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Environment } from '../../base/environment.ts';
 import { environmentSecrets, type Mask, secretMask } from '../../base/findings/secrets.ts';
+import type { SessionOptions } from '../../converge/session.ts';
+import type { Target } from '../../converge/target.ts';
 import { runSecrets } from '../../model/repository/secrets.ts';
 import { tidyName } from '../../model/topology/names.ts';
 import type { Topology } from '../../model/topology/topology.ts';
@@ -27,6 +29,8 @@ export interface Venue {
   readonly timeoutMs?: number;
   /** Ends the scenario in progress, which still cleans up. */
   readonly signal?: AbortSignal;
+  /** Only in a proof: the bench, and how to act on its hosts. */
+  readonly proof?: { readonly target: Target; readonly options: SessionOptions };
 }
 
 type Probe = (cluster: Cluster) => Promise<Assessment>;

@@ -26,6 +26,7 @@ interface Models {
   PersistentVolumeClaim: k8s.V1PersistentVolumeClaim;
   Pod: k8s.V1Pod;
   ReplicaSet: k8s.V1ReplicaSet;
+  Secret: k8s.V1Secret;
   Service: k8s.V1Service;
   StatefulSet: k8s.V1StatefulSet;
   StorageClass: k8s.V1StorageClass;

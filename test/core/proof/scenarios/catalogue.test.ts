@@ -54,6 +54,12 @@ describe('the catalogue', () => {
     expect(() => chosen(BENCH, 'pod-kil')).toThrow('Did you mean "pod-kill"?');
   });
 
+  it('wipes control nodes only for one who names that scenario, and never on prod', () => {
+    expect(chosen(BENCH, 'all', 'chaos')).not.toContain('backup-restore');
+    expect(chosen(BENCH, 'backup-restore')).toEqual(['backup-restore']);
+    expect(() => chosen(PROD, 'backup-restore')).toThrow('is a prod target, which refuses');
+  });
+
   it.each(['chaos', 'pod-kill', 'escape'])('refuses %s on a prod target', (word) => {
     expect(() => chosen(PROD, 'gitops', word)).toThrow('is a prod target, which refuses');
   });
