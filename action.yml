@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: What to do. One of review, refresh, prove, recheck, install and freshness.
+    description: What to do. One of review, refresh, prove, recheck, install, backup and freshness.
     default: review
   token:
     description: The token for GitHub's API, and for fetching commits that the checkout lacks.
@@ -15,7 +15,7 @@ inputs:
     description: The folder that holds topologies/ and cadastre.yaml, relative to the workspace.
     default: .
   topology:
-    description: The topology to refresh, prove or install, by name or path.
+    description: The topology to refresh, prove, install or back up, by name or path.
   step:
     description: Install only this step and what it needs.
   dry-run:
@@ -45,6 +45,10 @@ inputs:
     description: The ids or types of scenarios that a proof plays besides those of cadastre.yaml, or "all".
   image:
     description: A BusyBox image that the bench's nodes can pull, for smoke and the scenarios.
+  recipients:
+    description: The age public keys that can open a backup, separated by commas or spaces.
+  output:
+    description: The folder for a backup's archives.
 
 outputs:
   verdict:

@@ -18,6 +18,8 @@ export interface Inputs {
   readonly commit: string | undefined;
   readonly scenarios: readonly string[];
   readonly image: string | undefined;
+  readonly recipients: readonly string[];
+  readonly output: string | undefined;
   readonly prune: boolean;
   readonly deep: boolean;
   readonly offline: boolean;
@@ -35,8 +37,10 @@ export function readInputs(): Inputs {
     kubeconfig: text('kubeconfig'),
     pull: number('pull'),
     commit: text('commit')?.toLowerCase(),
-    scenarios: text('scenarios')?.match(/[^\s,]+/g) ?? [],
+    scenarios: words('scenarios'),
     image: text('image'),
+    recipients: words('recipients'),
+    output: text('output'),
     prune: flag('prune'),
     deep: flag('deep'),
     offline: flag('offline'),
@@ -45,6 +49,10 @@ export function readInputs(): Inputs {
 
 function text(name: string): string | undefined {
   return core.getInput(name) || undefined;
+}
+
+function words(name: string): string[] {
+  return text(name)?.match(/[^\s,]+/g) ?? [];
 }
 
 function number(name: string): number | undefined {

@@ -11,6 +11,7 @@ const COMMANDS = new Map<string, () => Promise<ActionCommand>>([
   ['prove', async () => (await import('./prove/command.ts')).prove],
   ['recheck', async () => (await import('./prove/recheck.ts')).recheck],
   ['install', async () => (await import('./install/command.ts')).install],
+  ['backup', async () => (await import('./backup.ts')).backup],
   ['freshness', async () => (await import('./freshness.ts')).freshness],
 ]);
 

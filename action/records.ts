@@ -10,7 +10,7 @@ import { digest } from '../core/model/topology/fingerprint.ts';
 import { historyWith, RUNS_BRANCH, requireConvergedCopy } from '../core/runs/branch.ts';
 import { publishRecords } from '../core/runs/publish.ts';
 import type { History, RunRecord } from '../core/runs/record.ts';
-import { mergeHistories, readHistory, writeRecord } from '../core/runs/store.ts';
+import { mergeHistories, readHistory, recordFile, writeRecord } from '../core/runs/store.ts';
 import type { Job } from './job.ts';
 
 const REF = `refs/heads/${RUNS_BRANCH}`;
@@ -80,6 +80,6 @@ export class Outbox {
       push: (commit: string) => checkout.push(commit, REF),
     };
     if (runs.length > 0) await publishRecords(branch, runs);
-    for (const { id } of runs) rmSync(join(this.folder, `${id}.json`), { force: true });
+    for (const run of runs) rmSync(join(this.folder, recordFile(run).name), { force: true });
   }
 }
