@@ -5,6 +5,7 @@ import { statIfAny } from '../core/base/files/disk.ts';
 import { printable, quote, suggest } from '../core/base/text.ts';
 import { cadastreVersion } from '../core/package-files.ts';
 import { defineAccessCommands } from './definitions/access.ts';
+import { defineBackupCommands } from './definitions/backup.ts';
 import { defineClusterCommands } from './definitions/cluster.ts';
 import { defineConvergeCommands } from './definitions/converge.ts';
 import type { CommandRunner, Define } from './definitions/define.ts';
@@ -22,6 +23,7 @@ export const GROUPS: readonly Define[] = [
   defineDriftCommands,
   defineConvergeCommands,
   defineAccessCommands,
+  defineBackupCommands,
   defineProofCommands,
 ];
 

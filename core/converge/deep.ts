@@ -1,7 +1,9 @@
 // What only the hosts and the steps' `read` playbooks can tell of drift.
 import { distinct } from '../base/lists.ts';
+import type { NodeSnapshots } from '../drift/snapshots.ts';
 import type { Step } from '../model/steps/step.ts';
 import type { HostFile, LeftOutNode } from '../runs/nodes.ts';
+import { readSnapshots } from './backup/snapshots.ts';
 import { makerOf } from './body.ts';
 import { ClusterGuard } from './cluster-guard.ts';
 import { reachOfBody } from './host-guard.ts';
@@ -19,6 +21,8 @@ export interface DeepReading {
   readonly goneSteps: readonly GoneStep[];
   /** The hosts on which a package has asked for a reboot. Undefined if none was looked at. */
   readonly rebootRequired?: readonly string[];
+  /** The snapshots of etcd on the control nodes, where Cadastre takes them. */
+  readonly snapshots?: readonly NodeSnapshots[];
   /** What was to be looked at, and could not be. The absence of an item there proves nothing. */
   readonly unknown: readonly Unseen[];
   /** What is never looked at: a node in maintenance, or a step with no means to read it. */
@@ -61,6 +65,7 @@ export async function readDeep(target: Target, options: SessionOptions): Promise
         .map(({ node }) => ({ subject: `host ${node}`, reason }));
     return {
       hostFiles: hosts.files,
+      snapshots: await readSnapshots(session, found),
       goneSteps: inState('absent').map((step) => ({ step: step.name, reason: reasonOf(step) })),
       rebootRequired: reboots?.asking,
       unknown: [
