@@ -12,6 +12,7 @@ import {
 import { Reboots } from '../../../support/hosts/reboots.ts';
 import { NODE_PORT } from '../../../support/hosts/web-chart.ts';
 import { describeWith } from '../../../support/requirements.ts';
+import { KEYS, onTerminal } from '../../../support/terminal.ts';
 
 const NEEDS = [...SITE_NEEDS, 'kubectl', 'curl'];
 
@@ -116,9 +117,14 @@ describeWith(NEEDS, 'a rolling reboot with one control node', () => {
     expect(await reboot('--if-needed')).toMatchObject({ exitCode: 0, rebooted: [] });
   });
 
-  it('leaves the node as it was if a budget forbids the drain', async () => {
+  it('foresees a budget that forbids the drain, and leaves the node as it was', async () => {
     const budget = ['budget', '--selector=app=web', '--min-available=2'];
     await operator.kubectl('create', 'poddisruptionbudget', ...budget);
+    const terminal = onTerminal(operator, ['reboot', TOPOLOGY, 'cp1']);
+    await terminal.waitFor('PodDisruptionBudget/default/budget (drain-blocked)');
+    await terminal.answer(`Type ${TOPOLOGY}`, `no${KEYS.enter}`);
+    await terminal.finished();
+
     const { exitCode, said, rebooted } = await reboot('cp1');
     expect({ exitCode, rebooted }, said).toEqual({ exitCode: 1, rebooted: [] });
     expect(said).toContain('disruption budget');
