@@ -14,9 +14,10 @@ import { CNIS, type CniTraits, cniTraits } from '../model/topology/cni.ts';
 import {
   CONTROL_KEY,
   NO_BALANCERS,
+  OWN_ANNOTATIONS,
   OWN_PREFIX,
   ROLE_LABELS,
-} from '../model/topology/role-marks.ts';
+} from '../model/topology/marks.ts';
 import { HARDENING_TAGS, type Topology } from '../model/topology/topology.ts';
 import { pinsOf } from '../model/versions/pins.ts';
 import { DEFAULT_KUBERNETES } from '../model/versions/support.ts';
@@ -31,6 +32,7 @@ const MARKS = {
   no_balancers: NO_BALANCERS,
   roles: ROLE_LABELS,
   own_prefix: OWN_PREFIX,
+  annotations: OWN_ANNOTATIONS,
 } as const;
 
 /**
@@ -45,7 +47,7 @@ export interface InternalVariables {
   readonly versions: VersionTable;
   readonly endpoint_name: string;
   readonly marker_path: string;
-  /** The keys of labels and taints. */
+  /** The keys of labels, taints and annotations. */
   readonly marks: typeof MARKS;
   readonly rook_namespace: string;
   readonly site: SiteVariables;

@@ -90,7 +90,7 @@ describeWith(['ansible-playbook'], "a reboot's checks", () => {
   it("wait for Ceph's consent before a node, and for its recovery after", () => {
     const osdMay = { 'osd ok-to-stop 0': '' };
     const degraded = 'active+undersized+degraded';
-    return expectVerdicts('cadastre_ceph_health', { node: 'w1' }, [
+    return expectVerdicts('cadastre_ceph_health', { node: 'w1', namespace: 'rook-ceph' }, [
       ['spared', ceph(), 'No to: osd ok-to-stop 0'],
       ['spared', { ...ceph(), ...osdMay }, 'No to: mon ok-to-stop a'],
       ['spared', { ...ceph(), ...osdMay, 'mon ok-to-stop a': '' }, 'passed'],

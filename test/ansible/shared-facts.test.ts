@@ -4,7 +4,12 @@ import { expect, it } from 'vitest';
 import { MARKER_PATH } from '../../core/model/steps/installer.ts';
 import { ROOK_NAMESPACE } from '../../core/model/steps/layers/rook.ts';
 import { CLUSTER_RELEASE } from '../../core/model/steps/layers/rook-versions.ts';
-import { CONTROL_KEY, NO_BALANCERS, ROLE_LABELS } from '../../core/model/topology/role-marks.ts';
+import {
+  CONTROL_KEY,
+  NO_BALANCERS,
+  OWN_ANNOTATIONS,
+  ROLE_LABELS,
+} from '../../core/model/topology/marks.ts';
 import { DEFAULT_KUBERNETES } from '../../core/model/versions/support.ts';
 import { packageFile } from '../../core/package-files.ts';
 
@@ -22,6 +27,7 @@ it.each([
   CONTROL_KEY,
   NO_BALANCERS,
   ...Object.values(ROLE_LABELS),
+  ...Object.values(OWN_ANNOTATIONS),
   `--namespace=${ROOK_NAMESPACE}`,
   CLUSTER_RELEASE,
   'kube-vip-lb',

@@ -9,10 +9,6 @@ Data = dict[str, Any]
 # Labels by key, or taints by `key:Effect`, each with its value.
 Marks = dict[str, str]
 
-# Annotations that say what Cadastre did to a Node, so that it undoes nothing else.
-OWNED = {"label": "cadastre/labels", "taint": "cadastre/taints"}
-CORDONED, DRAINED = "cadastre/cordoned", "cadastre/drained"
-
 
 class Edit(NamedTuple):
     """One kubectl command for one Node. Lower stages go first."""
@@ -70,19 +66,20 @@ def by_roles(verb: str, roles: list[str], keys: Data) -> dict[str, bool]:
 
 def mark_edits(verb: str, declared: Marks, host: Data, node: Data, keys: Data) -> Iterator[Edit]:
     actual: Marks = node[f"{verb}s"]
-    owned = set(node["annotations"].get(OWNED[verb], "").split())
+    annotation = keys["annotations"][f"{verb}s"]
+    owned = set(node["annotations"].get(annotation, "").split())
     roles = by_roles(verb, host["roles"], keys)
     wanted = {name: actual.get(name, "") for name, present in roles.items() if present} | declared
     ours = owned | set(roles) | {name for name in actual if verb == "taint" and name.startswith(keys["own_prefix"])}
     additions = [format_mark(verb, name, value) for name, value in wanted.items() if actual.get(name) != value]
     removals = [f"{name}-" for name in actual if name in ours and name not in wanted]
     if not owned.issuperset(declared):
-        yield Edit(CLAIM, "annotate", (f"{OWNED[verb]}={' '.join(sorted(owned.union(declared)))}",))
+        yield Edit(CLAIM, "annotate", (f"{annotation}={' '.join(sorted(owned.union(declared)))}",))
     if additions or removals:
         yield Edit(LABEL if verb == "label" else TAINT, verb, (*additions, *removals))
     if not owned.issubset(declared):
         remaining = f"={' '.join(sorted(declared))}" if declared else "-"
-        yield Edit(RELEASE, "annotate", (OWNED[verb] + remaining,))
+        yield Edit(RELEASE, "annotate", (annotation + remaining,))
 
 
 def edits_by_node(plan: Data) -> Iterator[tuple[str, Edit]]:
@@ -104,16 +101,17 @@ def mark_commands(plan: Data) -> list[list[str]]:
 def maintenance(plan: Data) -> Data:
     """The Nodes to cordon, to drain, and to give back. One that a person cordoned is never uncordoned."""
     nodes = (plan["cluster"] or {}).get("nodes", {})
+    cordon_note, drain_note = (plan["marks"]["annotations"][key] for key in ("cordoned", "drained"))
     resting = [entry["node"] for entry in plan["left_out"] if entry["reason"] == "maintenance"]
     resting = [name for name in resting if name in nodes]
     back = [name for name in plan["active"] if name in nodes and plan["hosts"][name].get("member")]
-    drained = [name for name in resting if nodes[name]["cordoned"] and DRAINED in nodes[name]["annotations"]]
+    drained = [name for name in resting if nodes[name]["cordoned"] and drain_note in nodes[name]["annotations"]]
     return {
         "cordon": [name for name in resting if not nodes[name]["cordoned"]],
         # Only a kubelet that runs can stop its pods.
         "drain": [name for name in resting if nodes[name]["ready"] and name not in drained],
-        "uncordon": [name for name in back if CORDONED in nodes[name]["annotations"]],
-        "release": [name for name in back if nodes[name]["annotations"].keys() & {CORDONED, DRAINED}],
+        "uncordon": [name for name in back if cordon_note in nodes[name]["annotations"]],
+        "release": [name for name in back if nodes[name]["annotations"].keys() & {cordon_note, drain_note}],
     }
 
 

@@ -56,7 +56,6 @@ ARGUMENTS = {
 }
 
 KUBELET_KUBECONFIG = "/etc/kubernetes/kubelet.conf"
-CONTROL_LABEL = "node-role.kubernetes.io/control-plane"
 
 
 def is_new() -> bool:
@@ -193,7 +192,8 @@ class Restore:
         # A node that is newer than the backup has registered afresh.
         if not wait_until(lambda: api.get("node", self._name), self._request["timeout"]):
             raise HostError(f"The kubelet of {self._name} does not register. See journalctl --unit=kubelet there.")
-        if CONTROL_LABEL not in api.kubectl("get", "node", self._name, "--output=jsonpath={.metadata.labels}"):
+        labels = api.kubectl("get", "node", self._name, "--output=jsonpath={.metadata.labels}")
+        if self._request["control_label"] not in labels:
             self._kubeadm.call("init", "phase", "mark-control-plane")
 
     def _await_api(self) -> None:

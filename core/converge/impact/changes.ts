@@ -1,5 +1,6 @@
 // What `up` would do to the nodes, told from the API alone. Its own planner asks the hosts over SSH.
 import { isDeepStrictEqual } from 'node:util';
+import { OWN_ANNOTATIONS } from '../../model/topology/marks.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import { formatTaint } from '../../model/topology/taints.ts';
 import type { Topology } from '../../model/topology/topology.ts';
@@ -91,7 +92,7 @@ export function changesOf(
       .map((node) => ({ name: node.name, ...labelsAndTaintsOnJoining(node, nodes[0]) })),
     label: changing(({ labels }) => labels),
     taint: changing(({ taints }) => taints.map(formatTaint).sort()),
-    uncordon: namesOf(staying.filter(({ annotations }) => 'cadastre/cordoned' in annotations)),
+    uncordon: namesOf(staying.filter(({ annotations }) => OWN_ANNOTATIONS.cordoned in annotations)),
     maintenance: members
       .filter(({ declared, live }) => declared.maintenance && !isAtRest(live))
       .map(({ live }) => live.name),

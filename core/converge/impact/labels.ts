@@ -1,13 +1,19 @@
 // The labels and taints that `up` leaves on a Node. cadastre_nodes.py is what applies them.
+
+import {
+  CONTROL_KEY,
+  NO_BALANCERS,
+  OWN_ANNOTATIONS,
+  OWN_PREFIX,
+  ROLE_LABELS,
+} from '../../model/topology/marks.ts';
 import { parseTaint, type Taint, taintId } from '../../model/topology/taints.ts';
 import type { Node } from '../../model/topology/topology.ts';
-import { CONTROL_LABEL } from '../../systems/kubernetes/nodes.ts';
 import type { LabelsAndTaints, LiveNode } from './snapshot/nodes.ts';
 
 type Annotated = LabelsAndTaints & Pick<LiveNode, 'annotations'>;
 
-const NO_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';
-const CONTROL_TAINT: Taint = { key: CONTROL_LABEL, effect: 'NoSchedule' };
+const CONTROL_TAINT: Taint = { key: CONTROL_KEY, effect: 'NoSchedule' };
 
 /** With no `roles`, only what the node declares is applied. */
 export function labelsAndTaintsAfter(
@@ -22,21 +28,21 @@ export function labelsAndTaintsAfter(
   const isReserved = isControl && !roles?.includes('worker');
   const byRoles = new Map<string, boolean>();
   for (const role of ['worker', 'storage'] as const) {
-    if (roles) byRoles.set(`node-role.kubernetes.io/${role}`, roles.includes(role));
+    if (roles) byRoles.set(ROLE_LABELS[role], roles.includes(role));
   }
   if (isControl) byRoles.set(NO_BALANCERS, isReserved);
 
-  const ownLabels = owned(node, 'cadastre/labels');
+  const ownLabels = owned(node, OWN_ANNOTATIONS.labels);
   const keptLabels = Object.entries(node.labels).filter(
     ([key]) => byRoles.get(key) ?? !ownLabels.includes(key),
   );
   const roleLabels = [...byRoles].flatMap(([key, isWanted]) => (isWanted ? [[key, '']] : []));
 
-  const ownTaints = owned(node, 'cadastre/taints');
+  const ownTaints = owned(node, OWN_ANNOTATIONS.taints);
   const keptTaints = node.taints.filter((taint) =>
     isControl && taintId(taint) === taintId(CONTROL_TAINT)
       ? isReserved
-      : !ownTaints.includes(taintId(taint)) && !taint.key.startsWith('cadastre/'),
+      : !ownTaints.includes(taintId(taint)) && !taint.key.startsWith(OWN_PREFIX),
   );
   const allTaints = [
     ...(isReserved ? [CONTROL_TAINT] : []),
@@ -60,7 +66,7 @@ export function labelsAndTaintsOnJoining(
         /kubernetes\.io\/(?:os|arch)$/.test(key),
       ),
     ),
-    ...(node.roles.includes('control') ? { [CONTROL_LABEL]: '' } : {}),
+    ...(node.roles.includes('control') ? { [CONTROL_KEY]: '' } : {}),
     'kubernetes.io/hostname': node.name,
   };
   return labelsAndTaintsAfter(node, { labels, taints: [], annotations: {} });

@@ -1,6 +1,6 @@
 import { count } from '../../base/text.ts';
+import { CONTROL_KEY } from '../../model/topology/marks.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
-import { CONTROL_LABEL } from '../../systems/kubernetes/nodes.ts';
 import type { NodeChanges } from './changes.ts';
 import type { Impact } from './report.ts';
 import type { Snapshot } from './snapshot/snapshot.ts';
@@ -44,7 +44,7 @@ function* problems(members: Members, changes: NodeChanges): Generator<Impact> {
     yield* restart(members, node, 'While it upgrades');
     yield* unlessWhole(members, node, 'upgrade');
   }
-  for (const node of namesOf(changes.join.filter(({ labels }) => CONTROL_LABEL in labels))) {
+  for (const node of namesOf(changes.join.filter(({ labels }) => CONTROL_KEY in labels))) {
     yield* unlessWhole(members, node, 'join');
     members.set(node, true);
   }

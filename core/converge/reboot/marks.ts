@@ -1,13 +1,12 @@
 // How far a rolling reboot has come. It is kept on the Nodes, so that any machine can go on with it.
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/json.ts';
+import { OWN_ANNOTATIONS } from '../../model/topology/marks.ts';
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
 import type { ObjectOf } from '../../systems/kubernetes/kinds.ts';
 
 const MARK = 'cadastre/reboot';
-/** The playbooks of `up` know these too. A cordon without the first is a person's. */
-const CORDONED = 'cadastre/cordoned';
-const DRAINED = 'cadastre/drained';
+const { cordoned: CORDONED, drained: DRAINED } = OWN_ANNOTATIONS;
 
 const RebootMark = z.object({
   /** When the node's turn began. */

@@ -2,6 +2,7 @@
 import { CadastreError } from '../../base/errors.ts';
 import { ifAny } from '../../base/lists.ts';
 import { requireProgram } from '../../base/process/run.ts';
+import { ROOK_NAMESPACE } from '../../model/steps/layers/rook.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import { ANSIBLE } from '../../systems/ansible/playbook.ts';
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
@@ -29,7 +30,7 @@ export interface PreparedReboot {
 /** Rook lists its monitors here before it starts the first. */
 const CEPH_MONITORS = {
   kind: 'ConfigMap',
-  namespace: 'rook-ceph',
+  namespace: ROOK_NAMESPACE,
   name: 'rook-ceph-mon-endpoints',
 };
 

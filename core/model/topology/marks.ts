@@ -1,4 +1,4 @@
-// The labels and taints that follow from a node's roles.
+// The keys of the labels, taints and annotations that kubeadm and Cadastre put on a Node.
 
 /** The key of the label, and of the taint, that kubeadm gives a control node. */
 export const CONTROL_KEY = 'node-role.kubernetes.io/control-plane';
@@ -14,3 +14,12 @@ export const ROLE_LABELS = {
 
 /** The prefix of the taints and annotations that Cadastre sets for its own use. */
 export const OWN_PREFIX = 'cadastre/';
+
+/** The annotations that say what Cadastre did to a Node, so that it undoes nothing else. */
+export const OWN_ANNOTATIONS = {
+  labels: 'cadastre/labels',
+  taints: 'cadastre/taints',
+  /** A cordon without it is a person's. */
+  cordoned: 'cadastre/cordoned',
+  drained: 'cadastre/drained',
+} as const;

@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { Refusal, refuse, textField } from '../../base/fields/fields.ts';
 import { list, named } from '../../base/fields/structures.ts';
 import { quote, suggest } from '../../base/text.ts';
-import { CONTROL_KEY, NO_BALANCERS, OWN_PREFIX, ROLE_LABELS } from './role-marks.ts';
+import { CONTROL_KEY, NO_BALANCERS, OWN_PREFIX, ROLE_LABELS } from './marks.ts';
 import { formatTaint, parseTaint, TAINT_EFFECTS, taintId } from './taints.ts';
 
 const NAME = /^[a-z\d](?:[\w.-]{0,61}[a-z\d])?$/i;

@@ -1,4 +1,4 @@
-import { CONTROL_KEY } from '../../../core/model/topology/role-marks.ts';
+import { CONTROL_KEY } from '../../../core/model/topology/marks.ts';
 import type { Manifest } from '../../../core/systems/kubernetes/cluster.ts';
 import type { ObjectRef } from '../../../core/systems/kubernetes/kinds.ts';
 

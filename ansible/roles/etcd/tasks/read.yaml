@@ -1,7 +1,7 @@
 - name: List the snapshots
   ansible.builtin.raw: >-
     folder={{ etcd_snapshot_folder | quote }}; { [ ! -e "$folder" ] || ls -1 "$folder"; } &&
-    echo "cadastre-marker: $(cat /etc/cadastre/marker.json 2>/dev/null)" &&
+    echo "cadastre-marker: $(cat {{ cadastre.internal.marker_path }} 2>/dev/null)" &&
     echo "cadastre-snapshots: $(date +%s) $(systemctl show --property=Result --value cadastre-etcd-snapshot.service)"
   register: etcd_listing
   changed_when: false

@@ -5,5 +5,5 @@
                             '--timeout=' ~ kubeadm_drain_timeout | default(600) ~ 's'] }}
 
 - name: Note that it is drained
-  ansible.builtin.command: "{{ kubectl }} annotate --overwrite node {{ maintenance_node }} cadastre/drained=true"
+  ansible.builtin.command: "{{ kubectl }} annotate --overwrite node {{ maintenance_node }} {{ plan.marks.annotations.drained }}=true"
   changed_when: true

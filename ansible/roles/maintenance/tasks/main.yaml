@@ -5,7 +5,9 @@
   changed_when: true
 
 - name: Forget that they were in maintenance
-  ansible.builtin.command: "{{ kubectl }} annotate node {{ maintenance_due.release | join(' ') }} cadastre/cordoned- cadastre/drained-"
+  ansible.builtin.command: >-
+    {{ kubectl }} annotate node {{ maintenance_due.release | join(' ') }}
+    {{ plan.marks.annotations.cordoned }}- {{ plan.marks.annotations.drained }}-
   when: maintenance_due.release | length > 0
   changed_when: true
 
@@ -16,7 +18,7 @@
   vars:
     maintenance_patch:
       metadata:
-        annotations: {cadastre/cordoned: "true", cadastre/drained: null}
+        annotations: "{{ {plan.marks.annotations.cordoned: 'true', plan.marks.annotations.drained: none} }}"
       spec: {unschedulable: true}
   when: maintenance_due.cordon | length > 0
   changed_when: true

@@ -14,12 +14,11 @@ from ansible.module_utils.cadastre_process import HostError, wait_for_success
 
 ARGUMENTS = {
     "node": {"type": "str", "required": True},
+    "namespace": {"type": "str", "required": True},
     "until": {"type": "str", "required": True, "choices": ["settled", "spared", "back"]},
     "timeout": {"type": "int", "required": True},
 }
 
-ROOK = "--namespace=rook-ceph"
-CEPH = ["ceph", "--conf=/var/lib/rook/rook-ceph/rook-ceph.config", "--connect-timeout=10"]
 UNSETTLED = {"stale", "recovering", "recovery_wait", "backfilling", "backfill_wait"}
 FEWEST_MONITORS_TO_SPARE_ONE = 3
 
@@ -29,21 +28,23 @@ class Daemons(NamedTuple):
     monitors: list[str]
 
 
-def ceph(*arguments: str) -> str:
-    return kubectl(ROOK, "exec", "deployment/rook-ceph-operator", "--", *CEPH, *arguments)
+def ceph(namespace: str, *arguments: str) -> str:
+    client = ["ceph", f"--conf=/var/lib/rook/{namespace}/{namespace}.config", "--connect-timeout=10"]
+    return kubectl(f"--namespace={namespace}", "exec", "deployment/rook-ceph-operator", "--", *client, *arguments)
 
 
-def ask_ceph(*arguments: str) -> Data:
-    answer = ceph(*arguments, "--format=json")
+def ask_ceph(namespace: str, *arguments: str) -> Data:
+    answer = ceph(namespace, *arguments, "--format=json")
     try:
         return json.loads(answer)
     except ValueError as error:
         raise HostError(f"Its answer to {' '.join(arguments)} is not JSON: {answer[:200]}") from error
 
 
-def daemons_of(node: str) -> Daemons:
+def daemons_of(namespace: str, node: str) -> Daemons:
     """Those that Rook ties to the node, and means to run."""
-    listed = kubectl(ROOK, "get", "deployments", "--selector=app in (rook-ceph-osd,rook-ceph-mon)", "--output=json")
+    selector = "--selector=app in (rook-ceph-osd,rook-ceph-mon)"
+    listed = kubectl(f"--namespace={namespace}", "get", "deployments", selector, "--output=json")
     daemons = Daemons([], [])
     for deployment in json.loads(listed)["items"]:
         labels, spec = deployment["metadata"]["labels"], deployment["spec"]
@@ -67,36 +68,36 @@ def require_settled(status: Data) -> None:
             raise HostError(f"{group['count']} placement groups are {group['state_name']}.")
 
 
-def require_spared(daemons: Daemons, status: Data) -> None:
+def require_spared(namespace: str, daemons: Daemons, status: Data) -> None:
     """Ceph is not asked for what it could never grant, such as to do without all of its OSDs."""
     if 0 < len(daemons.osds) < status["osdmap"]["num_osds"]:
-        ceph("osd", "ok-to-stop", *daemons.osds)
+        ceph(namespace, "osd", "ok-to-stop", *daemons.osds)
     if daemons.monitors and status["monmap"]["num_mons"] >= FEWEST_MONITORS_TO_SPARE_ONE:
-        ceph("mon", "ok-to-stop", *daemons.monitors)
+        ceph(namespace, "mon", "ok-to-stop", *daemons.monitors)
 
 
-def require_back(daemons: Daemons, status: Data) -> None:
-    up = {str(osd["osd"]) for osd in ask_ceph("osd", "dump")["osds"] if osd["up"]}
+def require_back(namespace: str, daemons: Daemons, status: Data) -> None:
+    up = {str(osd["osd"]) for osd in ask_ceph(namespace, "osd", "dump")["osds"] if osd["up"]}
     down = [f"osd.{osd}" for osd in daemons.osds if osd not in up]
     down += [f"mon.{monitor}" for monitor in daemons.monitors if monitor not in status["quorum_names"]]
     if down:
         raise HostError(f"These are down: {', '.join(down)}.")
 
 
-def require(node: str, until: str) -> None:
-    status = ask_ceph("status")
+def require(namespace: str, node: str, until: str) -> None:
+    status = ask_ceph(namespace, "status")
     require_settled(status)
     if until == "spared":
-        require_spared(daemons_of(node), status)
+        require_spared(namespace, daemons_of(namespace, node), status)
     elif until == "back":
-        require_back(daemons_of(node), status)
+        require_back(namespace, daemons_of(namespace, node), status)
         # That status may be from before the last OSD came up, when less was asked of it.
-        require_settled(ask_ceph("status"))
+        require_settled(ask_ceph(namespace, "status"))
 
 
-def wait(node: str, until: str, timeout: int) -> Data:
+def wait(node: str, namespace: str, until: str, timeout: int) -> Data:
     try:
-        wait_for_success(lambda: require(node, until), timeout)
+        wait_for_success(lambda: require(namespace, node, until), timeout)
     except HostError as error:
         problem = f"cannot do without {node}" if until == "spared" else f"has not recovered from the reboot of {node}"
         raise HostError(f'After {timeout} seconds, Ceph {problem}: {error}\nSee "ceph health detail".') from error

@@ -1,5 +1,6 @@
 - name: Wait until Ceph can do without the node
   cadastre_ceph_health:
+    namespace: "{{ cadastre.internal.rook_namespace }}"
     node: "{{ cadastre_reboot.node }}"
     until: spared
     timeout: "{{ reboot_ceph_timeout }}"

@@ -1,6 +1,7 @@
 # Beside etcd's data, so that `down` removes what a killed run has left.
 restore_archive: /var/lib/etcd/cadastre-transfer/archive.tar.gz
 restore_request:
+  control_label: "{{ cadastre.internal.marks.control }}"
   name: "{{ inventory_hostname }}"
   archive: "{{ restore_archive }}"
   members: "{{ dict(plan.restored | zip(plan.restored | map('extract', plan.hosts, 'address'))) }}"

@@ -1,5 +1,5 @@
 import type { Variables } from '../../../base/yaml/value.ts';
-import { CONTROL_KEY } from '../../topology/role-marks.ts';
+import { CONTROL_KEY } from '../../topology/marks.ts';
 import type { Node, Topology } from '../../topology/topology.ts';
 import { type Layer, LONG_TIMEOUT, phase, type VersionContext } from './layer.ts';
 import { privilegedNamespace } from './objects.ts';
