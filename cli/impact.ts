@@ -64,7 +64,8 @@ export function actionLines({ actions }: ImpactReport, palette: Colors): string[
 
 function describe(entry: Impact | UnknownImpact): string {
   const kind = 'kind' in entry ? ` (${entry.kind})` : '';
-  return `${entry.subject}${kind}: ${entry.message} ${entry.remedy}`.replace(/\s+/g, ' ');
+  const error = 'error' in entry ? entry.error : '';
+  return `${entry.subject}${kind}: ${entry.message} ${error} ${entry.remedy}`.replace(/\s+/g, ' ');
 }
 
 function conclusion(report: ImpactReport, palette: Colors): string {

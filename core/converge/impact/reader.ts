@@ -33,7 +33,11 @@ export class Reader {
         message: `This user lacks the right to ${right}.`,
         remedy: "Apply this release's templates/kubernetes/reader.yaml, which grants it.",
       };
-      const failure = { message: error.problem, remedy: error.remedy };
+      const failure = {
+        message: `The request to ${right} failed.`,
+        remedy: 'Check the API server, and ask again.',
+        error: error.problem,
+      };
       this.unknown.push({ subject, ...(error.failure.status === FORBIDDEN ? refusal : failure) });
       return undefined;
     }

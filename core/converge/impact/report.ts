@@ -38,6 +38,8 @@ export interface UnknownImpact {
   readonly subject: string;
   readonly message: string;
   readonly remedy: string;
+  /** Why a request failed. It can name a server or a path, so no pull request is shown it. */
+  readonly error?: string;
 }
 
 export type ImpactActionKind =

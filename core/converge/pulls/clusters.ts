@@ -27,6 +27,7 @@ export class WatchedClusters {
    * machine, or a credential plugin.
    */
   readonly problems = new Map<string, string>();
+  readonly #unreachable = new Set<string>();
   readonly #site: Site;
   readonly #base: Base;
   readonly #kubeconfigs: ReadonlyMap<string, string>;
@@ -54,7 +55,7 @@ export class WatchedClusters {
       'The log says why.',
     );
     // One time-out is enough for all the pull requests of a pass.
-    if (this.problems.has(name)) return unread;
+    if (this.#unreachable.has(name)) return unread;
 
     const { topology, repository, changedSteps } = changed;
     const { rendering = {}, signal } = this.#options;
@@ -64,10 +65,15 @@ export class WatchedClusters {
       const cluster = await connect(this.#kubeconfigs.get(name) ?? '', options);
       // The default branch says which cluster is the topology's, so a pull request cannot.
       await guardRead(cluster, this.#base.repository.topologies.get(name)?.draft ?? topology);
-      return await impactOfConverging(cluster, topology, repository.config.catalog, { charts });
+      const { catalog } = repository.config;
+      const report = await impactOfConverging(cluster, topology, catalog, { charts });
+      const failure = report.unknown.find(({ error }) => error)?.error;
+      if (failure) this.problems.set(name, failure);
+      return report;
     } catch (error) {
       if (!(error instanceof CadastreError)) throw error;
       this.problems.set(name, error.message);
+      this.#unreachable.add(name);
       return unread;
     }
   }

@@ -176,8 +176,13 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
         { apiGroups: [''], resources: ['nodes', 'configmaps'], verbs: ['get', 'list'] },
       ]);
       await pass(repo, { kubeconfig });
-      expect(shown(repo, request)).toEqual(saying(/pods/i, 'unknown'));
-      expect(request.comments[0].body).not.toContain(new URL(k8s.api.server).host);
+      expect(shown(repo, request)).toEqual(saying('lacks the right to list pods', 'unknown'));
+
+      const proxy = await k8s.faultProxy();
+      proxy.inject({ match: /\/pods\?/, answer: 400 });
+      await pass(repo, { kubeconfig: proxy.kubeconfig });
+      expect(shown(repo, request)).toEqual(saying('list pods failed', 'unknown'));
+      expect(request.comments[0].body).not.toContain('127.0.0.1');
     });
 
     it("refuses another topology's cluster, whatever the pull request calls itself", async () => {
@@ -359,6 +364,15 @@ installs: {prod: {check_impact: true}}
       expect(unknown).toMatchObject({ exitCode: 2, log: expect.stringMatching(/is unknown/) });
       expect(hub.repository.github.writes).toEqual([]);
       expect(allowed).toMatchObject({ exitCode: 0, summary: expect.stringContaining(LOST_POD) });
+    });
+
+    it('a first install has no cluster to ask, and goes ahead', async () => {
+      const hub = new Hub(await fakeGitHub(), { ...OWN_BOOTSTRAP, [FILE]: retiring() });
+      const inputs = { topology: 'prod', confirm: 'prod', 'dry-run': 'true' };
+      expect(await hub.dispatch('install', inputs)).toMatchObject({
+        exitCode: 0,
+        log: expect.stringContaining('The impact was not checked'),
+      });
     });
 
     it('up shows it before it asks', async () => {
