@@ -123,10 +123,13 @@ const FEATURES: Record<string, Feature> = {
     const term = { topologyKey: dice.pick(HOSTNAME, ZONE), labelSelector: appIs(other.name) };
     addAffinity(workload, { podAntiAffinity: required([term]) });
   },
-  podAffinity(workload, dice, { workloads }) {
-    const term = { topologyKey: ZONE, labelSelector: appIs(dice.pick(...workloads).name) };
+  podAffinity(workload, dice, { workloads, targets }) {
+    const partner = dice.pick(...workloads);
+    const term = { topologyKey: dice.pick(HOSTNAME, ZONE), labelSelector: appIs(partner.name) };
     addAffinity(workload, { podAffinity: required([term]) });
-    workload.requests.cpu = '1';
+    // A partner that is free to move seldom leaves its followers without a node.
+    if (partner !== workload && dice.chance(0.7))
+      partner.spec.nodeSelector = { [HOSTNAME]: targets[0] };
   },
   spread(workload, dice) {
     workload.replicas = dice.pick(2, 3, 4);
