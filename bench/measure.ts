@@ -78,6 +78,11 @@ export function ratio(
   );
   const own = median(times.map(([time]) => time));
   const base = median(times.map(([, time]) => time));
+  return ratioOf(name, limit, own, base);
+}
+
+/** The ratio of two times in milliseconds. */
+export function ratioOf(name: string, limit: number, own: number, base: number): Figure {
   return {
     name,
     value: own / base,

@@ -7,8 +7,8 @@ import type { Snapshot } from './snapshot/snapshot.ts';
 import { describeProblems, idOf } from './wording.ts';
 
 const MOST_SIMULATIONS = 300;
-/** Checks of a pod against a node, over all the random simulations: about a second. */
-const MOST_WORK = 2_000_000;
+/** Checks of a pod against a node, over all the random simulations. */
+const MOST_WORK = 500_000;
 
 /**
  * What the changes do to the pods. Whatever goes wrong even in a favourable order is an impact.

@@ -25,3 +25,13 @@ export async function deleteKeys(etcd: string, keys: readonly string[]) {
     await call(etcd, 'txn', { success });
   }
 }
+
+/** Stores objects as JSON, which the API server reads as well as its own format. */
+export async function putKeys(etcd: string, entries: readonly (readonly [string, object])[]) {
+  for (let start = 0; start < entries.length; start += 100) {
+    const success = entries.slice(start, start + 100).map(([key, object]) => ({
+      request_put: { key: btoa(key), value: btoa(JSON.stringify(object)) },
+    }));
+    await call(etcd, 'txn', { success });
+  }
+}

@@ -9,7 +9,8 @@ import { hasSpreadKeys, isSelectedBy, isToleratedBy, type SimulatedNode } from '
 /** Where the pods are by now. */
 export interface Placement {
   readonly index: PodIndex;
-  readonly hosts: readonly SimulatedNode[];
+  /** The nodes under each value that they have for a label. */
+  domains(key: string): ReadonlyMap<string, readonly SimulatedNode[]>;
   hostOf(pod: Pod): SimulatedNode | undefined;
 }
 
@@ -75,7 +76,9 @@ function spreadFilter(pod: Pod, constraint: Spread, placement: Placement): Filte
     (constraint.nodeAffinityPolicy === 'Ignore' || isSelectedBy(needs, host)) &&
     (constraint.nodeTaintsPolicy !== 'Honor' || isToleratedBy(needs, host));
   const tally = new Map<string | undefined, number>();
-  for (const host of placement.hosts) if (counts(host)) tally.set(host.labels[topologyKey], 0);
+  for (const [domain, hosts] of placement.domains(topologyKey)) {
+    if (hosts.some(counts)) tally.set(domain, 0);
+  }
 
   const { matchLabels = {}, matchExpressions = [] } = labelSelector ?? {};
   // Here, and nowhere else, an empty selector counts no pod.

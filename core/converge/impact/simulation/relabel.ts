@@ -20,7 +20,7 @@ export function relabel(
   const before = withoutCordon(host);
   const after = withoutCordon(marks);
   const { isCordoned } = host;
-  host.labels = after.labels;
+  simulation.scheduler.setLabels(host, after.labels);
   host.taints = after.taints;
   host.isCordoned = isCordoned;
   simulation.scheduler.reconsider(host);

@@ -1,5 +1,7 @@
+import { groupBy } from '../../../base/lists.ts';
 import type { PodIndex } from '../snapshot/pod-index.ts';
 import type { Pod } from '../snapshot/pods.ts';
+import type { Labels } from '../snapshot/selectors.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { type Filter, interPodFilters, type Placement } from './inter-pod.ts';
 import { SimulatedNode } from './node.ts';
@@ -15,7 +17,7 @@ export interface Refusals {
 }
 
 /** Like kube-scheduler, it stops looking once it has enough nodes to choose from. */
-const ENOUGH_NODES = 50;
+const ENOUGH_NODES = 20;
 
 /** Places pods by kube-scheduler's filters. It never preempts. */
 export class Scheduler implements Placement {
@@ -25,6 +27,8 @@ export class Scheduler implements Placement {
   work = 0;
   readonly #strategy: Strategy;
   readonly #byName: Map<string, SimulatedNode>;
+  /** By label. Working them out for each pod would take time with the square of the nodes. */
+  readonly #domains = new Map<string, Map<string, SimulatedNode[]>>();
   readonly #places = new Map<Pod, SimulatedNode>();
   /** The pods that have not been tried yet. */
   readonly #fresh = new Set<Pod>();
@@ -61,6 +65,19 @@ export class Scheduler implements Placement {
     return this.#places.get(pod);
   }
 
+  domains(key: string): ReadonlyMap<string, readonly SimulatedNode[]> {
+    const domains =
+      this.#domains.get(key) ??
+      groupBy(this.hosts, ({ labels }) => (labels[key] === undefined ? [] : [labels[key]]));
+    this.#domains.set(key, domains);
+    return domains;
+  }
+
+  setLabels(host: SimulatedNode, labels: Labels): void {
+    host.labels = labels;
+    this.#domains.clear();
+  }
+
   named(names: readonly string[]): SimulatedNode[] {
     return names.flatMap((name) => this.#byName.get(name) ?? []);
   }
@@ -68,11 +85,13 @@ export class Scheduler implements Placement {
   addHost(host: SimulatedNode): void {
     this.hosts = [...this.hosts, host];
     this.#byName.set(host.name, host);
+    this.#domains.clear();
     this.reconsider(host);
   }
 
   removeHost(host: SimulatedNode): void {
     this.hosts = this.hosts.filter((other) => other !== host);
+    this.#domains.clear();
     host.isUp = false;
   }
 
