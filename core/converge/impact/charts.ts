@@ -8,8 +8,9 @@ import type { Step } from '../../model/steps/step.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { ChartObject } from '../../review/charts/objects.ts';
 import type { RenderOptions } from '../../review/pairs.ts';
+import type { KubeObject, ObjectOf } from '../../systems/kubernetes/kinds.ts';
 import { describeUse } from './data.ts';
-import { prunerOf, type Reader, subjectOf } from './reader.ts';
+import { prunerOf, type Reader, releaseOf, subjectOf } from './reader.ts';
 import type { Impact, PartialReport, UnknownImpact } from './report.ts';
 import { readControllers } from './snapshot/controllers.ts';
 import { type Pod, podOf } from './snapshot/pods.ts';
@@ -34,14 +35,18 @@ interface HeldClaim {
   readonly claim: Claim;
   readonly release: string;
   readonly holder: string;
+  /** It stays if its StatefulSet goes, and may only go if that shrinks. */
+  readonly outlivesHolder?: boolean;
 }
 
-/** The owners that delete their claims, and the namespace. */
-const HOLDERS = [
-  { kind: 'Namespace' },
-  { kind: 'StatefulSet' },
-  { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' },
-];
+interface Holder {
+  readonly subject: string;
+  readonly release?: string;
+  /** The release that deletes it once the chart drops it. */
+  readonly pruner?: string;
+  /** The claims of a StatefulSet's replicas. One names no owner until its replica is removed. */
+  readonly replicaClaims: readonly Claim[];
+}
 
 /** Only a release that has a claim to lose is rendered. */
 export async function chartImpacts(
@@ -76,34 +81,67 @@ export async function chartImpacts(
 async function readHeldClaims(reader: Reader): Promise<HeldClaim[]> {
   const claims = (await readClaims(reader)) ?? [];
   if (claims.length === 0) return [];
-  const lists = await Promise.all(
-    HOLDERS.map((query) =>
-      reader.list(
-        query,
-        (object) => [subjectOf(query.kind, object.metadata), prunerOf(object)] as const,
-      ),
-    ),
-  );
-  const pruners = new Map(lists.flatMap((list) => list ?? []));
+  const holders = await readHolders(reader, claims);
+  const pruners = new Map(holders.map(({ subject, pruner }) => [subject, pruner]));
+  const sets = groupBy(holders, ({ replicaClaims }) => replicaClaims);
   return claims.flatMap((claim) => {
     const namespace = `Namespace/${claim.subject.split('/')[1]}`;
-    return [claim.subject, ...claim.owners, namespace].flatMap((holder) => {
+    const owned = [claim.subject, ...claim.owners, namespace].flatMap((holder) => {
       const release = holder === claim.subject ? claim.release : pruners.get(holder);
       return release ? [{ claim, release, holder }] : [];
     });
+    const scaled = (sets.get(claim) ?? []).flatMap(({ subject: holder, release }) =>
+      release ? [{ claim, release, holder, outlivesHolder: true }] : [],
+    );
+    return [...owned, ...scaled];
   });
 }
 
-function survives({ claim, holder }: HeldClaim, objects: readonly ChartObject[]): boolean {
+/** The owners that delete their claims, and the namespaces. */
+async function readHolders(reader: Reader, claims: readonly Claim[]): Promise<Holder[]> {
+  const byStem = groupBy(claims, ({ subject }) => [subject.replace(/-\d+$/, '')]);
+  const databases = { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' };
+  const lists = await Promise.all([
+    reader.list({ kind: 'Namespace' }, (namespace) => holderOf('Namespace', namespace)),
+    reader.list({ kind: 'StatefulSet' }, (set) =>
+      holderOf('StatefulSet', set, replicaClaimsOf(set, byStem)),
+    ),
+    reader.list(databases, (database) => holderOf(databases.kind, database)),
+  ]);
+  return lists.flatMap((list) => list ?? []);
+}
+
+function holderOf(kind: string, object: KubeObject, replicaClaims: Claim[] = []): Holder {
+  const subject = subjectOf(kind, object.metadata);
+  return { subject, release: releaseOf(object), pruner: prunerOf(object), replicaClaims };
+}
+
+function replicaClaimsOf(
+  { metadata, spec }: ObjectOf<'StatefulSet'>,
+  byStem: ReadonlyMap<string, readonly Claim[]>,
+): Claim[] {
+  return (spec?.volumeClaimTemplates ?? [])
+    .map((template) => ({ ...metadata, name: `${template.metadata?.name}-${metadata.name}` }))
+    .flatMap((stem) => byStem.get(subjectOf('PersistentVolumeClaim', stem)) ?? [])
+    .filter((claim) => hasReplicaFor(claim, spec));
+}
+
+/** `spec` is a StatefulSet's. One that gives no number of replicas is not scaled down. */
+function hasReplicaFor({ subject }: Claim, spec: unknown): boolean {
+  const first = Number(valueAt(spec, ['ordinals', 'start']) ?? 0);
+  const replicas = Number(valueAt(spec, ['replicas']) ?? Infinity);
+  const ordinal = Number(subject.split('-').at(-1));
+  return ordinal >= first && ordinal < first + replicas;
+}
+
+function survives(held: HeldClaim, objects: readonly ChartObject[]): boolean {
+  const { claim, holder, outlivesHolder = false } = held;
   const body = objects.find(
     ({ subject, origin }) => subject === holder && origin === 'release',
   )?.body;
-  if (!body) return false;
+  if (!body) return outlivesHolder;
   const policy = valueAt(body, ['spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled']);
-  const first = Number(valueAt(body, ['spec', 'ordinals', 'start']) ?? 0);
-  const replicas = Number(valueAt(body, ['spec', 'replicas']) ?? Infinity);
-  const ordinal = Number(claim.subject.split('-').at(-1));
-  return policy !== 'Delete' || (ordinal >= first && ordinal < first + replicas);
+  return policy !== 'Delete' || hasReplicaFor(claim, body.spec);
 }
 
 function unsure({ claim }: HeldClaim, { name }: AppliedRelease, whyUnknown: string): UnknownImpact {

@@ -407,11 +407,11 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
       'chart/templates/claim.yaml':
         '{{- if .Values.keep }}\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: db}}\n{{- end }}\n',
     });
+    const annotations = {
+      'meta.helm.sh/release-name': 'db',
+      'meta.helm.sh/release-namespace': 'shop',
+    };
     beforeEach(async () => {
-      const annotations = {
-        'meta.helm.sh/release-name': 'db',
-        'meta.helm.sh/release-namespace': 'shop',
-      };
       const kept = { ...annotations, 'helm.sh/resource-policy': 'keep' };
       await site.add(
         ...boundClaim('db', LOCAL, { annotations }),
@@ -433,6 +433,37 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
           message: 'The release shop/db would delete it (20Gi, mounted by Deployment/shop/db).',
         },
       ]);
+    });
+
+    it('finds the claims that a StatefulSet deletes as it shrinks, which name no owner', async () => {
+      await site.add(...boundClaim('data-queue-0', LOCAL), ...boundClaim('data-queue-1', LOCAL));
+      const volumeClaimTemplates = [
+        {
+          metadata: { name: 'data' },
+          spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '20Gi' } } },
+        },
+      ];
+      await site.workload('queue', [], {
+        kind: 'StatefulSet',
+        own: { replicas: 2, volumeClaimTemplates },
+      });
+      const set = { kind: 'StatefulSet', namespace: 'shop', name: 'queue' };
+      await k8s.api.patch(set, { metadata: { annotations } });
+      const given = async (whenScaled?: string) => {
+        const spec = { replicas: 1, persistentVolumeClaimRetentionPolicy: { whenScaled } };
+        const shrunk = { apiVersion: 'apps/v1', kind: set.kind, metadata: { name: 'queue' }, spec };
+        const tree = files('true');
+        const template = { 'chart/templates/set.yaml': whenScaled ? JSON.stringify(shrunk) : '' };
+        const repository = await openRepository(memoryTree({ ...tree, ...template }));
+        const topology = resolved(tree['topologies/prod.yaml'], tree['cadastre.yaml']);
+        const charts = { repository, rendering: { env: process.env } };
+        return summary(
+          await impactOfConverging(k8s.api, topology, repository.config.catalog, { charts }),
+        );
+      };
+      expect(await given('Delete')).toEqual(['data-lost PersistentVolumeClaim/shop/data-queue-1']);
+      expect(await given('Retain')).toEqual([]);
+      expect(await given()).toEqual([]);
     });
 
     it('is unknown without Helm, unless the release is known not to change', async () => {
