@@ -3,6 +3,7 @@
 import { groupBy } from '../../base/lists.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import type { Impact, PartialReport, UnknownImpact } from './report.ts';
+import type { LiveNode } from './snapshot/nodes.ts';
 import type { Pod } from './snapshot/pods.ts';
 import type { Snapshot } from './snapshot/snapshot.ts';
 import { canMount, type Volume } from './snapshot/volumes.ts';
@@ -28,9 +29,14 @@ export function dataImpacts(snapshot: Snapshot, departing: readonly string[]): P
     const nodes = namesOf(leaving.filter((node) => canMount(node, volume)));
     return nodes.length > 0 && staying.some((node) => canMount(node, volume)) ? [] : nodes;
   }
+  function mayBeOnEither(volume: Volume): boolean {
+    if (volume.livesOn === 'mounter') return true;
+    const mayMount = (node: LiveNode): boolean => canMount(node, volume);
+    return volume.isFolder && leaving.some(mayMount) && staying.some(mayMount);
+  }
   const volumes = localVolumesOf(snapshot);
   const unplaced = volumes.filter(
-    ({ volume, mounters }) => volume.livesOn === 'mounter' && !mounters.some(({ node }) => node),
+    ({ volume, mounters }) => !mounters.some(({ node }) => node) && mayBeOnEither(volume),
   );
   return {
     impacts: volumes.flatMap((local) => loss(local, lostWith(local))),
@@ -69,6 +75,6 @@ function unlocated({ subject }: LocalVolume): UnknownImpact {
   return {
     subject,
     message: 'Its data is in a folder of some node, and nothing says of which.',
-    remedy: 'Find the folder, and give the volume a node affinity.',
+    remedy: 'Find the folder, and give the volume an affinity to that node alone.',
   };
 }

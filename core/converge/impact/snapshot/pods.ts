@@ -89,7 +89,9 @@ export function podOf(pod: ObjectOf<'Pod'>, related: RelatedObjects): Pod {
     volumes,
     hostPaths: [
       ...hostPathsOf(spec),
-      ...volumes.flatMap(({ livesOn, claim = '' }) => (livesOn === 'mounter' ? claim : [])),
+      ...volumes.flatMap(({ livesOn, isFolder, claim = '' }) =>
+        livesOn === 'mounter' || isFolder ? claim : [],
+      ),
     ],
     whyUnknown:
       volumes.length < claims.length

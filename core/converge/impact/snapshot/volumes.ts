@@ -18,6 +18,8 @@ export interface Volume {
    * node did mount it. Undefined for a volume on the network.
    */
   readonly livesOn?: 'affinity' | 'mounter';
+  /** Whether it is a path of whichever node mounts it, and so need not hold the same on each. */
+  readonly isFolder: boolean;
   readonly driver?: string;
 }
 
@@ -90,6 +92,8 @@ function volumeOf({ metadata, spec = {} }: ObjectOf<'PersistentVolume'>): Volume
     size: capacity?.storage,
     affinity: terms ? [terms, ...zones] : zones,
     livesOn: isOnNode ? 'affinity' : hostPath && 'mounter',
+    // To offer it to many nodes at once is to say that they share it.
+    isFolder: Boolean(local ?? hostPath) && isExclusive(spec.accessModes),
     driver: csi?.driver,
   };
 }
@@ -100,11 +104,15 @@ function claimOf(claim: ObjectOf<'PersistentVolumeClaim'>): Claim {
     subject: subjectOf('PersistentVolumeClaim', metadata),
     size: status?.capacity?.storage ?? spec.resources?.requests?.storage,
     volume: spec.volumeName && subjectOf('PersistentVolume', { name: spec.volumeName }),
-    isExclusive: !spec.accessModes?.some((mode) => mode.endsWith('Many')),
+    isExclusive: isExclusive(spec.accessModes),
     isEphemeral: controllerRefOf(claim)?.kind === 'Pod',
     release: prunerOf(claim),
     owners: (metadata.ownerReferences ?? []).map(({ kind, name }) =>
       subjectOf(kind, { ...metadata, name }),
     ),
   };
+}
+
+function isExclusive(accessModes: readonly string[] = []): boolean {
+  return !accessModes.some((mode) => mode.endsWith('Many'));
 }

@@ -24,6 +24,7 @@ import {
   Site,
   summary,
   topologyText,
+  WORKER,
 } from './site.ts';
 
 const NODES = { cp1: {}, w1: {}, w2: {}, w3: {} };
@@ -171,6 +172,19 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
         'data-lost PersistentVolume/released',
         'data-lost PersistentVolumeClaim/shop/idle',
         'unknown PersistentVolumeClaim/shop/folder',
+      ]);
+    });
+
+    it('does not take a folder that several nodes may mount for one that they share', async () => {
+      const folder = { ...LOCAL, nodeAffinity: { required: onHost('', WORKER) } };
+      await site.add(...boundClaim('files', folder), ...boundClaim('idle', folder));
+      await site.workload('files', ['w3'], { spec: mounting('files'), status: UNREADY });
+      expect(await found(WITHOUT_W3)).toEqual([
+        'unknown Deployment/shop/files',
+        'unknown PersistentVolumeClaim/shop/idle',
+      ]);
+      expect(await found({ ...NODES, w1: RETIRE })).toEqual([
+        'unknown PersistentVolumeClaim/shop/idle',
       ]);
     });
 

@@ -13,7 +13,7 @@ export type Fields = Record<string, unknown>;
 export const HOSTNAME = 'kubernetes.io/hostname';
 export const CATALOG = readConfig(undefined).config.catalog;
 export const RUNNING = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
-const WORKER = 'node-role.kubernetes.io/worker';
+export const WORKER = 'node-role.kubernetes.io/worker';
 const STORAGE = 'node-role.kubernetes.io/storage';
 const NO_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';
 
