@@ -8,8 +8,9 @@ import { compareVersions } from '../../model/versions/compare.ts';
 import { pairedNodeFinder } from '../../systems/kubernetes/pairing.ts';
 import { NodeScope } from '../nodes/scope.ts';
 import { labelsAndTaintsAfter, labelsAndTaintsOnJoining } from './labels.ts';
-import type { ImpactAction, ImpactActionKind } from './report.ts';
+import type { ImpactAction, ImpactActionKind, UnknownImpact } from './report.ts';
 import type { LabelledNode, LabelsAndTaints, LiveNode } from './snapshot/nodes.ts';
+import { someOf } from './wording.ts';
 
 /** What happens to the nodes, in this order. Each list is in order too, and has the Nodes' names. */
 export interface NodeChanges {
@@ -84,9 +85,7 @@ export function changesOf(
   return {
     ...NO_CHANGES,
     forget: namesOf(leaving.filter(({ isSilent }) => isSilent)),
-    upgrade: namesOf(
-      staying.filter((node) => version && compareVersions(node.version ?? '0', version) < 0),
-    ),
+    upgrade: namesOf(staying.filter((node) => isBehind(node, version))),
     join: topology.nodes
       .filter(({ name, retire }) => !retire && !untouched.has(name) && !find(name))
       .map((node) => ({ name: node.name, ...labelsAndTaintsOnJoining(node, nodes[0]) })),
@@ -98,6 +97,34 @@ export function changesOf(
       .map(({ live }) => live.name),
     retire: namesOf(leaving.filter(({ isSilent }) => !isSilent)),
   };
+}
+
+/**
+ * Another installer names the Nodes itself. A declared node that seems to have none may be one that
+ * seems undeclared, and what happens to it is then missing from the changes.
+ */
+export function unpairedNodes(
+  topology: Topology,
+  nodes: readonly LiveNode[],
+  { limit, version }: PlanOptions,
+): UnknownImpact[] {
+  const find = liveNodeFinder(topology, nodes);
+  const paired = new Set(topology.nodes.map(({ name }) => find(name)));
+  const missing = topology.nodes.filter(
+    ({ name }) => !find(name) && (limit?.includes(name) ?? true),
+  );
+  const marked = missing.filter((node) => node.retire || node.maintenance || node.taints?.length);
+  return nodes
+    .filter((node) => !paired.has(node))
+    .flatMap((node) => {
+      const names = someOf(namesOf(isBehind(node, version) ? missing : marked));
+      if (!names) return [];
+      return {
+        subject: `Node/${node.name}`,
+        message: `No declared node is known to be this one, and no Node was found for ${names}.`,
+        remedy: "If they are the same machine, declare it with the Node's name or address.",
+      };
+    });
 }
 
 export function actionsOf(changes: NodeChanges): ImpactAction[] {
@@ -129,6 +156,10 @@ export function liveNodeFinder(
   const find = pairedNodeFinder(topology, nodes);
   const byName = new Map(nodes.map((node) => [node.name, node]));
   return (declared) => byName.get(find(declared)?.name ?? '');
+}
+
+function isBehind(node: LiveNode, version: string | undefined): boolean {
+  return version !== undefined && compareVersions(node.version ?? '0', version) < 0;
 }
 
 function isAtRest({ cordon, ready, annotations }: LiveNode): boolean {

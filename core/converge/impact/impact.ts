@@ -17,6 +17,7 @@ import {
   liveNodeFinder,
   NO_CHANGES,
   type NodeChanges,
+  unpairedNodes,
 } from './changes.ts';
 import { type ChartSources, chartImpacts } from './charts.ts';
 import { dataImpacts } from './data.ts';
@@ -61,9 +62,9 @@ export async function impactOfConverging(
   );
   const declared = changesNodes ? topology.kubernetes.version : undefined;
   const target = declared && targetVersion(declared, running);
-  const changes = changesNodes
-    ? changesOf(topology, nodes, { limit, version: target, isBuiltIn })
-    : NO_CHANGES;
+  const planOptions = { limit, version: target, isBuiltIn };
+  const changes = changesNodes ? changesOf(topology, nodes, planOptions) : NO_CHANGES;
+  const unpaired = changesNodes && !isBuiltIn ? unpairedNodes(topology, nodes, planOptions) : [];
   const actions = actionsOf(changes);
   const staying = nodes.filter(({ name }) => !changes.forget.includes(name));
   const [ofNodes, ofUpgrade, ofAddresses, ofCharts] = await Promise.all([
@@ -77,6 +78,7 @@ export async function impactOfConverging(
     ...ofNodes,
     ofUpgrade,
     ofCharts,
+    { unknown: unpaired },
     { impacts: ofAddresses, unknown },
     reader,
   ]);

@@ -205,6 +205,14 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
       expect(await found(WITHOUT_W3)).toEqual(['no-room Deployment/shop/db']);
     });
 
+    it('is unknown where another installer may know it as a Node that nothing declares', async () => {
+      const external = { kubernetes: { installer: 'external' } };
+      const { w3: _w3, ...others } = NODES;
+      expect(await found({ ...others, third: RETIRE }, external)).toEqual(['unknown Node/w3']);
+      expect(await found({ ...others, third: {} }, external)).toEqual([]);
+      expect(await found({ ...NODES, gone: RETIRE }, external)).toEqual([]);
+    });
+
     it('leaves out the nodes beyond a limit', async () => {
       await site.workload('debug', ['w3'], { kind: 'Pod' });
       expect((await site.converge(WITHOUT_W3, {}, ['w1'])).actions).toEqual([]);
