@@ -3,6 +3,7 @@ import type { SimulatedNode } from './node.ts';
 import type { Simulation } from './simulation.ts';
 
 const STALE = 'Its controller has not seen its last edit, and nothing is evicted until it has';
+const OPERATED = 'It holds the drain until its operator has handed over to another pod';
 
 /**
  * As `kubectl drain --ignore-daemonsets`: it lists the node's pods once, and tries each until it is
@@ -49,12 +50,15 @@ function noteUnknowns(simulation: Simulation, { name }: SimulatedNode, pods: rea
   }
 }
 
-function noteRefusal(
-  { health, problems }: Simulation,
-  { name: node }: SimulatedNode,
-  pod: Pod,
-): void {
+function noteRefusal(simulation: Simulation, { name: node }: SimulatedNode, pod: Pod): void {
+  const { health, problems } = simulation;
   const budgets = health.budgetsOver(pod);
+  // CloudNativePG guards its primary so, and promotes a standby once the node is cordoned.
+  const [first, second] = budgets;
+  if (first?.owner === pod.owner && !second && health.serving(pod.owner) > 1) {
+    simulation.noteUnknown(pod, node, OPERATED, first.subject);
+    return;
+  }
   for (const budget of budgets) {
     const others = budgets.filter((other) => other !== budget);
     problems.push(

@@ -1,6 +1,7 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
 import type { KubeObject, Wire } from '../../../systems/kubernetes/kinds.ts';
 import { type Reader, subjectOf } from '../reader.ts';
+import { controllerRefOf } from './controllers.ts';
 import type { PodIndex } from './pod-index.ts';
 import type { Pod } from './pods.ts';
 
@@ -9,6 +10,8 @@ type BudgetObject = KubeObject & Wire<V1PodDisruptionBudget>;
 /** A PodDisruptionBudget, as the eviction API sees it. */
 export interface Budget {
   readonly subject: string;
+  /** The object whose controller keeps it. */
+  readonly owner?: string;
   readonly pods: readonly Pod[];
   readonly currentHealthy: number;
   readonly desiredHealthy: number;
@@ -24,10 +27,13 @@ export function readBudgets(reader: Reader): Promise<BudgetObject[] | undefined>
   return reader.list(query, (budget) => budget);
 }
 
-export function budgetOf({ metadata, spec = {}, status }: BudgetObject, index: PodIndex): Budget {
+export function budgetOf(budget: BudgetObject, index: PodIndex): Budget {
+  const { metadata, spec = {}, status } = budget;
+  const ref = controllerRefOf(budget);
   const pods = index.select([metadata.namespace ?? ''], spec.selector);
   const common = {
     subject: subjectOf('PodDisruptionBudget', metadata),
+    owner: ref && subjectOf(ref.kind, { ...metadata, name: ref.name }),
     pods,
     alwaysAllowsUnhealthy: spec.unhealthyPodEvictionPolicy === 'AlwaysAllow',
   };

@@ -21,6 +21,7 @@ import {
   HOSTNAME,
   mounting,
   onHost,
+  ownedBy,
   Site,
   summary,
   topologyText,
@@ -106,6 +107,18 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
       expect(await found({ ...WITHOUT_W3, w2: RETIRE })).toEqual([
         'drain-blocked PodDisruptionBudget/shop/web',
         'no-room Deployment/shop/web',
+      ]);
+    });
+
+    it("leaves an operator's own budget to it, if it has a pod to hand over to", async () => {
+      const metadata = { ownerReferences: ownedBy('Custom', 'db') };
+      await site.workload('db', ['w3'], { kind: 'Custom' });
+      await site.budget('db', 1, 1, { metadata });
+      expect(await found(WITHOUT_W3)).toContain('drain-blocked PodDisruptionBudget/shop/db');
+      await site.workload('standby', ['w1'], { kind: 'Custom', metadata });
+      expect(await found(WITHOUT_W3)).toEqual([
+        'unknown Custom/shop/db',
+        'unknown PodDisruptionBudget/shop/db',
       ]);
     });
 

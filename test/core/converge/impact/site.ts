@@ -90,6 +90,12 @@ interface WorkloadOptions {
   readonly own?: Fields;
 }
 
+interface BudgetOptions {
+  readonly name?: string;
+  readonly spec?: Fields;
+  readonly metadata?: Fields;
+}
+
 export class Site {
   readonly #k8s: TestCluster;
 
@@ -143,11 +149,12 @@ export class Site {
   }
 
   /** A budget over a workload, with the status that its controller would write. */
-  budget(app: string, healthy: number, desired: number, { name = app, spec = {} } = {}) {
+  budget(app: string, healthy: number, desired: number, options: BudgetOptions = {}) {
+    const { name = app, spec, metadata } = options;
     return this.add({
       apiVersion: 'policy/v1',
       kind: 'PodDisruptionBudget',
-      metadata: { namespace: 'shop', name },
+      metadata: { namespace: 'shop', name, ...metadata },
       spec: { selector: { matchLabels: { app } }, minAvailable: desired, ...spec },
       status: {
         observedGeneration: 1,
@@ -169,7 +176,7 @@ export class Site {
   }
 }
 
-function ownedBy(kind: string, name: string) {
+export function ownedBy(kind: string, name: string) {
   const apiVersion = { Job: 'batch/v1', Custom: 'example.test/v1' }[kind] ?? 'apps/v1';
   return [{ apiVersion, kind, name, uid: name, controller: true }];
 }
