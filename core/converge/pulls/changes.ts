@@ -5,6 +5,7 @@ import { sameBytes } from '../../base/files/files.ts';
 import { UnreadableFile } from '../../base/files/tree.ts';
 import type { Base, Site } from '../../drift/proposals/state.ts';
 import { errorsOf, openRepository, type Repository } from '../../model/repository/repository.ts';
+import { sameSources } from '../../model/repository/shared-files.ts';
 import type { TopologyFile } from '../../model/repository/topology-file.ts';
 import { type AppliedRelease, appliedReleasesOf } from '../../model/steps/applied-releases.ts';
 import { stepsOf } from '../../model/steps/graph.ts';
@@ -96,7 +97,7 @@ async function changeTo(
   if (!topology) {
     const isUntouched =
       !usable(base, before) &&
-      sameBytes(before.bytes, after.bytes) &&
+      sameSources(before, after) &&
       sameBytes(base.configBytes, head.configBytes);
     const obstacle = new CadastreError('It has errors.', 'Fix those that the review lists.');
     return isUntouched ? undefined : { name, obstacle };

@@ -53,6 +53,13 @@ function saying(text: string | RegExp, status: string) {
 
 const NOTHING = { comments: [], statuses: [] };
 
+const SHARED = 'topologies/shared/site.yaml';
+const EXTENDING = {
+  [FILE]: retiring().replace(/^kubernetes:.*/m, 'extends: shared/site.yaml'),
+  [SHARED]: 'kubernetes: {version: 1.34.3}\n',
+};
+const SHARED_UPGRADE = { [SHARED]: 'kubernetes: {version: 1.34.9}\n' };
+
 describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', () => {
   const k8s = useCluster({ reset: false });
   const github = new FakeGitHub();
@@ -146,6 +153,26 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
       repo.commit('main', { [FILE]: `${retiring()}    maintenance: true\n` });
       await pass(repo);
       expect(shown(repo, request)).toEqual(saying('conflict', 'error, prod: unknown'));
+    });
+
+    it('answers for a change to a shared file alone, with the merged settings', async () => {
+      const repo = repository(EXTENDING);
+      const upgrade = propose(repo, SHARED_UPGRADE);
+      const deleted = propose(repo, { [SHARED]: null });
+      await pass(repo);
+      expect(shown(repo, upgrade)).toEqual(saying(/upgrade cp1, w1 and w2.*debug/s, 'blocked'));
+      expect(shown(repo, deleted)).toEqual(saying('It has errors', 'unknown'));
+
+      repo.commit('main', { [SHARED]: 'kubernetes: {version: 1.34.4}\n' });
+      await pass(repo);
+      expect(shown(repo, upgrade)).toEqual(saying('conflict', 'unknown'));
+    });
+
+    it('does not pass over a shared file of a topology that has errors already', async () => {
+      const repo = repository({ ...EXTENDING, [FILE]: `${EXTENDING[FILE]}storgae: {}\n` });
+      const request = propose(repo, SHARED_UPGRADE);
+      await pass(repo);
+      expect(shown(repo, request)).toEqual(saying('It has errors', 'unknown'));
     });
 
     it('says unknown, and never clear, for what it cannot judge', async () => {
@@ -288,8 +315,8 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
     });
 
     it('the bot comments with the released permissions, and logs what a status needs', async () => {
-      const repo = repository();
-      const request = propose(repo, { [FILE]: retiring('w1') });
+      const repo = repository(EXTENDING);
+      const request = propose(repo, SHARED_UPGRADE);
       const { statuses: _statuses, ...released } = MANIFEST.default_permissions;
       const bot = await botFor(repo, released);
       await bot.logged(ENDED).finally(() => bot.stop());
@@ -308,8 +335,8 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
     }
 
     it('the Action runs only from the default branch, and passes whatever it finds', async () => {
-      const repo = repository();
-      const request = propose(repo, { [FILE]: retiring('w1') });
+      const repo = repository(EXTENDING);
+      const request = propose(repo, SHARED_UPGRADE);
       const refused = await act(repo, 'pull_request', `refs/pull/${request.number}/merge`);
       expect([refused.exitCode, shown(repo, request)]).toEqual([2, NOTHING]);
       expect(refused.summary).toContain('only from main');
