@@ -12,6 +12,10 @@ import { sessionOptions } from '../running.ts';
 /** The run's own report follows it in the same summary. */
 const SUMMARY_LIMIT = 60_000;
 
+const NOT_CHECKED =
+  'The impact was not checked: no cluster could be asked, and no running node is known to change. ' +
+  'If the cluster exists, give the input kubeconfig, so that its claims and Services are checked.';
+
 /** Where `check_impact` is on, shows the impact, and refuses one that needs consent. */
 export async function guardImpact(job: Job, install: Install): Promise<void> {
   const { target } = install;
@@ -20,7 +24,7 @@ export async function guardImpact(job: Job, install: Install): Promise<void> {
   const options = { ...sessionOptions(job), kubeconfig: job.inputs.kubeconfig };
   const report = await impactOfInstall(install, options);
   if (!report) {
-    core.notice('The impact was not checked: no running cluster was found to ask.');
+    core.notice(NOT_CHECKED);
     return;
   }
   await writeSummary(`## Impact\n\n${impactMarkdown(name, report, SUMMARY_LIMIT)}\n\n`);
