@@ -1,7 +1,7 @@
 // What merging a pull request would change of the watched topologies. It is all read as data.
 import { posix } from 'node:path';
 import { CadastreError } from '../../base/errors.ts';
-import { sameBytes } from '../../base/files/files.ts';
+import { Files, sameBytes } from '../../base/files/files.ts';
 import { UnreadableFile } from '../../base/files/tree.ts';
 import type { Base, Site } from '../../drift/proposals/state.ts';
 import { errorsOf, openRepository, type Repository } from '../../model/repository/repository.ts';
@@ -43,6 +43,8 @@ export interface ChangeQuestion {
 interface Comparison extends ChangeQuestion {
   readonly sides: MergeSides;
   readonly versions: BaseAndHead;
+  /** The same two from the top of the Git repository, since a link may leave the folder. */
+  readonly whole: { readonly base: Files; readonly head: Files };
 }
 
 /** Those of the named topologies that merging a commit into the default branch would change. */
@@ -58,16 +60,20 @@ export async function changedTopologies(
     ours: base.tree,
     theirs: await treeOf(site, commit),
   };
+  const filesAt = (root: string): Files => new Files(remoteTree(site, root));
   try {
     const head = await openRepository(mergedTree(site, sides, site.folder), base.repository);
-    return await compare({ ...question, sides, versions: { base: base.repository, head } });
+    const versions = { base: base.repository, head };
+    const whole = { base: filesAt(sides.ours), head: new Files(mergedTree(site, sides, '')) };
+    return await compare({ ...question, sides, versions, whole });
   } catch (obstacle) {
     if (!(obstacle instanceof MergeConflict)) throw obstacle;
     // With no merge to read, the pull request's own edits say which topologies it concerns.
     const open = (root: string): Promise<Repository> =>
       openRepository(remoteTree(site, root, site.folder), base.repository);
     const versions = { base: await open(sides.ancestor), head: await open(sides.theirs) };
-    const edited = await compare({ ...question, sides, versions });
+    const whole = { base: filesAt(sides.ancestor), head: filesAt(sides.theirs) };
+    const edited = await compare({ ...question, sides, versions, whole });
     return edited.map(({ name }) => ({ name, obstacle }));
   }
 }
@@ -123,11 +129,9 @@ async function stepsWithChangedReleases(
   const old = before ? releasesOf(base, before) : [];
   const steps = new Set<string>();
   for (const release of releasesOf(head, after)) {
-    const { chart } = release;
-    const path = 'path' in chart ? chart.path : mirrorOf(after);
     const isSame =
       old.some((other) => same(other, release)) &&
-      (path === undefined || !(await isEdited(comparison, path)));
+      !(await isChartEdited(comparison, after, release));
     if (!isSame) steps.add(release.step);
   }
   return steps;
@@ -137,15 +141,50 @@ function releasesOf({ config }: Repository, topology: Topology): AppliedRelease[
   return stepsOf(topology, config.catalog).flatMap((step) => appliedReleasesOf(topology, step));
 }
 
-async function isEdited({ site, sides, versions }: Comparison, path: string): Promise<boolean> {
+async function isChartEdited(
+  comparison: Comparison,
+  topology: Topology,
+  { chart }: AppliedRelease,
+): Promise<boolean> {
+  const path = 'path' in chart ? chart.path : mirrorOf(topology);
+  if (path === undefined || posix.isAbsolute(path)) return false;
+  const fromTop = posix.join(comparison.site.folder, path);
+  if (await isEdited(comparison, fromTop)) return true;
+  // A mirror is not searched for links: each of its many folders would cost a request.
+  return 'path' in chart && isEditedThroughLink(comparison, fromTop);
+}
+
+async function isEdited({ site, sides, whole }: Comparison, path: string): Promise<boolean> {
+  const place = await targetOf(whole.head, path);
+  if (place !== (await targetOf(whole.base, path))) return true;
+  if (place === undefined) return false;
+  const before = await entryAt(site, sides.ancestor, place);
+  const after = await entryAt(site, sides.theirs, place);
+  return before?.sha !== after?.sha;
+}
+
+/** A chart holds what its links lead to, such as a library that several charts share. */
+async function isEditedThroughLink(comparison: Comparison, chart: string): Promise<boolean> {
+  const { head } = comparison.whole;
+  // The loop also visits the folders that it adds.
+  const folders = new Set([await targetOf(head, chart)]);
+  for (const folder of folders) {
+    if (folder === undefined) continue;
+    for (const { name, kind } of await head.list(folder)) {
+      const path = posix.join(folder, name);
+      if (kind === 'link' && (await isEdited(comparison, path))) return true;
+      if (kind !== 'file') folders.add(await targetOf(head, path));
+    }
+  }
+  return false;
+}
+
+/** Where a path leads. Undefined outside the repository, where a mirror of charts may lie. */
+async function targetOf(files: Files, path: string): Promise<string | undefined> {
   try {
-    const place = posix.join(site.folder, (await versions.head.files.resolve(path)).path);
-    const before = await entryAt(site, sides.ancestor, place);
-    const after = await entryAt(site, sides.theirs, place);
-    return before?.sha !== after?.sha;
+    return (await files.resolve(path)).path;
   } catch (error) {
-    // A mirror of charts may lie outside the repository.
-    if (error instanceof UnreadableFile) return false;
+    if (error instanceof UnreadableFile) return undefined;
     throw error;
   }
 }

@@ -55,14 +55,15 @@ export class FakeRepository {
   commit(
     branch: string,
     files: Files,
-    options: { by?: string; message?: string; from?: string } = {},
+    options: { by?: string; message?: string; from?: string; asLinks?: boolean } = {},
   ): string {
     const { by = MAINTAINER, message = 'Change the cluster', from } = options;
     const parent = from
       ? this.git.resolve(from)
       : (this.branches.get(branch) ?? this.branches.get(this.defaultBranch));
+    const mode = options.asLinks ? '120000' : '100644';
     const edits = Object.entries(files).map(([path, content]) => {
-      return { path, mode: '100644', sha: content === null ? null : this.git.writeBlob(content) };
+      return { path, mode, sha: content === null ? null : this.git.writeBlob(content) };
     });
     const tree = this.git.writeTree(parent, edits);
     const author = signatureOf(by);

@@ -17,6 +17,12 @@ import { describeWith } from '../../../support/requirements.ts';
 import { onTerminal } from '../../../support/terminal.ts';
 import { workspace } from '../../../support/workspace.ts';
 
+interface PassOptions extends ImpactPassOptions {
+  readonly kubeconfig?: string;
+  readonly permissions?: Permissions;
+  readonly folder?: string;
+}
+
 const FILE = 'topologies/prod.yaml';
 const LOST_POD = 'Pod/shop/debug';
 
@@ -92,17 +98,14 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
   }
 
   /** A pass in this process, with a client that does not pace its writes. Returns those. */
-  async function pass(
-    repo: FakeRepository,
-    options: ImpactPassOptions & { kubeconfig?: string; permissions?: Permissions } = {},
-  ) {
+  async function pass(repo: FakeRepository, options: PassOptions = {}) {
     const { kubeconfig = k8s.kubeconfig, permissions = MANIFEST.default_permissions } = options;
     const { login } = github.app;
     const site = {
       github: getOctokit(github.token({ login, permissions }), { baseUrl: github.url }),
       repository: { owner: repo.owner, repo: repo.name },
       login,
-      folder: '',
+      folder: options.folder ?? '',
       env: {},
       cache: new ObjectCache(),
     };
@@ -190,6 +193,32 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
       expect(shown(repo, deleted)).toEqual(saying('no such topology', 'unknown'));
       expect(shown(repo, unrendered)).toEqual(saying(/web.data.*not be rendered/, 'unknown'));
       expect(shown(repo, elsewhere)).toEqual(saying('retire w2', 'clear'));
+    });
+
+    it("sees a chart change through a link, even one that leaves the site's folder", async () => {
+      const repo = repository({
+        [`infra/${FILE}`]: `layers: [web]\n${retiring()}`,
+        'infra/cadastre.yaml': 'steps: {web: {chart: {path: web, namespace: web}}}\n',
+        'infra/v1/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+        'infra/v2/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 2.0.0\n',
+        'common/claim.yaml': 'kind: PersistentVolumeClaim\n',
+      });
+      const links = {
+        'infra/web': 'v1',
+        'infra/v1/templates/common': '../../../common',
+        'infra/v1/loop': '.',
+        'infra/v1/outside': '/nowhere',
+      };
+      repo.commit('main', links, { asLinks: true });
+      repo.commit('relink', { 'infra/web': 'v2' }, { asLinks: true });
+      const requests = [
+        repo.pulls.open('relink'),
+        propose(repo, { 'common/claim.yaml': '' }),
+        propose(repo, { 'README.md': 'Ours.\n' }),
+      ];
+      await pass(repo, { folder: 'infra' });
+      const unknown = saying(/web.data.*not be rendered/, 'unknown');
+      expect(requests.map((each) => shown(repo, each))).toEqual([unknown, unknown, NOTHING]);
     });
 
     it("uses only its own kubeconfig, and keeps that one's faults out of the comment", async () => {
