@@ -13,7 +13,7 @@ import { sessionOptions } from '../running.ts';
 const SUMMARY_LIMIT = 60_000;
 
 const NOT_CHECKED =
-  'The impact was not checked: no cluster could be asked, and no running node is known to change. ' +
+  'The impact was not checked: no cluster could be asked, and no change to a node is known. ' +
   'If the cluster exists, give the input kubeconfig, so that its claims and Services are checked.';
 
 /** Where `check_impact` is on, shows the impact, and refuses one that needs consent. */
