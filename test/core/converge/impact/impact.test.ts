@@ -21,9 +21,11 @@ import {
   HOSTNAME,
   mounting,
   onHost,
+  ownedBy,
   Site,
   summary,
   topologyText,
+  WORKER,
 } from './site.ts';
 
 const NODES = { cp1: {}, w1: {}, w2: {}, w3: {} };
@@ -108,6 +110,18 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
       ]);
     });
 
+    it("leaves an operator's own budget to it, if it has a pod to hand over to", async () => {
+      const metadata = { ownerReferences: ownedBy('Custom', 'db') };
+      await site.workload('db', ['w3'], { kind: 'Custom' });
+      await site.budget('db', 1, 1, { metadata });
+      expect(await found(WITHOUT_W3)).toContain('drain-blocked PodDisruptionBudget/shop/db');
+      await site.workload('standby', ['w1'], { kind: 'Custom', metadata });
+      expect(await found(WITHOUT_W3)).toEqual([
+        'unknown Custom/shop/db',
+        'unknown PodDisruptionBudget/shop/db',
+      ]);
+    });
+
     it('does not know the size of a node that has yet to join', async () => {
       await site.workload('web', ['w1', 'w2', 'w3'], { cpu: '3' });
       const { verdict, unknown } = await site.converge({ ...WITHOUT_W3, w4: {} });
@@ -174,6 +188,19 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
       ]);
     });
 
+    it('does not take a folder that several nodes may mount for one that they share', async () => {
+      const folder = { ...LOCAL, nodeAffinity: { required: onHost('', WORKER) } };
+      await site.add(...boundClaim('files', folder), ...boundClaim('idle', folder));
+      await site.workload('files', ['w3'], { spec: mounting('files'), status: UNREADY });
+      expect(await found(WITHOUT_W3)).toEqual([
+        'unknown Deployment/shop/files',
+        'unknown PersistentVolumeClaim/shop/idle',
+      ]);
+      expect(await found({ ...NODES, w1: RETIRE })).toEqual([
+        'unknown PersistentVolumeClaim/shop/idle',
+      ]);
+    });
+
     it('counts the volumes that a node can attach', async () => {
       const drivers = [{ name: 'disk', nodeID: '1', allocatable: { count: 0 } }];
       const limit = (name: string) =>
@@ -189,6 +216,14 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
       expect(await found(WITHOUT_W3)).toEqual([]);
       await limit('w2');
       expect(await found(WITHOUT_W3)).toEqual(['no-room Deployment/shop/db']);
+    });
+
+    it('is unknown where another installer may know it as a Node that nothing declares', async () => {
+      const external = { kubernetes: { installer: 'external' } };
+      const { w3: _w3, ...others } = NODES;
+      expect(await found({ ...others, third: RETIRE }, external)).toEqual(['unknown Node/w3']);
+      expect(await found({ ...others, third: {} }, external)).toEqual([]);
+      expect(await found({ ...NODES, gone: RETIRE }, external)).toEqual([]);
     });
 
     it('leaves out the nodes beyond a limit', async () => {
@@ -407,11 +442,11 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
       'chart/templates/claim.yaml':
         '{{- if .Values.keep }}\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: db}}\n{{- end }}\n',
     });
+    const annotations = {
+      'meta.helm.sh/release-name': 'db',
+      'meta.helm.sh/release-namespace': 'shop',
+    };
     beforeEach(async () => {
-      const annotations = {
-        'meta.helm.sh/release-name': 'db',
-        'meta.helm.sh/release-namespace': 'shop',
-      };
       const kept = { ...annotations, 'helm.sh/resource-policy': 'keep' };
       await site.add(
         ...boundClaim('db', LOCAL, { annotations }),
@@ -433,6 +468,37 @@ describeWith([...KUBERNETES, 'helm'], 'the impact of a change', () => {
           message: 'The release shop/db would delete it (20Gi, mounted by Deployment/shop/db).',
         },
       ]);
+    });
+
+    it('finds the claims that a StatefulSet deletes as it shrinks, which name no owner', async () => {
+      await site.add(...boundClaim('data-queue-0', LOCAL), ...boundClaim('data-queue-1', LOCAL));
+      const volumeClaimTemplates = [
+        {
+          metadata: { name: 'data' },
+          spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '20Gi' } } },
+        },
+      ];
+      await site.workload('queue', [], {
+        kind: 'StatefulSet',
+        own: { replicas: 2, volumeClaimTemplates },
+      });
+      const set = { kind: 'StatefulSet', namespace: 'shop', name: 'queue' };
+      await k8s.api.patch(set, { metadata: { annotations } });
+      const given = async (whenScaled?: string) => {
+        const spec = { replicas: 1, persistentVolumeClaimRetentionPolicy: { whenScaled } };
+        const shrunk = { apiVersion: 'apps/v1', kind: set.kind, metadata: { name: 'queue' }, spec };
+        const tree = files('true');
+        const template = { 'chart/templates/set.yaml': whenScaled ? JSON.stringify(shrunk) : '' };
+        const repository = await openRepository(memoryTree({ ...tree, ...template }));
+        const topology = resolved(tree['topologies/prod.yaml'], tree['cadastre.yaml']);
+        const charts = { repository, rendering: { env: process.env } };
+        return summary(
+          await impactOfConverging(k8s.api, topology, repository.config.catalog, { charts }),
+        );
+      };
+      expect(await given('Delete')).toEqual(['data-lost PersistentVolumeClaim/shop/data-queue-1']);
+      expect(await given('Retain')).toEqual([]);
+      expect(await given()).toEqual([]);
     });
 
     it('is unknown without Helm, unless the release is known not to change', async () => {

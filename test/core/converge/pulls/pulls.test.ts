@@ -17,6 +17,12 @@ import { describeWith } from '../../../support/requirements.ts';
 import { onTerminal } from '../../../support/terminal.ts';
 import { workspace } from '../../../support/workspace.ts';
 
+interface PassOptions extends ImpactPassOptions {
+  readonly kubeconfig?: string;
+  readonly permissions?: Permissions;
+  readonly folder?: string;
+}
+
 const FILE = 'topologies/prod.yaml';
 const LOST_POD = 'Pod/shop/debug';
 
@@ -53,6 +59,13 @@ function saying(text: string | RegExp, status: string) {
 
 const NOTHING = { comments: [], statuses: [] };
 
+const SHARED = 'topologies/shared/site.yaml';
+const EXTENDING = {
+  [FILE]: retiring().replace(/^kubernetes:.*/m, 'extends: shared/site.yaml'),
+  [SHARED]: 'kubernetes: {version: 1.34.3}\n',
+};
+const SHARED_UPGRADE = { [SHARED]: 'kubernetes: {version: 1.34.9}\n' };
+
 describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', () => {
   const k8s = useCluster({ reset: false });
   const github = new FakeGitHub();
@@ -85,17 +98,14 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
   }
 
   /** A pass in this process, with a client that does not pace its writes. Returns those. */
-  async function pass(
-    repo: FakeRepository,
-    options: ImpactPassOptions & { kubeconfig?: string; permissions?: Permissions } = {},
-  ) {
+  async function pass(repo: FakeRepository, options: PassOptions = {}) {
     const { kubeconfig = k8s.kubeconfig, permissions = MANIFEST.default_permissions } = options;
     const { login } = github.app;
     const site = {
       github: getOctokit(github.token({ login, permissions }), { baseUrl: github.url }),
       repository: { owner: repo.owner, repo: repo.name },
       login,
-      folder: '',
+      folder: options.folder ?? '',
       env: {},
       cache: new ObjectCache(),
     };
@@ -148,6 +158,26 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
       expect(shown(repo, request)).toEqual(saying('conflict', 'error, prod: unknown'));
     });
 
+    it('answers for a change to a shared file alone, with the merged settings', async () => {
+      const repo = repository(EXTENDING);
+      const upgrade = propose(repo, SHARED_UPGRADE);
+      const deleted = propose(repo, { [SHARED]: null });
+      await pass(repo);
+      expect(shown(repo, upgrade)).toEqual(saying(/upgrade cp1, w1 and w2.*debug/s, 'blocked'));
+      expect(shown(repo, deleted)).toEqual(saying('It has errors', 'unknown'));
+
+      repo.commit('main', { [SHARED]: 'kubernetes: {version: 1.34.4}\n' });
+      await pass(repo);
+      expect(shown(repo, upgrade)).toEqual(saying('conflict', 'unknown'));
+    });
+
+    it('does not pass over a shared file of a topology that has errors already', async () => {
+      const repo = repository({ ...EXTENDING, [FILE]: `${EXTENDING[FILE]}storgae: {}\n` });
+      const request = propose(repo, SHARED_UPGRADE);
+      await pass(repo);
+      expect(shown(repo, request)).toEqual(saying('It has errors', 'unknown'));
+    });
+
     it('says unknown, and never clear, for what it cannot judge', async () => {
       const chart = {
         'cadastre.yaml': 'steps: {web: {chart: {path: web, namespace: web}}}\n',
@@ -163,6 +193,32 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
       expect(shown(repo, deleted)).toEqual(saying('no such topology', 'unknown'));
       expect(shown(repo, unrendered)).toEqual(saying(/web.data.*not be rendered/, 'unknown'));
       expect(shown(repo, elsewhere)).toEqual(saying('retire w2', 'clear'));
+    });
+
+    it("sees a chart change through a link, even one that leaves the site's folder", async () => {
+      const repo = repository({
+        [`infra/${FILE}`]: `layers: [web]\n${retiring()}`,
+        'infra/cadastre.yaml': 'steps: {web: {chart: {path: web, namespace: web}}}\n',
+        'infra/v1/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+        'infra/v2/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 2.0.0\n',
+        'common/claim.yaml': 'kind: PersistentVolumeClaim\n',
+      });
+      const links = {
+        'infra/web': 'v1',
+        'infra/v1/templates/common': '../../../common',
+        'infra/v1/loop': '.',
+        'infra/v1/outside': '/nowhere',
+      };
+      repo.commit('main', links, { asLinks: true });
+      repo.commit('relink', { 'infra/web': 'v2' }, { asLinks: true });
+      const requests = [
+        repo.pulls.open('relink'),
+        propose(repo, { 'common/claim.yaml': '' }),
+        propose(repo, { 'README.md': 'Ours.\n' }),
+      ];
+      await pass(repo, { folder: 'infra' });
+      const unknown = saying(/web.data.*not be rendered/, 'unknown');
+      expect(requests.map((each) => shown(repo, each))).toEqual([unknown, unknown, NOTHING]);
     });
 
     it("uses only its own kubeconfig, and keeps that one's faults out of the comment", async () => {
@@ -293,8 +349,8 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
     });
 
     it('the bot comments with the released permissions, and logs what a status needs', async () => {
-      const repo = repository();
-      const request = propose(repo, { [FILE]: retiring('w1') });
+      const repo = repository(EXTENDING);
+      const request = propose(repo, SHARED_UPGRADE);
       const { statuses: _statuses, ...released } = MANIFEST.default_permissions;
       const bot = await botFor(repo, released);
       await bot.logged(ENDED).finally(() => bot.stop());
@@ -313,8 +369,8 @@ describeWith([...KUBERNETES, 'git', 'python3'], 'where people see the impact', (
     }
 
     it('the Action runs only from the default branch, and passes whatever it finds', async () => {
-      const repo = repository();
-      const request = propose(repo, { [FILE]: retiring('w1') });
+      const repo = repository(EXTENDING);
+      const request = propose(repo, SHARED_UPGRADE);
       const refused = await act(repo, 'pull_request', `refs/pull/${request.number}/merge`);
       expect([refused.exitCode, shown(repo, request)]).toEqual([2, NOTHING]);
       expect(refused.summary).toContain('only from main');
