@@ -43,6 +43,14 @@ describeWith(['ansible-playbook'], 'the plan of a restore', () => {
     expect(restoring(hosts, options).problems).toContain(message);
   });
 
+  it('never advises a down that would delete the machines', () => {
+    const survivor = worker({ authority: 'new' });
+    expect(restoring({ cp1: {}, w1: survivor }).problems).toContain('"down --from bootstrap"');
+    expect(decide({ cp1: {}, w1: survivor }).problems).toEqual([
+      expect.stringContaining('"down --from bootstrap"'),
+    ]);
+  });
+
   it('keeps up and backup away until it is finished', () => {
     const { plan, problems } = decide({ cp1: control(['cp1'], { unfinished: 'restore' }) });
     expect(problems).toEqual([expect.stringContaining('A restore was cut short on cp1')]);

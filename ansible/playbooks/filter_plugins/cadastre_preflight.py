@@ -198,7 +198,8 @@ def lost_control_plane(plan: Data) -> str:
     if all(host["answers"] and not host["holds_etcd"] for host in controls):
         return (
             f"The cluster on {members} has lost its control plane: no control node holds etcd's data. "
-            f"Rebuild it from a backup with: {restore}. With no backup, start afresh with down."
+            f"Rebuild it from a backup with: {restore}. "
+            'With no backup, start afresh with "down --from bootstrap", which keeps the machines and their volumes.'
         )
     return (
         f"No API server answers, and a cluster is already installed on {members}. "

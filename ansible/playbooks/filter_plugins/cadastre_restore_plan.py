@@ -11,7 +11,8 @@ from typing import Any
 
 Data = dict[str, Any]
 
-AFRESH = "Reinstall it, or empty the hosts with down, and restore again."
+# A plain `down` would also delete the machines that Cadastre made, and their volumes with them.
+AFRESH = 'Reinstall it, or reset every host with "down --from bootstrap", and restore again.'
 
 
 def minor(version: str) -> int:
