@@ -71,6 +71,17 @@ describeWith(['ansible-playbook', 'openssl'], 'the plan for certificates', () =>
   });
 
   it.each([
+    [-1, [expect.stringMatching(/^Certificates of cp1 have ended.*Run up first/)]],
+    [15, []],
+  ] as const)('lets a restore begin only on certificates that work: %i days', (days, problems) => {
+    const cp1 = control(NODES, { ...holding({ [API]: days }), cluster: null });
+    const w1 = worker(holding({ [KUBELET]: -1 }));
+    const { plan, topology } = decide({ cp1, w1 }, { purpose: 'restore' });
+    const given = [plan, { topology }, { version: '1.33.4', authority: 'ours' }];
+    expect(callFilter('cadastre_restore_plan', 'restore_problems', ...given)).toEqual(problems);
+  });
+
+  it.each([
     ['the authority has ended', { [CA]: -1 }, {}, `The authority ${CA} ended on`],
     ["the authority's key is gone", {}, { keys: [] }, `${PKI}/ca.key is not there`],
     ['its clock is ahead', {}, clock(3600), 'disagree'],

@@ -64,6 +64,11 @@ def survivor_problems(plan: Data, archive: Data) -> Iterator[str]:
             yield f"{name} runs Kubernetes {running}, and the archive is of {version}. {AFRESH}"
         elif is_control(host) and host["unfinished"] == "upgrade":
             yield f"An upgrade of {name} has begun and not ended. {AFRESH}"
+        elif is_control(host) and name in plan["renewals"]["ended"]:
+            yield (
+                f"Certificates of {name} have ended, so it could not serve the restored data. Run up first: it renews "
+                "them even if it then fails, and that alone may bring the cluster back."
+            )
 
 
 def air_gap_problems(plan: Data, cadastre: Data, version: str) -> Iterator[str]:
