@@ -9,6 +9,9 @@ import type { SessionOptions } from '../session.ts';
 import type { Target } from '../target.ts';
 import { visit } from './visit.ts';
 
+/** Kubernetes puts back the bindings of the first, and `admin.conf` needs those of the second. */
+const RESERVED = /^(?:system|kubeadm):/;
+
 /** The administrator's kubeconfig, fresh from a control node that carries the topology's marker. */
 export function fetchKubeconfig(target: Target, options: SessionOptions): Promise<string> {
   const { name } = target.topology;
@@ -38,11 +41,11 @@ export function namedKubeconfig(
   identity: Identity,
   options: SessionOptions,
 ): Promise<IssuedKubeconfig> {
-  const reserved = [identity.user, ...identity.groups].find((name) => name.startsWith('system:'));
+  const reserved = [identity.user, ...identity.groups].find((name) => RESERVED.test(name));
   if (reserved) {
     throw new CadastreError(
       `${quote(reserved)} is Kubernetes' own name. A certificate with it could not be stripped of its rights.`,
-      'Choose a name that does not begin with "system:", and bind a role to it.',
+      'Choose a name that does not begin with "system:" or "kubeadm:", and bind a role to it.',
     );
   }
   return visit(target, 'change', options, async ({ cluster }) =>

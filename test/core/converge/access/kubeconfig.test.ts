@@ -122,6 +122,7 @@ describeWith([...KUBERNETES, 'kube-controller-manager', 'kubectl'], 'kubeconfig 
   it.each([
     ['other', '--user=ci', 'is marked as "other"'],
     ['site', '--user=ci --group=system:masters', "Kubernetes' own name"],
+    ['site', '--user=ci --group=kubeadm:cluster-admins', "Kubernetes' own name"],
     ['site', '--user=system:node:cp1', "Kubernetes' own name"],
     ['site', '--user=', '1 to 64 characters'],
     ['site', '--user=ci --ttl=9m', 'from 10m'],
