@@ -3,7 +3,8 @@ import { CadastreError } from '../../core/base/errors.ts';
 import { statIfAny } from '../../core/base/files/disk.ts';
 import { backUp, describeArchive } from '../../core/converge/backup/backup.ts';
 import { NO_VOLUME_DATA } from '../../core/converge/backup/contents.ts';
-import { mayReplace } from '../output-file.ts';
+import type { Target } from '../../core/converge/target.ts';
+import { mayReplace, outputFile } from '../output-file.ts';
 import { report } from '../perform.ts';
 import { withProgress } from '../progress.ts';
 import type { ExitCode, Shell } from '../shell.ts';
@@ -23,7 +24,8 @@ export async function backup(
   options: BackupFlags,
 ): Promise<ExitCode> {
   const target = await openTarget(shell, name, options, 'reads');
-  const request = { output: await archivePath(shell, options), recipients: options.recipient };
+  const output = await archivePath(shell, target, options);
+  const request = { output, recipients: options.recipient };
   const { archive, ...result } = await withProgress(shell, (run) =>
     backUp(target, request, { ...run, env: shell.env, kubeconfig: options.kubeconfig }),
   );
@@ -33,9 +35,13 @@ export async function backup(
   }));
 }
 
-async function archivePath(shell: Shell, { output, yes }: BackupFlags): Promise<string> {
+async function archivePath(
+  shell: Shell,
+  { repository }: Target,
+  { output, yes }: BackupFlags,
+): Promise<string> {
   const path = resolve(shell.cwd, output);
-  if (output === '-' || output.endsWith('/') || statIfAny(path)?.isFile() === false) {
+  if (!outputFile(shell, output, repository.topologyPaths) || statIfAny(path)?.isFile() === false) {
     throw new CadastreError(`${output} is not a file.`, `${ANOTHER}.`);
   }
   if (await mayReplace(shell, output, yes, `${ANOTHER}, or pass --yes to replace it.`)) return path;

@@ -43,11 +43,15 @@ it.each([
   expect(repo.has('runs')).toBe(false);
 });
 
-it('backup leaves an earlier archive alone', async () => {
+it.each([
+  ['a.age exists, and is left as it is.', ['-o', 'a.age']],
+  ['is read by this command', ['-o', 'topologies/prod.yaml', '--yes']],
+  ['- is not a file', ['-o', '-']],
+])('backup begins no run, and says: %s', async (message, flags) => {
   const repo = await repository();
-  const args = ['backup', 'prod', '-o', 'a.age', '--recipient', recipient];
+  const args = ['backup', 'prod', '--recipient', recipient, ...flags];
   const { exitCode, stderr } = await repo.cadastre(...args);
-  expect(stderr).toContain('a.age exists, and is left as it is.');
+  expect(stderr).toContain(message);
   expect(exitCode).toBe(2);
 });
 
