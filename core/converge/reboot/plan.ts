@@ -51,6 +51,8 @@ export interface Turn {
 export interface RebootPlan {
   readonly turns: readonly Turn[];
   readonly skipped: readonly { readonly member: Member; readonly reason: string }[];
+  /** Whose progress is forgotten once the run passes, so that no later run skips them. */
+  readonly finished: readonly Member[];
 }
 
 /** An older reboot is not the one that is being asked for. */
@@ -103,7 +105,10 @@ export function planReboot(
     const reason = reasonToSkip(candidate);
     return reason ? [{ member: candidate.member, reason }] : [];
   });
-  return { turns, skipped };
+  const finished = situation.members.filter(
+    (member) => member.mark?.done || turns.some((turn) => turn.member === member),
+  );
+  return { turns, skipped, finished };
 }
 
 /** Whether etcd can keep its majority without one control node. */

@@ -82,7 +82,6 @@ async function rollThrough(run: OperationRun, plan: RebootPlan): Promise<StepTak
   };
 }
 
-async function forgetProgress(cluster: Cluster, { turns, skipped }: RebootPlan): Promise<void> {
-  const marked = [...skipped.filter(({ member }) => member.mark), ...turns];
-  for (const { member } of marked) await setMark(cluster, member.nodeName);
+async function forgetProgress(cluster: Cluster, { finished }: RebootPlan): Promise<void> {
+  for (const { nodeName } of finished) await setMark(cluster, nodeName);
 }

@@ -32,8 +32,8 @@ function plan(changes: Record<string, Partial<Member>>, given: Case = {}) {
     ...changes[name],
   }));
   const situation = { members, size: names.length, now: new Date('2030-01-11'), ...more };
-  const { turns } = planReboot(chosen, { nodes: [], ifNeeded }, situation);
-  return { turns, order: turns.map(({ member }) => member.name).join(' ') };
+  const { turns, finished } = planReboot(chosen, { nodes: [], ifNeeded }, situation);
+  return { turns, finished, order: turns.map(({ member }) => member.name).join(' ') };
 }
 
 describe('a rolling reboot', () => {
@@ -116,6 +116,12 @@ describe('after a run that stopped', () => {
     expect(plan({ ...stopped, w1 }).order).toBe('cp1 w1 cp2 cp3');
     const { turns } = plan(stopped, { now: new Date('2030-01-18') });
     expect(turns.map(({ hasRebooted }) => hasRebooted)).toEqual(NAMES.map(() => false));
+  });
+
+  it('forgets every finished node once it passes, even one that was not named', () => {
+    const cp3 = { mark: BEGUN, inMaintenance: true };
+    const { finished } = plan({ w1: { mark: DONE }, w2: { mark: BEGUN }, cp3 }, { chosen: ['w2'] });
+    expect(finished.map(({ name }) => name)).toEqual(['w1', 'w2']);
   });
 
   it('reboots anew when only finished nodes are named', () => {
