@@ -15,6 +15,7 @@ const SUMMARY_LIMIT = 60_000;
 const NOT_CHECKED =
   'The impact was not checked: no cluster could be asked, and no change to a node is known. ' +
   'If the cluster exists, give the input kubeconfig, so that its claims and Services are checked.';
+const PARTLY_UNKNOWN = 'Part of the impact of this install is unknown. The job summary lists it.';
 
 /** Where `check_impact` is on, shows the impact, and refuses one that needs consent. */
 export async function guardImpact(job: Job, install: Install): Promise<void> {
@@ -29,4 +30,5 @@ export async function guardImpact(job: Job, install: Install): Promise<void> {
   }
   await writeSummary(`## Impact\n\n${impactMarkdown(name, report, SUMMARY_LIMIT)}\n\n`);
   admitImpact(report, job.inputs.allowDestructive);
+  if (report.verdict === 'unknown') core.warning(PARTLY_UNKNOWN);
 }

@@ -19,7 +19,7 @@ on:
         type: boolean
         default: false
       allow-destructive:
-        description: Go ahead although a change since the last converged commit is destructive, or the impact is blocked or unknown.
+        description: Go ahead although a change since the last converged commit is destructive, or the impact is blocked or cannot be read.
         type: boolean
         default: false
 

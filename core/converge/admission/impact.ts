@@ -38,15 +38,19 @@ export async function impactOfInstall(
   return isFirst || !mayChangeNodes(plan) ? undefined : report;
 }
 
-/** What is unknown might be blocked, so it needs the same consent. */
+/**
+ * A check that could not read the cluster has not been made, so it needs the same consent. What the
+ * model leaves open does not: every upgrade of a cluster with an operator would need it, and people
+ * would give it by habit.
+ */
 export function admitImpact(
   { verdict, impacts, unknown }: ImpactReport,
   allowDestructive: boolean,
 ): void {
-  if (allowDestructive || verdict === 'clear' || verdict === 'disruptive') return;
-  const reason = impacts.find(isBlocking) ?? unknown[0];
+  const reason = impacts.find(isBlocking) ?? unknown.find(({ unread }) => unread);
+  if (allowDestructive || !reason) return;
   throw new CadastreError(
-    `The impact of this install is ${verdict}. ${reason?.subject}: ${reason?.message}`,
-    `${reason?.remedy} To go ahead all the same, start the workflow again with allow-destructive.`,
+    `The impact of this install is ${verdict}. ${reason.subject}: ${reason.message}`,
+    `${reason.remedy} To go ahead all the same, start the workflow again with allow-destructive.`,
   );
 }

@@ -150,6 +150,7 @@ function unsure({ claim }: HeldClaim, { name }: AppliedRelease, whyUnknown: stri
     subject: claim.subject,
     message: `Whether the release ${name} keeps it (${size}) is unknown, because ${whyUnknown}.`,
     remedy: 'See what the review says of the chart, or compare it with the release by hand.',
+    unread: true,
   };
 }
 

@@ -38,7 +38,8 @@ export class Reader {
         remedy: 'Check the API server, and ask again.',
         error: error.problem,
       };
-      this.unknown.push({ subject, ...(error.failure.status === FORBIDDEN ? refusal : failure) });
+      const reason = error.failure.status === FORBIDDEN ? refusal : failure;
+      this.unknown.push({ subject, ...reason, unread: true });
       return undefined;
     }
   }

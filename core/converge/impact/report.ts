@@ -38,6 +38,8 @@ export interface UnknownImpact {
   readonly subject: string;
   readonly message: string;
   readonly remedy: string;
+  /** Set where the cluster or a chart could not be read, as opposed to what the model leaves open. */
+  readonly unread?: true;
   /** Why a request failed. It can name a server or a path, so no pull request is shown it. */
   readonly error?: string;
 }
@@ -102,7 +104,7 @@ export function reportOf(
 
 /** The report for a question that could not be put to the cluster at all. */
 export function unanswered(subject: string, message: string, remedy: string): ImpactReport {
-  return reportOf([], [{ unknown: [{ subject, message, remedy }] }]);
+  return reportOf([], [{ unknown: [{ subject, message, remedy, unread: true }] }]);
 }
 
 /** `retire node3 and node4`, for each action. */

@@ -211,7 +211,7 @@ const proof = section(
 const install = section({
   check_impact: optional(
     flag(),
-    'With true, an install whose impact is blocked or unknown needs allow-destructive. Default false.',
+    'With true, an install whose impact is blocked, or cannot be read, needs allow-destructive. Default false.',
   ),
 });
 

@@ -7,7 +7,7 @@ export function newConfigText(checked: readonly string[] = []): string {
   const header = `${schemaLine('cadastre', CONFIG_FILE)}format: ${FORMAT}\n`;
   if (checked.length === 0) return header;
   const lines = [
-    '# The install workflow needs allow-destructive where "cadastre impact" is blocked or unknown.',
+    '# The install workflow needs allow-destructive where "cadastre impact" is blocked.',
     'installs:',
     ...checked.map((name) => `  ${checkedInstall(name)}`),
   ];

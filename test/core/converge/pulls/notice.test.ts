@@ -54,11 +54,13 @@ it("shows the cluster's words as text", () => {
   expect(outsideCode).not.toMatch(/(?<!\\)<img|(?<!\\)\[a\]\(|^# Clear|(?<!`)@team/m);
 });
 
-it('admits an install that is blocked or unknown only with allow-destructive', () => {
+it('admits an install that is blocked or unread only with allow-destructive', () => {
   expect(() => admitImpact(reportWith('downtime'), false)).not.toThrow();
   expect(() => admitImpact(reportWith('downtime', 'no-room'), false)).toThrow(/blocked.*app-1/);
   expect(() => admitImpact(UNKNOWN, false)).toThrow(/unknown.*Extend the role.*allow-destructive/);
   expect(() => admitImpact(UNKNOWN, true)).not.toThrow();
+  const unmodelled = { subject: 'Pod/shop/db-1', message: 'An operator has it.', remedy: '' };
+  expect(() => admitImpact(reportOf([], [{ unknown: [unmodelled] }]), false)).not.toThrow();
 });
 
 it('takes the nodes to stay as they are only where the hosts need nothing, or hold no cluster', () => {

@@ -402,7 +402,7 @@ installs: {prod: {check_impact: true}}
       'bootstrap.yaml': '- {hosts: control_host, gather_facts: false, tasks: []}\n',
     };
 
-    it('an install that is blocked or unknown needs allow-destructive', async () => {
+    it('an install that is blocked or unread needs allow-destructive', async () => {
       const hub = new Hub(await fakeGitHub(), { ...OWN_BOOTSTRAP, [FILE]: retiring() });
       hub.record(run({ commit: hub.head }));
       hub.merge({ [FILE]: retiring('w1') });
