@@ -49,6 +49,7 @@ async function restoreControlPlane(
   const bump = revisionBump(etcd.revision, new Date());
   const archive = {
     version: cluster.version,
+    nodes: cluster.nodes,
     etcd_version: etcd.version,
     authority: authorityOf(files),
     bump,

@@ -9,6 +9,9 @@ bridge_table: >-
   {{ bridge_nodes.stdout | regex_findall(bridge_row, multiline=true) if bridge_nodes.stdout is defined
      else plan | cadastre_bridge_table }}
 
+bridge_link: cni0
+bridge_configuration: /etc/cni/net.d/10-cadastre.conflist
+
 bridge_groups:
   - name: cadastre-routes
     service: cadastre-routes
@@ -21,7 +24,7 @@ bridge_groups:
 
   - name: bridge
     files:
-      - path: /etc/cni/net.d/10-cadastre.conflist
+      - path: "{{ bridge_configuration }}"
         content: "{{ bridge_network | to_nice_json }}\n"
     # containerd 1.6 overlooks a file that is moved into place, and notices one that is removed.
     load: touch /etc/cni/net.d/.reload; rm /etc/cni/net.d/.reload
@@ -54,7 +57,7 @@ bridge_network:
   name: cadastre
   plugins:
     - type: bridge
-      bridge: cni0
+      bridge: "{{ bridge_link }}"
       isDefaultGateway: true
       hairpinMode: true
       ipam:

@@ -4,6 +4,15 @@
     tasks_from: endpoint.yaml
   when: host.member
 
+# It registers afresh, and may get another pod range. The snapshot knows none of its pods, so they end anyway.
+- name: Take down the pod network of a worker that is newer than the backup
+  ansible.builtin.include_role:
+    name: bridge
+    tasks_from: forget.yaml
+  when:
+    - cadastre.topology.network.cni == 'bridge'
+    - inventory_hostname not in plan.restored + cadastre_restore.nodes
+
 # Its pods go on running. A kubelet registers only when it starts, and the snapshot may be older than its Node.
 - name: Restart the kubelet
   ansible.builtin.systemd_service:
