@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
+import { internalVariables } from '../../core/converge/internal-variables.ts';
 import { packageFile } from '../../core/package-files.ts';
+import { resolved } from '../support/model.ts';
 import { describeWith } from '../support/requirements.ts';
 import { workspace } from '../support/workspace.ts';
 import { ansiblePython } from './survey.ts';
@@ -26,6 +28,8 @@ for arguments, answers in json.load(sys.stdin):
         verdicts.append(str(error))
 print(json.dumps(verdicts))
 `;
+
+const TOPOLOGY = 'catalog: {terrain: baremetal}\nnodes: [{name: cp1, roles: [control, worker]}]\n';
 
 type Case = [until: string, answers: object, verdict: string];
 
@@ -104,5 +108,25 @@ describeWith(['ansible-playbook'], "a reboot's checks", () => {
       ['back', ceph({ up: [1, 1, 0], state: 'active+recovering' }), 'recovering'],
       ['settled', ceph({ up: [0, 1, 1], state: degraded }), 'passed'],
     ]);
+  });
+});
+
+describeWith(['ansible-playbook'], "a reboot's drain", () => {
+  it('runs with no survey before it, unlike the one of a maintenance', async () => {
+    const topology = resolved(TOPOLOGY);
+    const variables = {
+      cadastre: { topology, internal: internalVariables(topology, '/nowhere') },
+      cadastre_reboot: { stage: 'drain', host: 'localhost', node: 'w1', is_control: false },
+      ansible_become: false,
+    };
+    const repo = workspace({ kubectl: 'echo "$@" >>"$0.log"' });
+    const kubectl = `sh ${repo.path('kubectl')}`;
+    const playbook = packageFile('ansible/playbooks/reboot.yaml');
+    const args = [playbook, '--extra-vars', JSON.stringify({ ...variables, kubectl })];
+    const env = { ANSIBLE_ROLES_PATH: packageFile('ansible/roles') };
+
+    await repo.run('ansible-playbook', args, { env, reject: true });
+
+    expect(repo.read('kubectl.log')).toMatch(/^drain w1 .*\nannotate .* cadastre\/drained=true\n$/);
   });
 });

@@ -1,3 +1,4 @@
+# A reboot runs this too, with no survey and so with no `plan`.
 - name: Drain {{ maintenance_node }}
   cadastre_command:
     argv: >-
@@ -5,5 +6,6 @@
                             '--timeout=' ~ kubeadm_drain_timeout | default(600) ~ 's'] }}
 
 - name: Note that it is drained
-  ansible.builtin.command: "{{ kubectl }} annotate --overwrite node {{ maintenance_node }} {{ plan.marks.annotations.drained }}=true"
+  ansible.builtin.command: >-
+    {{ kubectl }} annotate --overwrite node {{ maintenance_node }} {{ cadastre.internal.marks.annotations.drained }}=true
   changed_when: true
