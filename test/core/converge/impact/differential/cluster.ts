@@ -12,7 +12,8 @@ import { budgetManifests, nodeManifests, volumeManifests, workloadManifest } fro
 export type Pod = ObjectOf<'Pod'>;
 
 const POLL_MS = 20;
-const DEADLINE_MS = 45_000;
+/** A budget may hold an evicted pod against its namesake for two minutes. */
+const DEADLINE_MS = 150_000;
 
 export const appOf = ({ metadata }: Pod) => metadata.labels?.app;
 export const nodeOf = ({ spec }: Pod) => spec?.nodeName;
