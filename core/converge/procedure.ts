@@ -195,7 +195,7 @@ async function takeStep(
     return finish(
       'failed',
       undefined,
-      presentable(failureFrom(name, error), session.valuesOf(step)),
+      presentable(failureFrom(name, error), session.secrets.valuesOf(step)),
     );
   }
 }

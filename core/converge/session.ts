@@ -2,15 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Environment } from '../base/environment.ts';
-import {
-  environmentSecrets,
-  exactMask,
-  findSecrets,
-  secretMask,
-} from '../base/findings/secrets.ts';
 import { cadastreHome } from '../base/home.ts';
 import type { Variables } from '../base/yaml/value.ts';
-import { runSecrets } from '../model/repository/secrets.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { Topology } from '../model/topology/topology.ts';
@@ -23,8 +16,9 @@ import { internalVariables } from './internal-variables.ts';
 import { Kubeconfigs } from './kubeconfigs.ts';
 import { NodeScope } from './nodes/scope.ts';
 import { ancestorsOf } from './plan.ts';
-import { type Masks, PlayWatch, type WatchOptions } from './play-watch.ts';
+import { PlayWatch, type WatchOptions } from './play-watch.ts';
 import { NO_REPORT, type PlayResult, withReport } from './playbook-report.ts';
+import { RunSecrets } from './run-secrets.ts';
 import type { Target } from './target.ts';
 
 export interface SessionOptions {
@@ -60,11 +54,6 @@ export interface SessionScope {
   readonly limit?: readonly string[];
 }
 
-interface LearntMasks extends Masks {
-  /** The steps' outputs when the masks were made. */
-  readonly learnt: string;
-}
-
 export const DEFAULT_JOBS = 4;
 
 /** The state of one run or preview, and the means to run playbooks in it. None of it is saved. */
@@ -74,6 +63,7 @@ export class Session {
   readonly home: string;
   readonly kubeconfigs: Kubeconfigs;
   readonly nodes: NodeScope;
+  readonly secrets: RunSecrets;
   /** By step, the task at which its playbook was interrupted. */
   readonly interruptedAt = new Map<string, string>();
   /** By step. */
@@ -89,8 +79,6 @@ export class Session {
   readonly #limit: readonly string[] | undefined;
   readonly #notices = new Set<string>();
   #work: string | undefined;
-  #lastMasks: LearntMasks | undefined;
-  #declaredSecrets: readonly string[] | undefined;
 
   /** A run passes `log`, and holds the topology's lock. A preview does neither. */
   constructor(target: Target, options: SessionOptions, { log, limit }: SessionScope = {}) {
@@ -100,6 +88,7 @@ export class Session {
     this.kubeconfigs = new Kubeconfigs(target, options.kubeconfig, options.env);
     this.site = { topology: target.topology };
     this.nodes = new NodeScope(target.topology, limit, (message) => this.notice(message));
+    this.secrets = new RunSecrets(target, options.env, this);
     this.#log = log;
     this.#limit = limit;
     // Each process and request in progress listens to it.
@@ -116,7 +105,7 @@ export class Session {
     if (this.#notices.has(message)) return;
     this.#notices.add(message);
     this.log('notice', message);
-    this.emit({ type: 'notice', message: this.#masks().sentence(message) });
+    this.emit({ type: 'notice', message: this.secrets.masks().sentence(message) });
   }
 
   log(step: string, line: string): void {
@@ -124,7 +113,7 @@ export class Session {
       if (this.#log) {
         appendFileSync(
           this.#log,
-          `${new Date().toISOString()} [${step}] ${this.#masks().output(line)}\n`,
+          `${new Date().toISOString()} [${step}] ${this.secrets.masks().output(line)}\n`,
           {
             mode: 0o600,
           },
@@ -137,7 +126,7 @@ export class Session {
 
   progress(step: string, message: string): void {
     this.log(step, message);
-    this.emit({ type: 'progress', step, message: this.#masks().sentence(message) });
+    this.emit({ type: 'progress', step, message: this.secrets.masks().sentence(message) });
   }
 
   /**
@@ -149,20 +138,6 @@ export class Session {
       {},
       ...ancestorsOf(this.target, step).map(({ name }) => this.outputs.get(name)),
     );
-  }
-
-  /** Every value that a step could print, in a form that `findSecrets` can search. */
-  valuesOf(step?: Step): unknown {
-    const { topology, steps } = this.target;
-    this.#declaredSecrets ??= [
-      ...runSecrets(topology, steps),
-      ...environmentSecrets(this.options.env),
-    ];
-    return [
-      [...this.outputs.values()],
-      step?.vars,
-      { secrets: [...this.#declaredSecrets, ...this.sensitive] },
-    ];
   }
 
   /**
@@ -200,7 +175,9 @@ export class Session {
   }
 
   async play(step: Step, playbook: string, options: PlayOptions = {}): Promise<PlayResult> {
-    const watch = new PlayWatch(step.name, options, this.#masks(), (event) => this.emit(event));
+    const watch = new PlayWatch(step.name, options, this.secrets.masks(), (event) =>
+      this.emit(event),
+    );
     try {
       const outcome = await this.#run(step, playbook, options, watch);
       const result = isBuiltIn(playbook) ? withReport(outcome) : { ...outcome, report: NO_REPORT };
@@ -280,16 +257,6 @@ export class Session {
       this.site = await readVms(topology, this.limaContext(vms));
     }
     return this.site;
-  }
-
-  /** Steps bring new secrets as they end, and the masks are then made again. */
-  #masks(): Masks {
-    const learnt = JSON.stringify([[...this.outputs.values()], this.sensitive]);
-    if (this.#lastMasks?.learnt !== learnt) {
-      const secrets = findSecrets(this.valuesOf(), []).map(({ text }) => text);
-      this.#lastMasks = { learnt, sentence: exactMask(secrets), output: secretMask(secrets) };
-    }
-    return this.#lastMasks;
   }
 
   #workFolder(): string {

@@ -70,7 +70,7 @@ export async function checkBuiltInStep(
   );
   if (lacking) return { reason: `The hosts cannot be asked before ${lacking.name} has run.` };
   const clean = (message: string): string =>
-    presentable({ step: step.name, message }, session.valuesOf(step)).message;
+    presentable({ step: step.name, message }, session.secrets.valuesOf(step)).message;
   try {
     // With this variable the playbook tries no port, which would mean listening on the hosts.
     const vars = { cadastre_read_only: true };
