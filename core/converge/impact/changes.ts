@@ -163,5 +163,5 @@ function isBehind(node: LiveNode, version: string | undefined): boolean {
 }
 
 function isAtRest({ cordon, ready, annotations }: LiveNode): boolean {
-  return cordon !== undefined && (!ready || 'cadastre/drained' in annotations);
+  return cordon !== undefined && (!ready || OWN_ANNOTATIONS.drained in annotations);
 }

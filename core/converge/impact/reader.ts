@@ -1,3 +1,4 @@
+import { RELEASE_NAME, RELEASE_NAMESPACE } from '../../drift/objects/live.ts';
 import type { Cluster, Query } from '../../systems/kubernetes/cluster.ts';
 import { ClusterError } from '../../systems/kubernetes/cluster-error.ts';
 import { BUILT_IN_KINDS, type KubeObject, type ObjectOf } from '../../systems/kubernetes/kinds.ts';
@@ -55,8 +56,8 @@ export function subjectOf(
 
 /** `namespace/name` of the Helm release that holds an object. */
 export function releaseOf({ metadata: { annotations = {} } }: KubeObject): string | undefined {
-  const name = annotations['meta.helm.sh/release-name'];
-  return name && `${annotations['meta.helm.sh/release-namespace']}/${name}`;
+  const name = annotations[RELEASE_NAME];
+  return name && `${annotations[RELEASE_NAMESPACE]}/${name}`;
 }
 
 /** The release that deletes an object once its chart no longer has it. */

@@ -1,5 +1,6 @@
 // What a reboot waits for among the pods, before the drain and after the boot.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from '../../base/lists.ts';
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
 import { failureOf } from '../../systems/kubernetes/cluster-error.ts';
 import type { ObjectOf } from '../../systems/kubernetes/kinds.ts';
@@ -71,10 +72,7 @@ async function exposedWorkloads(
     fieldSelector: 'status.phase!=Failed,status.phase!=Succeeded',
   } as const;
   const pods = await cluster.listAs(running, stateOf);
-  const workloads = new Map<string, PodState[]>();
-  for (const pod of pods) {
-    if (pod.owner) workloads.set(pod.owner, [...(workloads.get(pod.owner) ?? []), pod]);
-  }
+  const workloads = groupBy(pods, ({ owner }) => (owner ? [owner] : []));
   return new Map(
     [...workloads].filter(([owner, replicas]) => {
       const ready = replicas.filter(({ isReady }) => isReady);
