@@ -9,6 +9,8 @@ RUN npm run build
 FROM node:24-slim
 WORKDIR /opt/cadastre
 COPY --from=build /source/package.json /source/app.yml /source/LICENSE ./
+# It runs no playbook, but the dashboard compares their digest with that of the last run.
+COPY --from=build /source/ansible ansible
 COPY --from=build /source/templates templates
 COPY --from=build /source/dist dist
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 CADASTRE_BOT_CONFIG=/etc/cadastre/bot.yaml

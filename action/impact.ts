@@ -3,13 +3,8 @@ import * as z from 'zod/mini';
 import { CadastreError } from '../core/base/errors.ts';
 import { printable, quote } from '../core/base/text.ts';
 import { impactMarkdown } from '../core/converge/impact/markdown.ts';
-import {
-  type ImpactPass,
-  type PullOutcome,
-  readBase,
-  runImpactPass,
-} from '../core/converge/pulls/pass.ts';
-import type { Base } from '../core/drift/proposals/state.ts';
+import { type ImpactPass, type PullOutcome, runImpactPass } from '../core/converge/pulls/pass.ts';
+import { type Base, readBase } from '../core/drift/proposals/state.ts';
 import { requireWatched } from '../core/drift/proposals/survey.ts';
 import { hasWriteAccess } from '../core/systems/github/access.ts';
 import { ownLogin } from '../core/systems/github/api.ts';

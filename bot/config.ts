@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, posix, resolve } from 'node:path';
 import type * as z from 'zod/mini';
 import { CadastreError, codeOf } from '../core/base/errors.ts';
-import { integer, Refusal, textField } from '../core/base/fields/fields.ts';
+import { flag, integer, Refusal, textField } from '../core/base/fields/fields.ts';
 import { readSchema } from '../core/base/fields/read.ts';
 import { named, optional, section } from '../core/base/fields/structures.ts';
 import { findingsIn, formatFinding, isError } from '../core/base/findings/finding.ts';
@@ -23,6 +23,7 @@ export interface Served {
   /** The folder that holds cadastre.yaml. Empty at the root. */
   readonly folder: string;
   readonly watched: readonly Watched[];
+  readonly dashboard: boolean;
 }
 
 export interface BotConfig {
@@ -41,6 +42,7 @@ const servedSchema = section({
     named(checkTopologyName, kubeconfigPath(), ''),
     "Each topology's kubeconfig.",
   ),
+  dashboard: optional(flag(), 'Whether to keep one issue that shows every topology.'),
 });
 
 const schema = section({
@@ -70,6 +72,12 @@ export function readBotConfig(file: string): BotConfig {
     if (twin) {
       throw new CadastreError(`${file} lists both ${twin.fullName} and ${written}.`, 'Keep one.');
     }
+    if (declared.dashboard && Object.keys(declared.topologies ?? {}).length === 0) {
+      throw new CadastreError(
+        `${file} asks for a dashboard of ${written}, and watches none of its clusters.`,
+        'List them under "topologies".',
+      );
+    }
     repositories.set(fullName.toLowerCase(), served(fullName, declared, dirname(file)));
   }
   return { intervalSeconds: value.interval ?? DEFAULT_INTERVAL, repositories };
@@ -89,7 +97,7 @@ export function missingKubeconfigs({ repositories }: BotConfig): string[] {
 
 function served(
   fullName: string,
-  { folder = '.', topologies = {} }: z.infer<typeof servedSchema>,
+  { folder = '.', topologies = {}, dashboard = false }: z.infer<typeof servedSchema>,
   from: string,
 ): Served {
   const [owner = '', repo = ''] = fullName.split('/');
@@ -98,7 +106,13 @@ function served(
     kubeconfig: path.startsWith('~/') ? resolve(homedir(), path.slice(2)) : resolve(from, path),
   }));
   const holder = posix.basename(folder) === CONFIG_FILE ? posix.dirname(folder) : folder;
-  return { fullName, repository: { owner, repo }, folder: holder === '.' ? '' : holder, watched };
+  return {
+    fullName,
+    repository: { owner, repo },
+    folder: holder === '.' ? '' : holder,
+    watched,
+    dashboard,
+  };
 }
 
 function readConfigFile(file: string): Uint8Array {

@@ -1,5 +1,6 @@
 import type { Probot } from 'probot';
 import { BRANCH_PREFIX } from '../core/drift/proposals/state.ts';
+import { RUNS_BRANCH } from '../core/runs/branch.ts';
 import type { Workers } from './commands/command.ts';
 import { parseCommand } from './commands/parse.ts';
 import type { BotConfig, Served } from './config.ts';
@@ -32,7 +33,8 @@ export function listen(
   probot.on('push', ({ payload: { ref, repository, sender } }) => {
     const onProposal = ref.startsWith(`refs/heads/${BRANCH_PREFIX}`) && sender?.type !== 'Bot';
     const onDefault = ref === `refs/heads/${repository.default_branch}`;
-    if (onProposal || onDefault) wake(repository);
+    const isNewRun = ref === `refs/heads/${RUNS_BRANCH}` && servedOf(repository)?.dashboard;
+    if (onProposal || onDefault || isNewRun) wake(repository);
     if (onDefault) tellImpact(repository);
   });
 

@@ -4,6 +4,8 @@ import { HealthClock } from '../core/drift/proposals/health-thread.ts';
 import { type PassOutcome, runPass } from '../core/drift/proposals/pass.ts';
 import { problemsOf } from '../core/drift/proposals/summary.ts';
 import type { Served } from './config.ts';
+import { readOverview } from './dashboard/overview.ts';
+import { dashboardText } from './dashboard/wording.ts';
 import { failureFields } from './failure.ts';
 import type { Installations } from './installations.ts';
 import { PassQueue } from './queue.ts';
@@ -76,6 +78,8 @@ export class Passes {
       prune,
       clock,
       signal,
+      dashboard: async (site, base, outcomes) =>
+        served.dashboard ? dashboardText(await readOverview(site, base, outcomes)) : undefined,
       onAction: (topology, action) =>
         log.info({ topology, action: describeAction(action) }, 'Wrote to GitHub'),
     });

@@ -1,8 +1,8 @@
 import type { Colors } from 'picocolors/types.js';
 import type { Finding } from '../core/base/findings/finding.ts';
-import { count, listOf } from '../core/base/text.ts';
-import type { ClusterStatus, ReadStatus } from '../core/drift/fleet.ts';
-import { isDrift } from '../core/drift/item.ts';
+import { listOf } from '../core/base/text.ts';
+import type { ClusterStatus } from '../core/drift/fleet.ts';
+import { driftAtAGlance, healthAtAGlance } from '../core/drift/glance.ts';
 import type { Freshness } from '../core/proof/freshness.ts';
 import type { Convergence } from '../core/runs/convergence.ts';
 import { findingLines, paragraphs, sectionLines, tableLines } from './format.ts';
@@ -41,21 +41,8 @@ function cellsOf(row: FleetRow): string[] {
     row.name,
     read?.version ?? 'unknown',
     row.convergence?.state ?? '-',
-    read ? driftCell(read) : 'unknown',
-    read ? healthCell(read) : 'unknown',
+    read ? driftAtAGlance(read) : 'unknown',
+    read ? healthAtAGlance(read) : 'unknown',
     row.proof?.state ?? '-',
   ];
-}
-
-function driftCell({ verdict, items }: ReadStatus): string {
-  const differences = items.filter(isDrift).length;
-  const words = { clean: 'none', unknown: 'unknown', drift: count(differences, 'difference') };
-  const pending = items.length - differences;
-  return words[verdict] + (pending > 0 ? `, ${pending} pending` : '');
-}
-
-/** What could not be read may be unhealthy too. */
-function healthCell({ health, unknown }: ReadStatus): string {
-  if (health.length > 0) return count(health.length, 'problem');
-  return unknown.length > 0 ? 'unknown' : 'ok';
 }

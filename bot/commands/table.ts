@@ -2,12 +2,14 @@ import type { CommentCommand } from './command.ts';
 import { impact } from './impact.ts';
 import { prove } from './prove.ts';
 import { refresh } from './refresh.ts';
+import { status } from './status.ts';
 
 /** Every comment command, in the order in which the help lists them. */
 export const COMMANDS: ReadonlyMap<string, CommentCommand> = new Map([
   ['refresh', refresh],
   ['prove', prove],
   ['impact', impact],
+  ['status', status],
 ]);
 
 /** The answer to a command that is not understood. */

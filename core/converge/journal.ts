@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import type { Environment } from '../base/environment.ts';
 import { findSecrets, secretMask } from '../base/findings/secrets.ts';
@@ -6,6 +5,7 @@ import { Git } from '../base/git/git.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf, resourcesOf, retiringNodes } from '../model/topology/nodes.ts';
 import { cadastreVersion } from '../package-files.ts';
+import { newRunId } from '../runs/id.ts';
 import {
   type Failure,
   isOperation,
@@ -22,16 +22,6 @@ import type { Target } from './target.ts';
 type RunOrigin = Pick<RunRecord, 'commit' | 'branch' | 'dirty'>;
 
 const LONGEST_MESSAGE = 4000;
-
-/** Such as `20260608T162049Z-prod-up-3fa9`. */
-export function newRunId(topology: string, command: string, time: Date): string {
-  return [
-    time.toISOString().replace(/[-:]|\.\d+/g, ''),
-    topology,
-    command,
-    randomBytes(2).toString('hex'),
-  ].join('-');
-}
 
 /**
  * The record of a run that has just begun. It says `interrupted`, which is what stays if the run is

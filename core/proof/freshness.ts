@@ -51,7 +51,7 @@ export interface ProofEvidence {
   readonly requireInputs?: boolean;
 }
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 export async function freshnessOf(
   repository: Repository,

@@ -1,5 +1,6 @@
-import { newRunId, openingRecord, secondsIn } from '../converge/journal.ts';
+import { openingRecord, secondsIn } from '../converge/journal.ts';
 import type { Target } from '../converge/target.ts';
+import { newRunId } from '../runs/id.ts';
 import type { Failure, RunRecord, StepRecord } from '../runs/record.ts';
 
 export const PHASES = ['up', 'replay', 'smoke', 'scenarios', 'down'] as const;

@@ -15,6 +15,7 @@ import {
 } from './record.ts';
 import {
   type InputPart,
+  type OpenCommit,
   type Revision,
   type RevisionChange,
   ranExactly,
@@ -74,10 +75,13 @@ export interface LaterRun {
 /** A record looks the same while its run lasts and after it was killed, so the caller tells. */
 export type ListedRun = RunRecord & { readonly running?: true };
 
-interface Sources {
-  readonly git: Git;
+/** The versions of a repository that runs are judged against, from a clone or from GitHub. */
+export interface Sources {
   readonly checkout: Repository;
   readonly merged: Merged;
+  readonly open: OpenCommit;
+  /** Whether a commit exists, and is no ancestor of another. */
+  readonly isOutside: (commit: string, of: string) => Promise<boolean>;
 }
 
 export function lastConverged(runs: readonly RunRecord[], topology: string): RunRecord | undefined {
@@ -99,17 +103,28 @@ export async function convergenceOf(
   runs: readonly ListedRun[],
   names: readonly string[],
 ): Promise<Convergence[]> {
-  const latest = names.flatMap((name) => lastConverged(runs, name) ?? []);
-  if (latest.length === 0) return [];
+  if (!names.some((name) => lastConverged(runs, name))) return [];
   const [committed, merged] = await Promise.all([
     asCommitted(checkout, git),
     openMerged(checkout, git),
   ]);
-  const sources = {
-    git,
+  const sources: Sources = {
     checkout: committed,
     merged: merged.commit ? merged : { repository: committed },
+    open: (commit) => repositoryAt(git, commit, committed),
+    isOutside: async (commit, of) =>
+      (await git.commitOf(commit)) !== undefined && !(await git.isAncestor(commit, of)),
   };
+  return convergenceIn(sources, runs, names);
+}
+
+/** `convergenceOf`, for a reader that has no clone. */
+export function convergenceIn(
+  sources: Sources,
+  runs: readonly ListedRun[],
+  names: readonly string[],
+): Promise<Convergence[]> {
+  const latest = names.flatMap((name) => lastConverged(runs, name) ?? []);
   const states = latest.map((whole) => {
     const later = runs.slice(runs.indexOf(whole) + 1);
     const own = later.filter((run) => run.topology === whole.topology && bearsOnConvergence(run));
@@ -128,12 +143,12 @@ async function judge(
   whole: RunRecord,
   later: readonly ListedRun[],
 ): Promise<Convergence> {
-  const { git, checkout, merged } = sources;
+  const { checkout, merged, open } = sources;
   const { topology } = whole;
   const [wanted, local, applied] = await Promise.all([
     revisionOf(merged.repository, topology),
     revisionOf(checkout, topology),
-    revisionOfRun(whole, git, checkout),
+    revisionOfRun(whole, open),
   ]);
   const undone = later.some((run) => undoes(run, wanted ?? applied));
   const basics = {
@@ -187,12 +202,8 @@ function undoes({ command, asked, steps }: RunRecord, { inputs }: Revision): boo
 }
 
 /** A run whose inputs are unknown may have applied anything. */
-async function appliedOther(
-  { git, checkout }: Sources,
-  run: RunRecord,
-  wanted: Revision,
-): Promise<boolean> {
-  const revision = await revisionOfRun(run, git, checkout);
+async function appliedOther({ open }: Sources, run: RunRecord, wanted: Revision): Promise<boolean> {
+  const revision = await revisionOfRun(run, open);
   if (run.edited || revision.unverified.includes('files')) return true;
   const steps = appliedSteps(run);
   return revisionChanges(revision, wanted).some(
@@ -202,27 +213,25 @@ async function appliedOther(
 
 /** A workflow's next run uses the release that the workflow names, whichever one is asking now. */
 async function workflowChanges(
-  { git, merged }: Sources,
+  { open, merged }: Sources,
   run: RunRecord,
   { inputs }: Required<Revision>,
 ): Promise<RevisionChange[]> {
   const steps = Object.keys(inputs).filter((step) => inputs[step]?.cadastre);
   if (!run.url || run.commit === merged.commit || steps.length === 0) return [];
   const head = merged.repository;
-  const base = await repositoryAt(git, run.commit, head);
+  const base = await open(run.commit);
   const move = base && (await releaseMove({ base, head }));
   return move ? steps.map((step) => ({ what: 'cadastre', step })) : [];
 }
 
 async function originOfRun(
-  { git, merged }: Sources,
+  { isOutside, merged }: Sources,
   { commit, dirty }: RunRecord,
 ): Promise<Convergence['ran_from']> {
   if (!commit || !merged.commit) return undefined;
   if (dirty) return 'uncommitted';
-  const isElsewhere =
-    (await git.commitOf(commit)) && !(await git.isAncestor(commit, merged.commit));
-  return isElsewhere ? 'unmerged' : undefined;
+  return (await isOutside(commit, merged.commit)) ? 'unmerged' : undefined;
 }
 
 function silenceIn(run: RunRecord | undefined): Convergence['silent'] {

@@ -28,6 +28,9 @@ export interface RunRevision extends Revision {
   readonly unverified: readonly InputPart[];
 }
 
+/** The repository at a commit. Undefined where that commit cannot be had. */
+export type OpenCommit = (commit: string | undefined) => Promise<Repository | undefined>;
+
 const PARTS: readonly InputPart[] = ['definition', 'files', 'cadastre'];
 
 /** Undefined where the topology is not there, or has errors. */
@@ -61,14 +64,10 @@ export async function repositoryAt(
 }
 
 /** An older record has no inputs, so they are worked out from its commit. */
-export async function revisionOfRun(
-  run: RunRecord,
-  git: Git,
-  known: Repository,
-): Promise<RunRevision> {
+export async function revisionOfRun(run: RunRecord, open: OpenCommit): Promise<RunRevision> {
   const { fingerprint, inputs } = run;
   if (inputs) return { fingerprint, inputs, unverified: [] };
-  const repository = await repositoryAt(git, run.commit, known);
+  const repository = await open(run.commit);
   const committed = repository && (await revisionOf(repository, run.topology));
   if (!committed) return { fingerprint, unverified: PARTS };
   const otherRelease = run.version === cadastreVersion() ? undefined : run.version;

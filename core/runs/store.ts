@@ -61,15 +61,15 @@ export function mergeHistories(parts: readonly History[]): History {
 async function readPlace(files: Files, path: string): Promise<History[]> {
   const { kind } = await files.resolve(path);
   if (kind === 'file') return [await readFile(files, path, readLegacyHistory)];
-  const folders = [path, posix.join(path, OPERATIONS_FOLDER)];
-  return (await Promise.all(folders.map((folder) => readFolder(files, folder)))).flat();
+  return Promise.all((await recordPaths(files, path)).map((file) => readRecordFile(files, file)));
 }
 
-async function readFolder(files: Files, path: string): Promise<History[]> {
-  const names = (await files.list(path))
-    .map(({ name }) => name)
-    .filter((name) => name.endsWith('.json'));
-  return Promise.all(names.sort().map((name) => readRecordFile(files, posix.join(path, name))));
+/** The files in a folder of records, with its operations. */
+export async function recordPaths(files: Files, path: string): Promise<string[]> {
+  const listings = [path, posix.join(path, OPERATIONS_FOLDER)].map(async (folder) =>
+    (await files.list(folder)).map(({ name }) => posix.join(folder, name)).sort(),
+  );
+  return (await Promise.all(listings)).flat().filter((file) => file.endsWith('.json'));
 }
 
 export function readRecordFile(files: Files, file: string): Promise<History> {

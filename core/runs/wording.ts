@@ -40,8 +40,13 @@ export function describeLeftOut(leftOut: readonly LeftOutNode[]): string {
 
 /** The verdict on a line of its own, then one indented line for each reason or reservation. */
 export function describeConvergence(convergence: Convergence): string {
+  return `${convergence.topology}: ${describeStanding(convergence)}`;
+}
+
+/** `describeConvergence`, without the topology's name. */
+export function describeStanding(convergence: Convergence): string {
   const details = convergence.state === 'undone' ? [] : [...detailsOf(convergence)];
-  return [`${convergence.topology}: ${verdictOf(convergence)}`, ...details].join('\n  ');
+  return [verdictOf(convergence), ...details].join('\n  ');
 }
 
 /** Such as `the topology; the files of db and web`. */

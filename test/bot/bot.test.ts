@@ -1,10 +1,10 @@
-import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { packageFile } from '../../core/package-files.ts';
 import { runAction } from '../support/action.ts';
-import { type BotProcess, MANIFEST, startBot } from '../support/bot.ts';
+import { type BotProcess, imageIn, MANIFEST, startBot } from '../support/bot.ts';
 import { FakeGitHub, MAINTAINER } from '../support/github/index.ts';
 import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
 import { describeWith } from '../support/requirements.ts';
@@ -417,12 +417,7 @@ describeWith(
       expect(await first.stop()).toMatchObject({ exitCode: 0 });
       expect(first.matching({ msg: 'Stopped' })).toHaveLength(1);
 
-      const image = join(github.folder, 'image');
-      mkdirSync(image);
-      const copies = readFileSync(packageFile('Dockerfile'), 'utf8').matchAll(/\/source\/(\S+)/g);
-      for (const [, path] of copies) {
-        cpSync(packageFile(path), join(image, basename(path)), { recursive: true });
-      }
+      const image = imageIn(github.folder);
       writeFileSync(join(image, 'key.pem'), github.app.privateKey);
       const env = { PRIVATE_KEY: '', PRIVATE_KEY_PATH: join(image, 'key.pem') };
       const second = await startBot(github, {

@@ -2,8 +2,7 @@
 // namespace.
 import { getOctokit } from '@actions/github';
 import { readMarker } from '../../core/drift/proposals/marker.ts';
-import { runPass } from '../../core/drift/proposals/pass.ts';
-import type { PassOptions } from '../../core/drift/proposals/reconcile.ts';
+import { type RunOptions, runPass } from '../../core/drift/proposals/pass.ts';
 import type { HostReader } from '../../core/drift/proposals/survey.ts';
 import { requireOutputs } from '../../core/model/repository/regenerate.ts';
 import { openRepository } from '../../core/model/repository/repository.ts';
@@ -126,7 +125,7 @@ export class TestSite {
    * would.
    */
   async pass(
-    options: PassOptions & {
+    options: RunOptions & {
       kubeconfig?: string;
       folder?: string;
       cache?: ObjectCache;

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { parse } from 'yaml';
@@ -32,6 +32,16 @@ export function appEnvironment(github: FakeGitHub): Record<string, string> {
     GITHUB_API_URL: github.url,
     GITHUB_SERVER_URL: github.url,
   };
+}
+
+/** Lays out what the Dockerfile copies into the image, and returns its folder. */
+export function imageIn(folder: string): string {
+  const image = join(folder, 'image');
+  const copies = readFileSync(packageFile('Dockerfile'), 'utf8').matchAll(/\/source\/(\S+)/g);
+  for (const [, path = ''] of copies) {
+    cpSync(packageFile(path), join(image, basename(path)), { recursive: true });
+  }
+  return image;
 }
 
 function launch(folder: string, { config, env, program = BOT }: BotOptions) {

@@ -24,6 +24,11 @@ export interface GitLeaf {
   readonly onDisk?: boolean;
 }
 
+/** A leaf's id in a snapshot, which covers the executable bit too. */
+export function snapshotId(id: string | undefined, mode: string): string {
+  return `${id}${mode === MODES.executable ? '+x' : ''}`;
+}
+
 export function kindOf(mode: string): SnapshotKind {
   if (mode === MODES.submodule) return 'submodule';
   return mode === MODES.link ? 'link' : 'file';

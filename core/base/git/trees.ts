@@ -9,7 +9,7 @@ import {
   hashed,
   ignoredLeaves,
   kindOf,
-  MODES,
+  snapshotId,
   workLeaves,
 } from './leaves.ts';
 
@@ -73,8 +73,7 @@ function snapshotFrom(top: Git, folder: string, leaves: readonly GitLeaf[]): Sna
       const leaf = byPath.get(path);
       if (!leaf) throw new Error(`${path} was never listed.`);
       if (!leaf.id && !hashes.has(path)) hashes.set(path, hash(leaf));
-      const id = leaf.id ?? (await hashes.get(path));
-      return `${id}${leaf.mode === MODES.executable ? '+x' : ''}`;
+      return snapshotId(leaf.id ?? (await hashes.get(path)), leaf.mode);
     },
   };
 }

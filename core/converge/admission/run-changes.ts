@@ -79,7 +79,7 @@ function isSameButForRelease(run: RunRecord, revision: Revision): boolean {
 /** A tag such as `v1` moves with no change to the workflows, so only the record shows it. */
 async function releaseChanges({ git, repository }: Candidate, run: RunRecord): Promise<Change[]> {
   const [applied, wanted] = await Promise.all([
-    revisionOfRun(run, git, repository),
+    revisionOfRun(run, (commit) => repositoryAt(git, commit, repository)),
     revisionOf(repository, run.topology),
   ]);
   const steps = (wanted ? revisionChanges(applied, wanted) : []).flatMap(({ what, step }) =>

@@ -1,9 +1,7 @@
 import { CadastreError } from '../../base/errors.ts';
-import { type Base, BRANCH_PREFIX, type Site } from '../../drift/proposals/state.ts';
+import { type Base, BRANCH_PREFIX, readBase, type Site } from '../../drift/proposals/state.ts';
 import type { Watched } from '../../drift/proposals/survey.ts';
-import { openRepository } from '../../model/repository/repository.ts';
 import { type OpenPull, openPulls } from '../../systems/github/pulls.ts';
-import { readTip, remoteTree } from '../../systems/github/tree.ts';
 import { changedTopologies } from './changes.ts';
 import { type ReadOptions, type TopologyImpact, WatchedClusters } from './clusters.ts';
 import { impactNotice, NO_CHANGE, type Notice, OUTDATED, stillHolds } from './notice.ts';
@@ -48,13 +46,6 @@ interface Pass extends ImpactPassOptions {
   /** Whether the default branch has every watched topology. */
   readonly isComplete: boolean;
   readonly clusters: WatchedClusters;
-}
-
-/** The default branch, against which a pass reads the pull requests. */
-export async function readBase(site: Site): Promise<Base> {
-  const { data } = await site.github.rest.repos.get({ ...site.repository });
-  const tip = await readTip(site, data.default_branch);
-  return { ...tip, repository: await openRepository(remoteTree(site, tip.tree, site.folder)) };
 }
 
 /**

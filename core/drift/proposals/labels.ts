@@ -14,6 +14,7 @@ const BY_KIND: Readonly<Record<Slot['kind'], readonly string[]>> = {
   deep: [DRIFT],
   health: ['cadastre:health'],
   unreadable: [DRIFT],
+  dashboard: ['cadastre:dashboard'],
 };
 
 export function labelsOf({ kind }: Slot): readonly string[] {

@@ -11,7 +11,7 @@ const MOST_KEY_CHARACTERS = 20_000;
 export const PULL_KINDS = ['refresh', 'prune', 'record', 'correction'] as const;
 /**
  * Issues: what can only be reported, what a person refused, what was merged although it was
- * unticked, what only a deep pass finds, ill health, and what could not be read.
+ * unticked, what only a deep pass finds, ill health, what could not be read, and the dashboard.
  */
 export const ISSUE_KINDS = [
   'report',
@@ -20,10 +20,12 @@ export const ISSUE_KINDS = [
   'deep',
   'health',
   'unreadable',
+  'dashboard',
 ] as const;
 
 const Fields = z.object({
   kind: z.enum([...PULL_KINDS, ...ISSUE_KINDS]),
+  /** Empty for the dashboard, which is of them all. */
   topology: z.string(),
   /** The folder that holds cadastre.yaml. Empty at the root. */
   folder: z.string(),

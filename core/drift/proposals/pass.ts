@@ -1,16 +1,31 @@
 import pLimit from 'p-limit';
 import pRetry from 'p-retry';
-import { openRepository } from '../../model/repository/repository.ts';
-import { readTip, remoteTree } from '../../systems/github/tree.ts';
 import { Overtaken } from './branches.ts';
+import { keepDashboard } from './dashboard-thread.ts';
 import { type PassOptions, reconcile } from './reconcile.ts';
-import { type Base, type GitHubState, readState, type Site, type Thread } from './state.ts';
+import {
+  type Base,
+  type GitHubState,
+  readBase,
+  readState,
+  type Site,
+  type Thread,
+} from './state.ts';
 import { type ClusterSurvey, survey, type Watched } from './survey.ts';
 
 /** How a pass ended for one topology. */
 export type PassOutcome =
   | { readonly topology: string; readonly survey: ClusterSurvey; readonly open: readonly Thread[] }
   | { readonly topology: string; readonly error: unknown };
+
+export interface RunOptions extends PassOptions {
+  /** Gives the dashboard's text, or undefined to close it. Without this, it is left as it is. */
+  readonly dashboard?: (
+    site: Site,
+    base: Base,
+    outcomes: readonly PassOutcome[],
+  ) => Promise<string | undefined>;
+}
 
 const CLUSTERS_AT_ONCE = 4;
 const RESTARTS = { retries: 4, minTimeout: 200, randomize: true };
@@ -23,12 +38,10 @@ const RESTARTS = { retries: 4, minTimeout: 200, randomize: true };
 export async function runPass(
   site: Site,
   watched: readonly Watched[],
-  options: PassOptions = {},
+  options: RunOptions = {},
 ): Promise<PassOutcome[]> {
-  const { default_branch: branch } = (await site.github.rest.repos.get({ ...site.repository }))
-    .data;
   const seen = new Set<number>();
-  const outcomes = await pRetry(() => attempt(site, branch, watched, seen, options), {
+  const outcomes = await pRetry(() => attempt(site, watched, seen, options), {
     ...RESTARTS,
     shouldRetry: (error) => error instanceof Overtaken,
   });
@@ -39,17 +52,12 @@ export async function runPass(
 /** `seen` gathers the numbers of the threads that the attempts have read. */
 async function attempt(
   site: Site,
-  branch: string,
   watched: readonly Watched[],
   seen: Set<number>,
-  options: PassOptions,
+  options: RunOptions,
 ): Promise<PassOutcome[]> {
   const older = new Set(seen);
-  const tip = await readTip(site, branch);
-  const base: Base = {
-    ...tip,
-    repository: await openRepository(remoteTree(site, tip.tree, site.folder)),
-  };
+  const base = await readBase(site);
   const limit = pLimit(CLUSTERS_AT_ONCE);
   const surveyed = await Promise.all(
     watched.map((each) =>
@@ -89,6 +97,10 @@ async function attempt(
       if (error instanceof Overtaken) throw error;
       outcomes.push({ topology: result.topology, error });
     }
+  }
+  if (options.dashboard) {
+    const text = await options.dashboard(site, base, outcomes);
+    await keepDashboard(site, base, state ?? (await readState(site, base)), text, options);
   }
   return outcomes;
 }

@@ -1,12 +1,12 @@
 import type { Environment } from '../../base/environment.ts';
-import type { Repository } from '../../model/repository/repository.ts';
+import { openRepository, type Repository } from '../../model/repository/repository.ts';
 import {
   type BranchCommit,
   type CachedRemote,
   commitsAhead,
   PAGE,
 } from '../../systems/github/objects.ts';
-import type { Tip } from '../../systems/github/tree.ts';
+import { readTip, remoteTree, type Tip } from '../../systems/github/tree.ts';
 import { DIGEST_TRAILER } from '../landed.ts';
 import { PULL_KINDS, readMarker, type ThreadMarker } from './marker.ts';
 
@@ -58,6 +58,12 @@ export const BRANCH_PREFIX = 'cadastre/';
  * no account has.
  */
 const GITHUB_COMMITTER = { login: 'web-flow', name: /^GitHub(?: Enterprise)?$/ };
+
+export async function readBase(site: Site): Promise<Base> {
+  const { data } = await site.github.rest.repos.get({ ...site.repository });
+  const tip = await readTip(site, data.default_branch);
+  return { ...tip, repository: await openRepository(remoteTree(site, tip.tree, site.folder)) };
+}
 
 export async function readState(site: Site, base: Tip): Promise<GitHubState> {
   const [threads, heads] = await Promise.all([readThreads(site), readHeads(site)]);

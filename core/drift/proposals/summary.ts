@@ -17,13 +17,14 @@ const THREADS: Readonly<Record<ThreadMarker['kind'], string>> = {
   deep: 'lists what a deep refresh found',
   health: 'tracks its ill health',
   unreadable: 'says what cannot be read',
+  dashboard: 'is the dashboard',
 };
 
 const MOST_UNWATCHED = 5;
 
 /** A Markdown list item on one topology, for people who may not see the log. It quotes no error. */
 export function outcomeLine(outcome: PassOutcome): string {
-  const name = `- ${markdownCode(outcome.topology)}:`;
+  const name = topologyItem(outcome.topology);
   if ('error' in outcome) return `${name} the refresh failed. The log says why.`;
   const threads = outcome.open.map(({ number, marker }) => `#${number} ${THREADS[marker.kind]}.`);
   const { survey } = outcome;
@@ -40,6 +41,10 @@ export function outcomeLine(outcome: PassOutcome): string {
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+export function topologyItem(name: string): string {
+  return `- ${markdownCode(name)}:`;
 }
 
 function subjectsOf(parts: readonly UnknownPart[]): string {

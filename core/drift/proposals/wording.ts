@@ -43,6 +43,7 @@ export const REASONS = {
   undone: 'The topology no longer holds these items, so this is closed.',
   recovered: 'The problems that were listed here are gone, so this is closed.',
   readable: 'The cluster can be read again, so this is closed.',
+  unasked: "The bot's configuration no longer asks for a dashboard, so this is closed.",
 } as const;
 
 export const YIELDED =

@@ -1,3 +1,4 @@
+import { CadastreError } from '../../base/errors.ts';
 import { type Remote, unlessMissing } from './api.ts';
 import { Memo } from './memo.ts';
 
@@ -33,6 +34,7 @@ export interface BranchCommit extends ListedCommit {
 export class ObjectCache {
   readonly roots = new Memo<string>();
   readonly trees = new Memo<ReadonlyMap<string, GitEntry>>();
+  readonly leaves = new Memo<ReadonlyMap<string, GitEntry>>();
   readonly files = new Memo<Uint8Array | undefined>();
   readonly logs = new Memo<readonly ListedCommit[]>();
   readonly pulls = new Memo<readonly MergedPull[]>();
@@ -41,8 +43,7 @@ export class ObjectCache {
   readonly bases = new Memo<string | undefined>();
 
   sweep(): void {
-    const { roots, trees, files, logs, pulls, renames, ranges, bases } = this;
-    for (const memo of [roots, trees, files, logs, pulls, renames, ranges, bases]) memo.sweep();
+    for (const memo of Object.values(this)) memo.sweep();
   }
 }
 
@@ -80,6 +81,25 @@ export function treeEntries(
   return remote.cache.trees.get(sha, async () => {
     const { data } = await remote.github.rest.git.getTree({ ...remote.repository, tree_sha: sha });
     return new Map(data.tree.map(({ path, mode, sha, size = 0 }) => [path, { mode, sha, size }]));
+  });
+}
+
+/** Every file, link and submodule under a tree, by path. */
+export function treeLeaves(
+  remote: CachedRemote,
+  sha: string,
+): Promise<ReadonlyMap<string, GitEntry>> {
+  return remote.cache.leaves.get(sha, async () => {
+    const query = { ...remote.repository, tree_sha: sha, recursive: 'true' };
+    const { data } = await remote.github.rest.git.getTree(query);
+    if (data.truncated) {
+      throw new CadastreError(
+        'The repository has more files than GitHub lists.',
+        'Run the command in a clone.',
+      );
+    }
+    const leaves = data.tree.filter(({ type }) => type !== 'tree');
+    return new Map(leaves.map(({ path, mode, sha, size = 0 }) => [path, { mode, sha, size }]));
   });
 }
 

@@ -1,7 +1,15 @@
 import { posix } from 'node:path';
 import { type Tree, type TreeEntry, UnreadableFile } from '../../base/files/tree.ts';
+import { kindOf, snapshotId } from '../../base/git/leaves.ts';
 import { quote } from '../../base/text.ts';
-import { blobBytes, type CachedRemote, type GitEntry, treeEntries, treeOf } from './objects.ts';
+import {
+  blobBytes,
+  type CachedRemote,
+  type GitEntry,
+  treeEntries,
+  treeLeaves,
+  treeOf,
+} from './objects.ts';
 
 /** Where a branch stands. */
 export interface Tip {
@@ -44,14 +52,40 @@ export function remoteTree(remote: CachedRemote, root: string, folder: string = 
 
     async read(path) {
       const entry = await entryAt(remote, root, posix.join(folder, path));
-      if (!entry) throw new Error(`${path} was never listed.`);
-      if (entry.size <= MOST_MEGABYTES * 2 ** 20) return blobBytes(remote, entry.sha);
-      throw new UnreadableFile(
-        `${quote(path)} is over the limit of ${MOST_MEGABYTES} MB.`,
-        'Make it smaller.',
-      );
+      return readEntry(remote, path, entry);
+    },
+
+    async snapshot() {
+      const leaves = await treeLeaves(remote, root);
+      return {
+        folder,
+        kinds: new Map([...leaves].map(([path, { mode }]) => [path, kindOf(mode)])),
+        read: (path) => readEntry(remote, path, leaves.get(path)),
+        async idOf(path) {
+          const { sha, mode } = listed(path, leaves.get(path));
+          return snapshotId(sha, mode);
+        },
+      };
     },
   };
+}
+
+async function readEntry(
+  remote: CachedRemote,
+  path: string,
+  entry: GitEntry | undefined,
+): Promise<Uint8Array> {
+  const { sha, size } = listed(path, entry);
+  if (size <= MOST_MEGABYTES * 2 ** 20) return blobBytes(remote, sha);
+  throw new UnreadableFile(
+    `${quote(path)} is over the limit of ${MOST_MEGABYTES} MB.`,
+    'Make it smaller.',
+  );
+}
+
+function listed(path: string, entry: GitEntry | undefined): GitEntry {
+  if (!entry) throw new Error(`${path} was never listed.`);
+  return entry;
 }
 
 /** No link is followed. */
