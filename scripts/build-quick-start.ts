@@ -48,6 +48,8 @@ export async function buildQuickStart(
       entryPoints: ['cli/main.ts'],
       outfile: bundle,
       format: 'cjs',
+      // The source is read and copied at each start, and short names make it a third smaller.
+      minifyIdentifiers: true,
       plugins: [onlyCommands(commands)],
       supported: { 'dynamic-import': false },
       define: { 'import.meta.url': '__url' },

@@ -36,6 +36,8 @@ const SHARED: BuildOptions = {
     // node-fetch loads it only to fall back on, and Node 24 then warns of the punycode that it
     // requires.
     'whatwg-url': 'node:url',
+    // proper-lockfile works with plain fs, and its wrapper loads fs's streams at each start.
+    'graceful-fs': 'node:fs',
   },
   logLevel: 'warning',
 };
