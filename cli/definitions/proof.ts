@@ -38,7 +38,7 @@ export const defineProofCommands: Define = (program, run) => {
 
   program
     .command('advise')
-    .description('propose CPU and memory for the Lima VMs, from comparable runs')
+    .description('propose sizes for the Lima VMs and the layers, from recorded runs')
     .argument('[topology]', TOPOLOGY)
     .option('--json', JSON_OUTPUT)
     .addHelpText('after', examples('advise socle'))

@@ -3,6 +3,7 @@ import { appliedReleasesOf } from '../model/steps/applied-releases.ts';
 import { combine } from '../model/steps/combine.ts';
 import { CLUSTER_RELEASE } from '../model/steps/layers/ceph.ts';
 import type { Step } from '../model/steps/step.ts';
+import { quantityOf } from '../model/topology/quantities.ts';
 import type { Topology } from '../model/topology/topology.ts';
 
 /** What a pod requests. The preflight gets these types as they are, so keys are in snake case. */
@@ -44,18 +45,6 @@ const CHART_VALUES: Variables = {
   },
 };
 
-const SUFFIXES: Readonly<Record<string, number>> = {
-  m: 1e-3,
-  k: 1e3,
-  M: 1e6,
-  G: 1e9,
-  T: 1e12,
-  Ki: 2 ** 10,
-  Mi: 2 ** 20,
-  Gi: 2 ** 30,
-  Ti: 2 ** 40,
-};
-
 /** Undefined unless the step installs the built-in Ceph, with values that can be read here. */
 export function cephRequests(topology: Topology, step: Step): CephRequests | undefined {
   const release = appliedReleasesOf(topology, step).find(({ name }) => name === CLUSTER_RELEASE);
@@ -72,7 +61,7 @@ export function cephRequests(topology: Topology, step: Step): CephRequests | und
 }
 
 function daemonOf(spec: unknown, name: string): DaemonRequests {
-  const count = quantityOf(valueAt(spec, [name, 'count']));
+  const count = amountOf(valueAt(spec, [name, 'count']));
   const isSpread = valueAt(spec, [name, 'allowMultiplePerNode']) === false;
   return {
     each: podsOf(spec, valueAt(spec, ['resources', name]), 1),
@@ -84,7 +73,7 @@ function osdsOf(spec: unknown, node: unknown): PodRequests {
   const counts = itemsAt(node, 'devices').map((device) => {
     const holders = [device, node, valueAt(spec, ['storage'])];
     const settings = holders.map((holder) => valueAt(holder, ['config', 'osdsPerDevice']));
-    return quantityOf(settings.find((setting) => setting !== undefined)) || 1;
+    return amountOf(settings.find((setting) => setting !== undefined)) || 1;
   });
   const count = counts.reduce((sum, each) => sum + each, 0);
   if (valueAt(node, ['resources', 'requests'])) {
@@ -111,12 +100,11 @@ function podsOf(spec: unknown, resources: unknown, count: number): PodRequests {
 /** Kubernetes takes a container's limit for a request that it lacks. */
 function requestOf(resources: unknown, name: string): number {
   if (valueAt(resources, ['requests']) instanceof Tagged) return 0;
-  return quantityOf(valueAt(resources, ['requests', name]) ?? valueAt(resources, ['limits', name]));
+  return amountOf(valueAt(resources, ['requests', name]) ?? valueAt(resources, ['limits', name]));
 }
 
-function quantityOf(value: unknown): number {
-  const [, amount = '0', suffix = ''] = /^(\d*\.?\d+)([mkMGT]|[KMGT]i)?$/.exec(String(value)) ?? [];
-  return Number(amount) * (SUFFIXES[suffix] ?? 1);
+function amountOf(value: unknown): number {
+  return quantityOf(value) || 0;
 }
 
 function itemsAt(root: unknown, ...path: string[]): unknown[] {

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { CadastreError, messageOf } from '../base/errors.ts';
 import { cadastreHome } from '../base/home.ts';
 import { listOf } from '../base/text.ts';
+import { releaseNamespaces } from '../model/steps/releases.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import { type Failure, isOperation, type RunRecord, type StepRecord } from '../runs/record.ts';
@@ -136,7 +137,9 @@ async function walk<Request extends AnyRequest>(
     save(session, folder, record);
   };
   let measuring = !isOperation(record);
-  const sampler = startSampler(() => (measuring ? run.cluster.passed : undefined));
+  const sampler = startSampler(() => (measuring ? run.cluster.passed : undefined), {
+    namespaces: releaseNamespaces(session.target.topology, session.target.steps),
+  });
   const { jobs, concurrency } = procedure;
   if (take) {
     await runJobs(jobs, concurrency, ({ step }) => takeStep(session, step, take, note), signal);

@@ -18,6 +18,23 @@ export const Figures = z.object({
   ram_mean_mib: z.number(),
 });
 
+const amount = z.optional(z.number());
+
+const ContainerUsage = z.object({
+  namespace: z.string(),
+  workload: z.string(),
+  container: z.string(),
+  cpu_request_m: amount,
+  cpu_limit_m: amount,
+  ram_request_mib: amount,
+  ram_limit_mib: amount,
+  oom_killed: flag,
+  replicas: z.number(),
+  samples: z.number(),
+  cpu_mean_m: z.number(),
+  ram_peak_mib: z.number(),
+});
+
 const Failure = z.object({
   step: z.string(),
   task: text,
@@ -124,7 +141,12 @@ export const RunRecord = z.object({
   url: text,
   /** The run's first failure. */
   failure: z.optional(Failure),
-  usage: z.optional(z.extend(Figures, { nodes: z.record(z.string(), Figures) })),
+  usage: z.optional(
+    z.extend(Figures, {
+      nodes: z.record(z.string(), Figures),
+      containers: z.optional(z.array(ContainerUsage)),
+    }),
+  ),
   /** The fields that only an entry of a legacy single-file history has. */
   legacy: z.optional(
     z.object({ file: z.string(), target: text, profile: text, backend: text, hardening: flag }),

@@ -1,4 +1,5 @@
 import { CadastreError } from '../../base/errors.ts';
+import { distinct } from '../../base/lists.ts';
 import { type Variables, valueAt } from '../../base/yaml/value.ts';
 import type { Topology } from '../topology/topology.ts';
 import { BUILT_IN_LAYERS } from './built-in.ts';
@@ -31,6 +32,11 @@ export function defaultReleasesOf(
   if (step.playbook || step.tofu) return undefined;
   const layer = BUILT_IN_LAYERS.find(({ name }) => name === step.name);
   return layer?.releases(topology, { ...context, asked: askedVersions(topology, step) });
+}
+
+export function releaseNamespaces(topology: Topology, steps: readonly Step[]): string[] {
+  const releases = steps.flatMap((step) => defaultReleasesOf(topology, step) ?? []);
+  return distinct(releases.map(({ namespace }) => namespace));
 }
 
 /** The variable `layer_versions` as a step sees it. */

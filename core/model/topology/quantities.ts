@@ -11,6 +11,17 @@ export function formatSize(mebibytes: number): string {
   return mebibytes % 1024 === 0 ? `${mebibytes / 1024}GiB` : `${mebibytes}MiB`;
 }
 
+const QUANTITY = /^([+-]?[\d.]+(?:[eE][+-]?\d+)?)(?:([KMGTPE])i|([numkMGTPE]))?$/;
+const BINARY = 'KMGTPE';
+const DECIMAL = 'num kMGTPE';
+
+/** A Kubernetes quantity such as `20Gi` or `500m`, in whole units. NaN for anything else. */
+export function quantityOf(value: unknown): number {
+  const [, digits, binary, decimal = ' '] = QUANTITY.exec(String(value)) ?? [];
+  const twos = binary ? 1024 ** (BINARY.indexOf(binary) + 1) : 1;
+  return Number(digits) * twos * 1000 ** (DECIMAL.indexOf(decimal) - DECIMAL.indexOf(' '));
+}
+
 export interface Version {
   readonly major: number;
   readonly minor: number;

@@ -8,6 +8,7 @@ import { activeNodes, namesOf } from '../../model/topology/nodes.ts';
 import { formatSize } from '../../model/topology/quantities.ts';
 import { unifiedDiff } from '../../review/patch.ts';
 import type { RunRecord } from '../../runs/record.ts';
+import { adviseOnLayers, type LayerAdvice } from './layer-advice.ts';
 import { comparableRuns, type Sizing, sizingsOf } from './sizing.ts';
 
 /** One value of the file to change. */
@@ -22,10 +23,11 @@ export interface SizeProposal {
 
 export interface Advice {
   readonly verdict: 'insufficient' | 'fits' | 'resize';
-  /** The ids of the comparable runs. */
+  /** The ids of the comparable runs. This and the next two are of the Lima VMs. */
   readonly runs: readonly string[];
   readonly evidence: readonly Sizing[];
   readonly proposals: readonly SizeProposal[];
+  readonly layers: LayerAdvice;
   /**
    * Of the topology's file. Empty where there is nothing to propose, or where only a person can
    * make the edit.
@@ -33,7 +35,7 @@ export interface Advice {
   readonly diff: string;
 }
 
-/** How a topology's Lima VMs should be sized, going by its comparable runs. It changes nothing. */
+/** How a topology's Lima VMs and layers should be sized, going by its runs. It changes nothing. */
 export function adviseOn(
   entry: ValidTopologyFile,
   { catalog }: Config,
@@ -44,14 +46,20 @@ export function adviseOn(
   const proposals = (['cpus', 'memory'] as const).flatMap((resource) =>
     proposalsFor(entry, resource, evidence),
   );
-  const judged = proposals.length > 0 ? 'resize' : 'fits';
-  const verdict = evidence.length > 0 ? judged : 'insufficient';
+  const layers = adviseOnLayers(entry, catalog, history);
+  const all = [...proposals, ...layers.proposals];
+  const judged = all.length > 0 ? 'resize' : 'fits';
+  const verdict = evidence.length + layers.evidence.length > 0 ? judged : 'insufficient';
   return {
     verdict,
     runs: runs.map(({ id }) => id),
     evidence,
     proposals,
-    diff: diffOf(entry, proposals),
+    layers,
+    diff: diffOf(
+      entry,
+      all.flatMap(({ path, to }): Edit[] => (path ? [{ op: 'set', path, value: to }] : [])),
+    ),
   };
 }
 
@@ -91,9 +99,8 @@ function proposalsFor(
   });
 }
 
-function diffOf({ file, bytes }: ValidTopologyFile, proposals: readonly SizeProposal[]): string {
-  if (proposals.length === 0) return '';
-  const edits = proposals.map(({ path, to }): Edit => ({ op: 'set', path, value: to }));
+function diffOf({ file, bytes }: ValidTopologyFile, edits: readonly Edit[]): string {
+  if (edits.length === 0) return '';
   try {
     const hunks = unifiedDiff(
       decodeText(bytes).text,

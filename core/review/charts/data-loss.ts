@@ -1,12 +1,13 @@
 import { listOf } from '../../base/text.ts';
 import { isMapping, valueAt } from '../../base/yaml/value.ts';
+import { quantityOf } from '../../model/topology/quantities.ts';
 import { type ChartCopy, templatesOf } from '../../systems/helm/chart-copy.ts';
 import { annotationOf } from '../../systems/helm/manifest.ts';
 import { type Change, change } from '../change.ts';
 import { same } from '../differences.ts';
 import { type ChartObject, isPruned, type ObjectPair } from './objects.ts';
 import { RANDOM } from './randomness.ts';
-import { bytesOf, standardSize } from './sizes.ts';
+import { standardSize } from './sizes.ts';
 import { describeValues, valueChanges } from './values.ts';
 
 const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
@@ -164,7 +165,7 @@ function claimChanges(release: string, before: ChartObject, after: ChartObject):
   const old = claimSpec(before.body.spec);
   const now = claimSpec(after.body.spec);
   const sizeIn = (spec: unknown): number =>
-    bytesOf(valueAt(spec, ['resources', 'requests', 'storage']));
+    quantityOf(valueAt(spec, ['resources', 'requests', 'storage']));
   const refused = [
     ...FIXED_IN_CLAIM.filter((key) => key in old && key in now && !same(old[key], now[key])),
     ...(sizeIn(now) < sizeIn(old) ? ['size'] : []),

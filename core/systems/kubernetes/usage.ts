@@ -1,3 +1,5 @@
+import type { ContainerUsage } from './container-usage.ts';
+
 export interface UsageFigures {
   /** Processor time spent, over all cores. */
   readonly cpu_core_s: number;
@@ -13,6 +15,8 @@ export interface UsageFigures {
 export interface Usage extends UsageFigures {
   /** By Kubernetes node name. A node that did not answer twice is left out. */
   readonly nodes: Readonly<Record<string, UsageFigures>>;
+  /** Those in the namespaces of the layers. */
+  readonly containers?: ContainerUsage[];
 }
 
 export interface NodeSample {

@@ -1,12 +1,9 @@
 import type { V1Container, V1PodSpec, V1PodStatus } from '@kubernetes/client-node';
+import { quantityOf } from '../../../model/topology/quantities.ts';
 import type { Wire } from '../../../systems/kubernetes/kinds.ts';
 
 /** Amounts by the resource's name, as the scheduler rounds them: millicores, or whole units. */
 export type Resources = Readonly<Record<string, number>>;
-
-const QUANTITY = /^([+-]?[\d.]+(?:[eE][+-]?\d+)?)(?:([KMGTPE])i|([numkMGTPE]))?$/;
-const BINARY = 'KMGTPE';
-const DECIMAL = 'num kMGTPE';
 
 export function resourcesOf(quantities: Readonly<Record<string, string>> = {}): Resources {
   return Object.fromEntries(
@@ -18,11 +15,8 @@ export function resourcesOf(quantities: Readonly<Record<string, string>> = {}): 
 }
 
 function amountOf(quantity: string, decimals: number): number {
-  const [, digits, binary, decimal = ' '] = QUANTITY.exec(quantity) ?? [];
-  const twos = binary ? 1024 ** (BINARY.indexOf(binary) + 1) : 1;
-  const tens = 10 ** ((DECIMAL.indexOf(decimal) - DECIMAL.indexOf(' ')) * 3 + decimals);
   // In floating point 1.1 * 1000 is just over 1100, which must not be rounded up.
-  return Math.ceil(Number((Number(digits) * twos * tens).toPrecision(15)));
+  return Math.ceil(Number((quantityOf(quantity) * 10 ** decimals).toPrecision(15)));
 }
 
 /** What the scheduler reserves for a pod, with its place among the node's `pods`. */

@@ -1,6 +1,7 @@
 import type { Variables } from '../../../base/yaml/value.ts';
 import { CONTROL_KEY } from '../../topology/marks.ts';
 import type { Node, Topology } from '../../topology/topology.ts';
+import type { Component } from './component.ts';
 import { type Layer, LONG_TIMEOUT, phase, type VersionContext } from './layer.ts';
 import { privilegedNamespace } from './objects.ts';
 import type { Release } from './release.ts';
@@ -24,6 +25,10 @@ const CONTROL_TOLERATION = {
   operator: 'Exists',
   effect: 'NoSchedule',
 };
+
+/** Rook warns of an OSD with less. */
+const LEAST_OSD_MIB = 2048;
+const DAEMONS = [daemon('mon'), daemon('mgr'), { ...daemon('osd'), leastCache: LEAST_OSD_MIB }];
 
 export const CEPH: Layer = {
   name: 'ceph',
@@ -76,8 +81,17 @@ function releases(topology: Topology, context: VersionContext = {}): Release[] {
         cephFileSystems: [],
         cephObjectStores: [],
       },
+      components: DAEMONS,
     },
   ];
+}
+
+function daemon(name: string): Component {
+  return {
+    workload: `rook-ceph-${name}`,
+    container: name,
+    resources: ['cephClusterSpec', 'resources', name],
+  };
 }
 
 function csiDriversRelease(version: string | undefined): Release {

@@ -1,4 +1,5 @@
 import type { Topology } from '../../topology/topology.ts';
+import { component, scalable } from './component.ts';
 import { deployment, type Layer, LONG_TIMEOUT, phase } from './layer.ts';
 import { ARGO_CHARTS, copiesOn, type Release, serviceTypeOf, storageClassOf } from './release.ts';
 
@@ -51,6 +52,7 @@ function releases(topology: Topology): Release[] {
       namespace: 'cnpg-system',
       chart: { name: 'cloudnative-pg', repo: CLOUDNATIVE_PG, version: '0.29.0' },
       values: { monitoring: { podMonitorEnabled: true } },
+      components: [component('cnpg-cloudnative-pg', 'manager')],
     },
     {
       name: 'postgres',
@@ -71,6 +73,7 @@ function releases(topology: Topology): Release[] {
           postgresql: { parameters: { max_connections: '100' } },
         },
       },
+      components: [component('postgres', 'postgres', 'cluster')],
     },
     {
       name: 'workflows',
@@ -85,6 +88,10 @@ function releases(topology: Topology): Release[] {
         controller: { workflowNamespaces: ['dataops'] },
         server: { serviceType: serviceTypeOf(topology), authModes: ['client'] },
       },
+      components: [
+        component('workflows-workflow-controller', 'controller', 'controller'),
+        scalable('workflows-server', 'argo-server', 'server'),
+      ],
     },
   ];
 }

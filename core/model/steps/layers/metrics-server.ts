@@ -1,3 +1,4 @@
+import { component } from './component.ts';
 import { deployment, type Layer } from './layer.ts';
 import type { Release } from './release.ts';
 
@@ -21,6 +22,7 @@ function releases(): Release[] {
       namespace: 'kube-system',
       chart,
       values: { args: ['--kubelet-insecure-tls'] },
+      components: [component('metrics-server', 'metrics-server')],
     },
   ];
 }

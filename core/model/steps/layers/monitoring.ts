@@ -1,11 +1,26 @@
 import type { Variables } from '../../../base/yaml/value.ts';
 import type { Topology } from '../../topology/topology.ts';
+import { component } from './component.ts';
 import { NO_LOGIN } from './entrance.ts';
 import { deployment, type Layer, LONG_TIMEOUT } from './layer.ts';
 import { privilegedNamespace } from './objects.ts';
 import { type Release, serviceTypeOf, storageClassOf } from './release.ts';
 
 const OFF = { enabled: false };
+
+const COMPONENTS = [
+  component('prometheus-monitoring-prometheus', 'prometheus', 'prometheus', 'prometheusSpec'),
+  component(
+    'alertmanager-monitoring-alertmanager',
+    'alertmanager',
+    'alertmanager',
+    'alertmanagerSpec',
+  ),
+  component('monitoring-grafana', 'grafana', 'grafana'),
+  component('monitoring-operator', 'kube-prometheus-stack', 'prometheusOperator'),
+  component('monitoring-kube-state-metrics', 'kube-state-metrics', 'kube-state-metrics'),
+  component('monitoring-prometheus-node-exporter', 'node-exporter', 'prometheus-node-exporter'),
+];
 
 export const MONITORING: Layer = {
   name: 'monitoring',
@@ -101,6 +116,6 @@ function releases(topology: Topology): Release[] {
   };
   return [
     privilegedNamespace('monitoring'),
-    { name: 'monitoring', namespace: 'monitoring', chart, values },
+    { name: 'monitoring', namespace: 'monitoring', chart, values, components: COMPONENTS },
   ];
 }

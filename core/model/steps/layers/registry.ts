@@ -1,4 +1,5 @@
 import type { Topology } from '../../topology/topology.ts';
+import { component } from './component.ts';
 import { NO_LOGIN } from './entrance.ts';
 import { deployment, type Layer, NEEDS_STORAGE_CLASS } from './layer.ts';
 import { objectsRelease } from './objects.ts';
@@ -51,6 +52,12 @@ function releases(topology: Topology): Release[] {
   const chart = { name: 'zot', repo: 'oci://ghcr.io/project-zot/helm-charts', version: '0.1.122' };
   return [
     objectsRelease(claimName, 'registry', [claim]),
-    { name: 'registry', namespace: 'registry', chart, values },
+    {
+      name: 'registry',
+      namespace: 'registry',
+      chart,
+      values,
+      components: [component('registry', 'zot')],
+    },
   ];
 }

@@ -2,6 +2,7 @@ import type { Variables } from '../../../base/yaml/value.ts';
 import { nodesWithRole } from '../../topology/nodes.ts';
 import type { Backend, ExpositionMode, Topology } from '../../topology/topology.ts';
 import { ifKnown, UNKNOWN } from '../../topology/unknown.ts';
+import type { Component } from './component.ts';
 
 /** A chart in a Helm repository. Only a repository's own step may leave out `repo` or `version`. */
 export interface PublishedChart {
@@ -25,6 +26,7 @@ export interface Release {
   readonly adopts?: boolean;
   /** Whether some of its objects outlive it, so that its removal must not wait for them. */
   readonly lingers?: boolean;
+  readonly components?: readonly Component[];
 }
 
 export const ARGO_CHARTS = 'https://argoproj.github.io/argo-helm';

@@ -1,3 +1,4 @@
+import { component } from './component.ts';
 import { deployment, type Layer } from './layer.ts';
 import { privilegedNamespace } from './objects.ts';
 import { type Release, STORAGE_CLASSES } from './release.ts';
@@ -23,5 +24,6 @@ function releases(): Release[] {
     // The chart leaves it at `latest`.
     helperImage: { tag: '1.37' },
   };
-  return [privilegedNamespace(namespace), { name, namespace, chart, values }];
+  const components = [component(name, name)];
+  return [privilegedNamespace(namespace), { name, namespace, chart, values, components }];
 }

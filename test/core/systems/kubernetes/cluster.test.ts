@@ -235,7 +235,7 @@ describeWith(KUBERNETES, 'a real API server', () => {
       let asked = 0;
       const sampler = startSampler(
         () => (asked++ === 0 ? Promise.reject(new Error('not yet')) : cluster),
-        10,
+        { intervalMs: 10 },
       );
       await expect.poll(() => asked, { timeout: 60_000 }).toBeGreaterThan(3);
       const figures = { cpu_core_s: 12, ram_peak_mib: 1024, ram_mean_mib: 1024 };
