@@ -1,4 +1,5 @@
 import { CadastreError } from '../../core/base/errors.ts';
+import { builtInBootstrap } from '../../core/converge/backup/installer.ts';
 import { targetOf } from '../../core/converge/target.ts';
 import { type NodeRow, sideBySide } from '../../core/drift/side-by-side.ts';
 import type { Checkout, ValidTopologyFile } from '../../core/model/repository/select.ts';
@@ -34,8 +35,9 @@ export async function look(
   kubeconfig?: string,
 ): Promise<View> {
   const { topology } = entry;
+  const target = targetOf(checkout, topology);
   const [plan, { results }, cluster, [convergence]] = await Promise.all([
-    readPlan(shell, targetOf(checkout, topology), { missing: true, kubeconfig }),
+    readPlan(shell, target, { missing: true, kubeconfig }),
     surveyGenerated(shell, checkout, [entry.file], 'if-present'),
     lookAtCluster(shell, checkout, entry, kubeconfig),
     readRuns(shell, checkout).then((runs) => readConvergence(shell, checkout, [entry.name], runs)),
@@ -49,6 +51,7 @@ export async function look(
     scenarios: scenarioCatalogue(checkout.config).flatMap((scenario) =>
       whyNot(scenario, topology) ? [] : scenario.id,
     ),
+    isBuiltIn: builtInBootstrap(target) !== undefined,
     ...cluster,
   };
 }

@@ -1,11 +1,15 @@
 import { printable } from '../../core/base/text.ts';
 import type { Move } from '../../core/setup/assist/suggestions.ts';
+import { access } from '../commands/access.ts';
+import { backup } from '../commands/backup.ts';
 import { doctor } from '../commands/doctor.ts';
 import { generate } from '../commands/generate.ts';
+import { impact } from '../commands/impact.ts';
+import { reboot } from '../commands/reboot.ts';
 import { refresh } from '../commands/refresh.ts';
 import { scenarios, smoke } from '../commands/scenarios.ts';
 import { up } from '../commands/up.ts';
-import { askChoice } from '../prompt.ts';
+import { askChoice, askText } from '../prompt.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 import type { View } from './look.ts';
 
@@ -34,7 +38,18 @@ export async function makeMove(
     announce(`--play ${id}`);
     return scenarios(shell, file, { play: [id], kubeconfig });
   }
+  if (move.command === 'backup') {
+    const recipient = await askText(shell, 'Which age public key can open it?', '--recipient');
+    const fallback = `${name}.tar.gz.age`;
+    const output = await askText(shell, 'Which file to write?', '--output', { fallback });
+    announce(`-o ${printable(output)}`, `--recipient ${printable(recipient)}`);
+    return backup(shell, file, { output, recipient: [recipient], kubeconfig });
+  }
+  if (move.command === 'reboot') {
+    announce('--if-needed');
+    return reboot(shell, file, [], { ifNeeded: true, kubeconfig });
+  }
   announce();
   if (move.command === 'generate') return generate(shell, [file], {});
-  return { refresh, doctor, smoke }[move.command](shell, file, { kubeconfig });
+  return { refresh, doctor, smoke, impact, access }[move.command](shell, file, { kubeconfig });
 }

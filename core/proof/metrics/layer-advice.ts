@@ -1,4 +1,4 @@
-import { type Group, groupBy } from '../../base/lists.ts';
+import { distinct, type Group, groupBy } from '../../base/lists.ts';
 import { formatPath, type Path, valueAt } from '../../base/yaml/value.ts';
 import type { ValidTopologyFile } from '../../model/repository/select.ts';
 import { type AppliedRelease, appliedReleasesOf } from '../../model/steps/applied-releases.ts';
@@ -39,7 +39,7 @@ export interface ValueProposal {
 export interface LayerAdvice {
   readonly evidence: readonly ContainerEvidence[];
   readonly proposals: readonly ValueProposal[];
-  /** The layers of which nothing was judged. */
+  /** The layers with charts, of which nothing was judged. */
   readonly unjudged: readonly string[];
 }
 
@@ -98,7 +98,7 @@ export function adviseOnLayers(
     proposals: [...sharing.values()].flatMap((group) =>
       proposalFor(group, isEditable(entry, stepOf(group[0].release))),
     ),
-    unjudged: layers.map(({ name }) => name).filter((name) => !seen.has(name)),
+    unjudged: distinct(releases.map(({ step }) => step)).filter((name) => !seen.has(name)),
   };
 }
 

@@ -2,6 +2,7 @@ import { count, listOf } from '../../base/text.ts';
 import { firstMissing, type Preview } from '../../converge/preview.ts';
 import type { HealthProblem } from '../../drift/health.ts';
 import { type DriftItem, proposedItems } from '../../drift/item.ts';
+import { isFoundation } from '../../model/steps/catalog.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import type { Convergence } from '../../runs/convergence.ts';
 
@@ -20,6 +21,8 @@ export interface TopologyStatus {
   readonly convergence?: Convergence;
   /** The ids of the scenarios that apply. */
   readonly scenarios: readonly string[];
+  /** Whether Cadastre's own bootstrap installs it, which a backup needs. */
+  readonly isBuiltIn?: boolean;
 }
 
 export type Move =
@@ -29,7 +32,8 @@ export type Move =
       readonly missing?: boolean;
       readonly claim?: boolean;
     }
-  | { readonly command: 'generate' | 'refresh' | 'doctor' | 'smoke' | 'scenarios' };
+  | { readonly command: 'generate' | 'refresh' | 'doctor' | 'smoke' | 'scenarios' }
+  | { readonly command: 'impact' | 'access' | 'backup' | 'reboot' };
 
 export interface Suggestion {
   readonly label: string;
@@ -53,8 +57,9 @@ export function suggestionsFor(situation: TopologyStatus, failed?: Move): Sugges
     ...describing(situation),
     ...converging(situation),
     ...(awaitsRun(situation)
-      ? [...replaying(situation), ...verifying(situation)]
-      : [...verifying(situation), ...replaying(situation)]),
+      ? [...replaying(situation), ...predicting(situation), ...verifying(situation)]
+      : [...verifying(situation), ...replaying(situation), ...predicting(situation)]),
+    ...operating(situation),
     ...examining(situation),
   ];
   if (failed?.command !== 'up') return all;
@@ -152,6 +157,33 @@ function* replaying(situation: TopologyStatus): Iterable<Suggestion> {
     label: `${claim ? 'Claim the cluster, and run' : 'Run'} every step`,
     reason: awaitsRun(situation) ? 'Every step is there, but it is not converged.' : routine,
     move: { command: 'up', claim },
+  };
+}
+
+function* predicting(situation: TopologyStatus): Iterable<Suggestion> {
+  const { cluster, plan, drift } = situation;
+  const isRunDue = awaitsRun(situation) || firstMissing(plan)?.action === 'run' || drift.length > 0;
+  if (cluster === 'none' || !isRunDue) return;
+  const label = 'See what a run would do to the workloads';
+  yield { label, reason: 'It changes nothing.', move: { command: 'impact' } };
+}
+
+function* operating({ cluster, plan, isBuiltIn }: TopologyStatus): Iterable<Suggestion> {
+  if (cluster !== 'own' || firstMissing(plan)) return;
+  if (plan.steps.some(({ name }) => !isFoundation(name))) {
+    const label = "List the layers' addresses";
+    yield { label, reason: 'It says how to log in too.', move: { command: 'access' } };
+  }
+  if (!isBuiltIn) return;
+  yield {
+    label: 'Back up the cluster',
+    reason: 'It saves etcd and the keys, and no volume data.',
+    move: { command: 'backup' },
+  };
+  yield {
+    label: 'Reboot the nodes that ask for it',
+    reason: 'It drains one at a time.',
+    move: { command: 'reboot' },
   };
 }
 

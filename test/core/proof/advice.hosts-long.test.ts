@@ -69,7 +69,6 @@ describeWith([...SITE_NEEDS, 'helm'], 'advise, on what real kubelets measured', 
     for (let run = 0; run < 3; run++) await operator.up();
 
     const { diff, layers } = await operator.json('advise', TOPOLOGY);
-    console.log((await operator.cadastre('advise', TOPOLOGY)).stdout);
     const full = layers.evidence.find(({ workload }) => workload === 'full');
     expect(full.ram_peak_mib).toBeGreaterThanOrEqual(40);
     await operator.run('git', ['apply'], { input: diff, reject: true });

@@ -55,6 +55,14 @@ describe('suggestions', () => {
     expect(first({ state: 'behind', checkout_applied: true })).toBe('smoke');
   });
 
+  it('offer the impact only before a run, and a backup only of what Cadastre installed', () => {
+    const offered = (more) => commands([step('ceph', 'ready')], more).map(({ command }) => command);
+    expect(offered({})).toEqual(['smoke', 'scenarios', 'up', 'access', 'doctor']);
+    expect(offered({ convergence: { state: 'behind' } }).slice(0, 2)).toEqual(['up', 'impact']);
+    expect(offered({ isBuiltIn: true }).slice(-3)).toEqual(['backup', 'reboot', 'doctor']);
+    expect(offered({ isBuiltIn: true, cluster: 'none' })).toEqual(['up', 'doctor']);
+  });
+
   it('put the files before the cluster', () => {
     expect(
       commands([step('ceph', 'absent'), step('sc', 'absent')], { staleFiles: 1 }),
@@ -62,6 +70,7 @@ describe('suggestions', () => {
       { command: 'generate' },
       { command: 'up', to: 'ceph', missing: true },
       { command: 'up', missing: true },
+      { command: 'impact' },
       { command: 'doctor' },
     ]);
   });
@@ -113,6 +122,8 @@ describeWith(
       await terminal.answer('Write this to', 'y');
 
       await terminal.waitFor('Next: Claim the cluster, and run app');
+      await terminal.answer(QUESTION, KEYS.down + KEYS.enter);
+      await terminal.waitFor('$ cadastre impact site');
       await terminal.answer(QUESTION, KEYS.enter);
       await terminal.answer('Type site', `wrong${KEYS.enter}`);
       await terminal.waitFor('Nothing was changed');
