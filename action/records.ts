@@ -77,6 +77,7 @@ export class Outbox {
     const branch = {
       git: checkout.git,
       tip: () => checkout.tipIfAny(REF),
+      has: async (name: string) => (await checkout.tipIfAny(`refs/heads/${name}`)) !== undefined,
       push: (commit: string) => checkout.push(commit, REF),
     };
     if (runs.length > 0) await publishRecords(branch, runs);

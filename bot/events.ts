@@ -15,8 +15,17 @@ export function listen(
   { passes, impacts }: Workers,
   requests: Requests,
 ): void {
+  const unserved = new Set<string>();
+
+  /** A repository that is renamed or moved sends its events under its new name. */
   function servedOf({ full_name }: { full_name: string }): Served | undefined {
-    return repositories.get(full_name.toLowerCase());
+    const served = repositories.get(full_name.toLowerCase());
+    if (!served && !unserved.has(full_name)) {
+      unserved.add(full_name);
+      const remedy = "If it was renamed, give the bot's configuration its new name.";
+      probot.log.warn({ repository: full_name, remedy }, 'Events of this repository are ignored');
+    }
+    return served;
   }
 
   function wake(repository: { full_name: string }): void {

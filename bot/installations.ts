@@ -72,10 +72,16 @@ export class Installations {
       );
     }
     const { id, app_slug: slug } = found.data;
-    const { data } = await apps.createInstallationAccessToken({
-      installation_id: id,
-      repositories: [repository.repo],
-    });
+    const { data } = await apps
+      .createInstallationAccessToken({ installation_id: id, repositories: [repository.repo] })
+      .catch((cause: unknown) => {
+        // GitHub redirects a request for a former name, but gives no token for one.
+        if (statusOf(cause) !== 422) throw cause;
+        const remedy = "If it was renamed, give the bot's configuration its new name.";
+        throw new CadastreError(`GitHub gives the App no token for ${fullName}.`, remedy, {
+          cause,
+        });
+      });
     const github = connectGitHub({
       token: data.token,
       apiUrl: this.#apiUrl,

@@ -71,3 +71,13 @@ async function readBranch(git: Git, tip: string): Promise<History> {
   });
   return { runs, problems: problems.map((problem) => `${RUNS_BRANCH}:${problem}`) };
 }
+
+/** Git keeps `cadastre/runs` in a folder `cadastre`, where a branch of that name would be a file. */
+export const BLOCKING_BRANCH = 'cadastre';
+
+export function branchInTheWay(wanted: string): CadastreError {
+  return new CadastreError(
+    `The branch ${wanted} cannot be made while a branch is named ${BLOCKING_BRANCH}.`,
+    'Rename that branch.',
+  );
+}

@@ -4,7 +4,13 @@ import { CadastreError } from '../base/errors.ts';
 import { inScratch } from '../base/files/scratch.ts';
 import type { Git } from '../base/git/git.ts';
 import { listOf } from '../base/text.ts';
-import { BRANCH_RECORDS, convergedCopy, RUNS_BRANCH } from './branch.ts';
+import {
+  BLOCKING_BRANCH,
+  BRANCH_RECORDS,
+  branchInTheWay,
+  convergedCopy,
+  RUNS_BRANCH,
+} from './branch.ts';
 import { isConvergence, oldestFirst, type RunRecord } from './record.ts';
 import { recordFile } from './store.ts';
 
@@ -13,6 +19,8 @@ export interface DataBranch {
   readonly git: Git;
   /** Fetches it, and returns its commit. Undefined before the first record. */
   tip(): Promise<string | undefined>;
+  /** Whether the remote has another branch, to explain why a push failed. */
+  has?(branch: string): Promise<boolean>;
   /** Never by force. Returns git's complaint, if the branch did not move. */
   push(commit: string): Promise<string | undefined>;
 }
@@ -43,6 +51,7 @@ export async function publishRecords(
     const commit = await commitRecords(branch.git, tip, records);
     const complaint = commit && (await branch.push(commit));
     if (!complaint) return;
+    if (!tip && (await branch.has?.(BLOCKING_BRANCH))) throw branchInTheWay(RUNS_BRANCH);
     await sleep(Math.random() * LONGEST_PAUSE_MS);
     const earlier = tip;
     tip = await branch.tip();

@@ -282,6 +282,16 @@ describeWith(
       ]);
     });
 
+    it.concurrent('says that it ignores the events of a name that it does not serve', async () => {
+      const { repo } = await addSite('renamed');
+      repo.commit('main', { 'README.md': 'Under a new name.\n' });
+      await github.webhooks.deliver(repo.lastEvent('push'));
+      expect(await shared.logged({ repository: 'example/renamed' })).toMatchObject({
+        level: 'warn',
+        remedy: expect.stringContaining('renamed'),
+      });
+    });
+
     it.concurrent('never proposes to reverse a merged change, even after the file is renamed', async () => {
       const site = sites.pending;
       site.repo.commit('main', await filesFor('pending', PROD));

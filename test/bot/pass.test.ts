@@ -39,6 +39,52 @@ describeWith([...KUBERNETES, 'git', 'kubectl'], 'a pass', () => {
     return site;
   }
 
+  it('goes on after "Update branch", but not after a merge that brings an edit', async () => {
+    const site = await proposing();
+    const { repo } = site;
+    const pull = site.open('refresh');
+    repo.commit('main', { 'README.md': 'Ours.\n' });
+    repo.pulls.updateBranch(pull);
+    expect(await site.writesOfPass()).toEqual([]);
+    await site.install('beta');
+    await site.pass();
+    expect(repo.read(FILE, pull.pull.head)).toContain('beta');
+
+    repo.commit('main', { 'README.md': 'Still ours.\n' });
+    const [merge] = repo.git.log('-1', repo.pulls.updateBranch(pull));
+    const edited = repo.commit(pull.pull.head, { [FILE]: declaring('alpha') });
+    const theirs = repo.git.writeCommit({ ...merge, tree: repo.git.log('-1', edited)[0].tree });
+    repo.setRef(`refs/heads/${pull.pull.head}`, theirs);
+    await site.install('gamma');
+    await site.pass();
+    expect(pull.comments[0].body).toContain('stopped pushing');
+    expect(repo.git.mergeBase(theirs, pull.pull.headSha)).toBe(theirs);
+  });
+
+  it('replaces a proposal that a rule keeps it from rebuilding, unless an item is unticked', async () => {
+    const site = await proposing();
+    site.repo.blocksForcePushes = true;
+    const first = site.open('refresh');
+    await site.install('beta');
+    await site.pass();
+    expect(first.comments).toMatchObject([{ body: expect.stringContaining('forbids force') }]);
+    const second = site.open('refresh');
+    expect(site.repo.read(FILE, second.pull.head)).toContain('beta');
+    expect(await site.writesOfPass()).toEqual([]);
+
+    site.click(second, 'beta');
+    await expect(site.pass()).rejects.toThrow('forbids force pushes');
+    expect(site.open('refresh')).toBe(second);
+    expect(second.comments.at(-1).body).toContain('do not merge it');
+  });
+
+  it('names a branch "cadastre" that is in the way of its own', async () => {
+    const site = await newSite();
+    site.repo.commit('cadastre', { 'README.md': 'Trying Cadastre.\n' });
+    await site.install('alpha');
+    await expect(site.pass()).rejects.toThrow('while a branch is named cadastre');
+  });
+
   /** Someone acts just before GitHub answers the next such request. */
   function justBefore({ repo }: TestSite, operation: string, act: () => void): void {
     let due = true;

@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
+import { CadastreError, messageOf } from '../../base/errors.ts';
 import type { FileEdit } from '../../base/files/tree.ts';
+import { BLOCKING_BRANCH, branchInTheWay } from '../../runs/branch.ts';
 import { statusOf, unlessMissing } from '../../systems/github/api.ts';
 import { treeOf } from '../../systems/github/objects.ts';
 import { entryAt, FILE_MODE, type Tip } from '../../systems/github/tree.ts';
@@ -11,6 +13,19 @@ import type { Site } from './state.ts';
 
 /** GitHub changed between a pass's reading and its writing. The pass then starts again. */
 export class Overtaken extends Error {}
+
+export class ForcePushForbidden extends CadastreError {
+  readonly branch: string;
+
+  constructor(branch: string, cause: unknown) {
+    super(
+      `A rule forbids force pushes to ${branch}, so it is out of date.`,
+      'Exempt the branches under cadastre/ from that rule, apart from cadastre/runs.',
+      { cause },
+    );
+    this.branch = branch;
+  }
+}
 
 type TreeEdit = { path: string; mode: '100644' | '100755'; type: 'blob' } & (
   | { content: string }
@@ -31,15 +46,21 @@ export async function push(
   const ref = `heads/${branch}`;
   if (over) {
     if ((await headOf(site, branch)) !== over) throw new Overtaken(`${branch} has moved.`);
-    await github.rest.git.updateRef({ ...repository, ref, sha, force: true });
+    await github.rest.git
+      .updateRef({ ...repository, ref, sha, force: true })
+      .catch((error: unknown) => {
+        throw /cannot force-push/i.test(messageOf(error))
+          ? new ForcePushForbidden(branch, error)
+          : error;
+      });
     return;
   }
   await github.rest.git
     .createRef({ ...repository, ref: `refs/${ref}`, sha })
     .catch(async (error: unknown) => {
-      throw statusOf(error) === 422 && (await headOf(site, branch))
-        ? new Overtaken(`${branch} has appeared.`)
-        : error;
+      if (statusOf(error) !== 422) throw error;
+      if (await headOf(site, branch)) throw new Overtaken(`${branch} has appeared.`);
+      throw (await headOf(site, BLOCKING_BRANCH)) ? branchInTheWay(branch) : error;
     });
 }
 

@@ -1,12 +1,13 @@
 import { readTip } from '../../systems/github/tree.ts';
 import { openRegistry } from '../registry/read.ts';
 import { accidentThreads, recordThreads } from './accident-threads.ts';
-import { Overtaken } from './branches.ts';
+import { ForcePushForbidden, Overtaken } from './branches.ts';
 import { branchCorrections, mergedThreads } from './corrections.ts';
 import { decide } from './decide.ts';
 import type { DesiredThread } from './desired.ts';
 import { driftThreads, unreadableThread } from './drift-threads.ts';
 import { execute } from './execute.ts';
+import { withoutForce } from './force-push.ts';
 import type { GitHubWrite } from './github-write.ts';
 import { type HealthClock, healthThread } from './health-thread.ts';
 import type { Base, GitHubState, Site, Thread } from './state.ts';
@@ -67,10 +68,21 @@ export async function reconcile(
     }
     for (const action of actions) {
       signal?.throwIfAborted();
-      const written = dryRun ? undefined : await execute(site, base, action);
+      const written = dryRun ? undefined : await execute(site, base, action).catch(replaceOutdated);
       if (written) threads.set(written.number, written);
       onAction?.(topology, action);
     }
+  }
+
+  async function replaceOutdated(error: unknown): Promise<never> {
+    if (!(error instanceof ForcePushForbidden)) throw error;
+    const outdated = state().threads.find(
+      (thread) => thread.state === 'open' && thread.marker.branch === error.branch,
+    );
+    const actions = outdated ? withoutForce(outdated) : [];
+    await carryOut(actions);
+    const isClosed = actions.some(({ type }) => type === 'close');
+    throw isClosed ? new Overtaken(`${error.branch} is replaced.`) : error;
   }
 
   const now = new Date();

@@ -4,6 +4,7 @@ import {
   type BranchCommit,
   type CachedRemote,
   commitsAhead,
+  makeSameChange,
   PAGE,
 } from '../../systems/github/objects.ts';
 import type { Tip } from '../../systems/github/tree.ts';
@@ -64,11 +65,7 @@ export async function readState(site: Site, base: Tip): Promise<GitHubState> {
   const settled = new Set(threads.filter(isSettled).map(({ marker }) => marker.branch));
   const branches = heads
     .filter(({ name }) => !settled.has(name))
-    .map(async ({ name, commit }) => {
-      const commits = await commitsAhead(site, base.commit, commit);
-      const touched = !commits?.every((each) => isOwn(each, site.login));
-      return [name, { commit, touched, digest: digestIn(commits?.at(-1)) }] as const;
-    });
+    .map(async ({ name, commit }) => [name, await readBranch(site, base, commit)] as const);
   return { threads, branches: new Map(await Promise.all(branches)) };
 }
 
@@ -129,6 +126,18 @@ async function readHeads({
   return data
     .map(({ ref, object }) => ({ name: ref.slice('refs/heads/'.length), commit: object.sha }))
     .filter(({ name }) => PULL_KINDS.some((kind) => name.startsWith(`${BRANCH_PREFIX}${kind}/`)));
+}
+
+/** "Update branch" adds a person's merge commit. It is not their work unless it alters the change. */
+async function readBranch(site: Site, base: Tip, commit: string): Promise<Branch> {
+  const commits = await commitsAhead(site, base.commit, commit);
+  const written = commits?.filter(({ isMerge }) => !isMerge);
+  const last = written?.at(-1);
+  const isIntact =
+    written?.every((each) => isOwn(each, site.login)) &&
+    (written.length === commits?.length ||
+      (last && (await makeSameChange(site, base.commit, last.sha, commit))));
+  return { commit, touched: !isIntact, digest: digestIn(last) };
 }
 
 function isOwn(commit: BranchCommit, login: string): boolean {

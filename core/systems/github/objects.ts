@@ -1,6 +1,8 @@
 import { type Remote, unlessMissing } from './api.ts';
 import { Memo } from './memo.ts';
 
+const MOST_COMPARED_FILES = 300;
+
 export interface GitEntry {
   readonly mode: string;
   readonly sha: string;
@@ -25,6 +27,7 @@ export interface BranchCommit extends ListedCommit {
   readonly committer: string | undefined;
   /** As the commit itself has it. */
   readonly committerName: string | undefined;
+  readonly isMerge: boolean;
 }
 
 /**
@@ -39,10 +42,12 @@ export class ObjectCache {
   readonly renames = new Memo<string | undefined>();
   readonly ranges = new Memo<readonly BranchCommit[] | undefined>();
   readonly bases = new Memo<string | undefined>();
+  readonly changes = new Memo<string | undefined>();
 
   sweep(): void {
-    const { roots, trees, files, logs, pulls, renames, ranges, bases } = this;
-    for (const memo of [roots, trees, files, logs, pulls, renames, ranges, bases]) memo.sweep();
+    const { roots, trees, files, logs, pulls, renames, ranges, bases, changes } = this;
+    for (const memo of [roots, trees, files, logs, pulls, renames, ranges, bases, changes])
+      memo.sweep();
   }
 }
 
@@ -190,7 +195,31 @@ export function commitsAhead(
       author: each.author?.login,
       committer: each.committer?.login,
       committerName: each.commit.committer?.name,
+      isMerge: each.parents.length > 1,
     }));
+  });
+}
+
+/** Whether two branches off `base` change the same files, and to the same content. */
+export async function makeSameChange(
+  remote: CachedRemote,
+  base: string,
+  left: string,
+  right: string,
+): Promise<boolean> {
+  const [ours, theirs] = await Promise.all(
+    [left, right].map((head) => changedFiles(remote, `${base}...${head}`)),
+  );
+  return ours !== undefined && ours === theirs;
+}
+
+/** Undefined where GitHub has cut the list short. */
+function changedFiles(remote: CachedRemote, basehead: string): Promise<string | undefined> {
+  return remote.cache.changes.get(basehead, async () => {
+    const query = { ...remote.repository, basehead, per_page: 1 };
+    const { files = [] } = (await remote.github.rest.repos.compareCommitsWithBasehead(query)).data;
+    const changes = files.map(({ filename, status, sha }) => [filename, status, sha]);
+    return files.length < MOST_COMPARED_FILES ? JSON.stringify(changes) : undefined;
   });
 }
 

@@ -87,6 +87,20 @@ export class Pulls {
     return entry.head;
   }
 
+  /** The button "Update branch": the person authors a merge of the base, and GitHub commits it. */
+  updateBranch({ pull }: PullRequest, by: string = MAINTAINER): string {
+    const { git } = this.#repository;
+    const sha = git.writeCommit({
+      tree: found(git.mergedTree(pull.headSha, pull.baseSha)),
+      parents: [pull.headSha, pull.baseSha],
+      author: signatureOf(by),
+      committer: WEB_FLOW,
+      message: `Merge branch '${pull.base}' into ${pull.head}`,
+    });
+    this.#repository.setRef(`refs/heads/${pull.head}`, sha, by);
+    return sha;
+  }
+
   /** Puts the pull request at the back of the merge queue, on a branch that holds those ahead. */
   enqueue(
     request: PullRequest,

@@ -23,6 +23,8 @@ export class FakeRepository {
   readonly collaborators = new Map<string, Role>([[MAINTAINER, 'write']]);
   /** All that happened here, oldest first. */
   readonly events: (GitHubEvent & { at: string })[] = [];
+  /** As a ruleset over every branch would, for the API. */
+  blocksForcePushes = false;
   #branches = new Map<string, string>();
 
   constructor(github: FakeGitHub, fullName: string) {

@@ -157,10 +157,13 @@ export function changedFilesView(
 ) {
   const sides = base ? [base, head] : ['--root', '--no-commit-id', head];
   const listing = repository.git.run(['diff-tree', '-r', '-z', '-M', '--name-status', ...sides]);
+  const entries = repository.git.run(['ls-tree', '-r', '-z', head]).matchAll(/(\w+)\t([^\0]+)/g);
+  const blobs = new Map([...entries].map(([, sha, path]) => [path, sha]));
   return [...listing.matchAll(/(?:R\d+\0([^\0]+)|(\w))\0([^\0]+)\0/g)].map(
     ([, former, letter = 'R', filename]) => ({
       filename,
       previous_filename: former,
+      sha: blobs.get(filename) ?? null,
       status: FILE_STATUS[letter] ?? 'modified',
     }),
   );

@@ -24,6 +24,8 @@ export const automation: Routes = {
     const check = {
       ...fields,
       id: nextId(),
+      // A workflow's token cannot set the link.
+      details_url: call.login === 'github-actions[bot]' ? undefined : fields.details_url,
       status: fields.conclusion ? 'completed' : (fields.status ?? 'queued'),
     };
     automation.checks.push(check);

@@ -137,8 +137,14 @@ export const gitData: Routes = {
     const current = repository.git.refs().get(ref);
     if (!current) throw new Refusal(422, 'Reference does not exist');
     existing(repository.git, sha, 'commit');
-    if (!force && repository.git.mergeBase(current, sha) !== current) {
-      throw new Refusal(422, 'Update is not a fast forward');
+    if (repository.git.mergeBase(current, sha) !== current) {
+      if (!force) throw new Refusal(422, 'Update is not a fast forward');
+      if (repository.blocksForcePushes) {
+        throw new Refusal(
+          422,
+          'Repository rule violations found\n\nCannot force-push to this branch',
+        );
+      }
     }
     repository.setRef(ref, sha, call.login);
     return [200, refView(ref, sha)];
