@@ -51,7 +51,13 @@ export class Limactl {
     this.home = home;
     // Lima's own two minutes for a guest's DHCP lease are too few under emulation. A start has its
     // own time-out.
-    this.#env = { LIMA_USERNET_RESOLVE_IP_ADDRESS_TIMEOUT: '60', ...env, LIMA_HOME: home };
+    this.#env = {
+      LIMA_USERNET_RESOLVE_IP_ADDRESS_TIMEOUT: '60',
+      ...env,
+      LIMA_HOME: home,
+      // When a job ends, GitHub's runner kills every process that has it, and so would the VMs.
+      RUNNER_TRACKING_ID: undefined,
+    };
     this.#signal = signal;
   }
 

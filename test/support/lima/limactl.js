@@ -205,6 +205,8 @@ const commands = {
   },
 };
 
+// The real one's VMs inherit its environment, and GitHub's runner kills what has this variable.
+if (process.env.RUNNER_TRACKING_ID && positionals[0] === 'start') fail('killed as the job ended');
 fs.appendFileSync(join(folder, 'calls'), `${JSON.stringify({ home, args: argv })}\n`);
 const [command, ...operands] = positionals;
 if (!Object.hasOwn(commands, command)) fail(`unknown command "${command}" for "limactl"`);
