@@ -4,6 +4,7 @@ import type { Environment } from '../core/base/environment.ts';
 import { CadastreError, messageOf } from '../core/base/errors.ts';
 import { statIfAny } from '../core/base/files/disk.ts';
 import { Git } from '../core/base/git/git.ts';
+import { ACTION_COPY } from '../core/model/inputs/action-copy.ts';
 
 interface GitHubRemote {
   readonly workspace: string;
@@ -104,10 +105,16 @@ export class JobCheckout {
     return (await this.git.commitOf(commit)) !== undefined;
   }
 
-  /** Checks a commit out. Files that earlier steps added stay. */
+  /**
+   * Checks a commit out. Files that earlier steps added stay. So does the repository's copy of the
+   * Action, since the runner reads it again for the post step.
+   */
   async switchTo(commit: string): Promise<void> {
-    if (commit !== (await this.head())) {
-      await this.git.bytes(['checkout', '--quiet', '--detach', commit]);
+    const from = await this.head();
+    if (commit === from) return;
+    await this.git.bytes(['checkout', '--quiet', '--detach', commit]);
+    if (await this.git.text(['ls-tree', '--full-tree', from, ACTION_COPY])) {
+      await this.git.bytes(['restore', `--source=${from}`, '--', `:(top)${ACTION_COPY}`]);
     }
   }
 

@@ -43,7 +43,7 @@ describe('the troubleshooting page', () => {
         join(folder, file),
       ),
     )
-    .filter((file) => /\.(ts|py|yaml)$/.test(file))
+    .filter((file) => /\.(ts|js|py|yaml)$/.test(file))
     .flatMap((file) => readFileSync(packageFile(file), 'utf8').split('\n'))
     .filter((line) => !/^\s*(\/\/|\/?\*|#)/.test(line));
   const rows = readFileSync(packageFile('docs/troubleshooting.md'), 'utf8')

@@ -13,22 +13,18 @@ import {
 } from '../../core/model/repository/select.ts';
 import { namesOf } from '../../core/model/topology/nodes.ts';
 import { droppedScenarios } from '../../core/proof/dropped-scenarios.ts';
-import { takeDown } from '../../core/proof/phases.ts';
+import { abandon } from '../../core/proof/phases.ts';
 import { type ProofPlan, planProof, prove as runProof } from '../../core/proof/prove.ts';
 import { runHeadline, runMarkdown } from '../../core/proof/run-markdown.ts';
 import type { RunRecord } from '../../core/runs/record.ts';
-import {
-  CHECK_LIMIT,
-  type CheckResult,
-  completeCheck,
-  startCheck,
-} from '../../core/systems/github/checks.ts';
+import { CHECK_LIMIT } from '../../core/systems/github/checks.ts';
 import { benchName } from '../../core/systems/lima/bench.ts';
 import type { Job, Verdict } from '../job.ts';
 import { Outbox, readRuns } from '../records.ts';
 import { orWarn, writeSummary } from '../report.ts';
 import { log, runUrl, sessionOptions, trendMarkdown } from '../running.ts';
 import { noteUnfinished, type Unfinished } from '../unfinished.ts';
+import { completeReport, startReport } from './status.ts';
 import { subjectOf, topologiesOf } from './subject.ts';
 
 const CONCLUSIONS = { passed: 'success', failed: 'failure', interrupted: 'cancelled' } as const;
@@ -71,26 +67,24 @@ export async function prove(job: Job): Promise<Verdict> {
 }
 
 /**
- * The post step of a proof that was killed: the bench goes, and the check and the record say what
- * happened.
+ * The post step of a proof that was killed: the bench goes, and the status and the record say what
+ * happened. A cancelled job has five minutes, so the bench does not wait for GitHub.
  */
-export async function finishProof(job: Job, { file, report }: Unfinished): Promise<void> {
+export async function finishProof(job: Job, { file, report: check }: Unfinished): Promise<void> {
   const repository = await openCheckout(job.root);
   const { name, topology } = requireValid(repository, findTopology(repository, file));
-  const result: CheckResult = {
-    conclusion: 'cancelled',
-    title: `Proof of ${name} was interrupted`,
-    summary: 'The job was stopped.',
-  };
-  await complete(job, report, result);
-  await orWarn('The record waits on this runner', () => new Outbox(job, benchName(name)).send());
-  const { failure } = await takeDown(
-    targetOf(repository, topology, { bench: true }),
-    sessionOptions(job),
-  );
-  if (failure) {
-    core.warning(printable(`${benchName(name)} was not taken down cleanly: ${failure.message}`));
-  }
+  const report = { name, commit: await job.checkout.head(), check };
+  const [{ failure, reason }] = await Promise.all([
+    abandon(targetOf(repository, topology, { bench: true }), sessionOptions(job)),
+    completeReport(job, report, {
+      conclusion: 'cancelled',
+      title: `Proof of ${name} was interrupted`,
+      summary: 'The job was stopped.',
+    }),
+    orWarn('The record waits on this runner', () => new Outbox(job, benchName(name)).send()),
+  ]);
+  const problem = failure?.message ?? reason;
+  if (problem) core.warning(printable(`${benchName(name)} was not taken down cleanly: ${problem}`));
 }
 
 async function proveOne(
@@ -100,11 +94,9 @@ async function proveOne(
   commit: string,
 ): Promise<RunRecord> {
   const url = runUrl(job);
-  const report = await orWarn('The proof will show no check', () =>
-    startCheck(job.remote, `Cadastre proof (${name})`, commit, url),
-  );
+  const report = await startReport(job, name, commit);
   const outbox = new Outbox(job, plan.bench.topology.name);
-  noteUnfinished({ command: 'prove', file, report });
+  noteUnfinished({ command: 'prove', file, report: report.check });
   try {
     log(plan.bench.omissions);
     const record = {
@@ -123,7 +115,7 @@ async function proveOne(
     );
     await writeSummary(summary + trendMarkdown(record, earlier ?? []));
     await outbox.send();
-    await complete(job, report, {
+    await completeReport(job, report, {
       conclusion: CONCLUSIONS[record.status],
       title,
       summary: summary.slice(0, CHECK_LIMIT),
@@ -133,7 +125,7 @@ async function proveOne(
     return record;
   } catch (error) {
     const summary = markdownFence(messageOf(error).slice(0, CHECK_LIMIT / 8));
-    await complete(job, report, {
+    await completeReport(job, report, {
       conclusion: 'failure',
       title: `Proof of ${name} could not be done`,
       summary,
@@ -141,12 +133,6 @@ async function proveOne(
     throw error;
   } finally {
     noteUnfinished(undefined);
-  }
-}
-
-async function complete(job: Job, check: number | undefined, result: CheckResult): Promise<void> {
-  if (check !== undefined) {
-    await orWarn('The check was not completed', () => completeCheck(job.remote, check, result));
   }
 }
 

@@ -1,6 +1,7 @@
 import * as core from '@actions/core';
 import { CadastreError, messageOf } from '../../core/base/errors.ts';
 import { printable } from '../../core/base/text.ts';
+import { ACTION_COPY } from '../../core/model/inputs/action-copy.ts';
 import { statusOf } from '../../core/systems/github/api.ts';
 import type { Job, Verdict } from '../job.ts';
 
@@ -67,6 +68,8 @@ async function reviewsAmong(
 ): Promise<WorkflowRun[]> {
   // GitHub calls a step that has no name after its action.
   const ownStep = `run ${env.GITHUB_ACTION_REPOSITORY}@`.toLowerCase();
+  const isOwnStep = (name: string): boolean =>
+    name.toLowerCase().startsWith(ownStep) || name.endsWith(`/${ACTION_COPY}`);
   const named: WorkflowRun[] = [];
   const usingCadastre: WorkflowRun[] = [];
   for (const run of runs) {
@@ -81,7 +84,7 @@ async function reviewsAmong(
     });
     const steps = jobs.flatMap(({ steps = [] }) => steps);
     if (jobs.some(({ name }) => name.includes(SHIPPED.job))) named.push(run);
-    if (steps.some(({ name }) => name.toLowerCase().startsWith(ownStep))) usingCadastre.push(run);
+    if (steps.some(({ name }) => isOwnStep(name))) usingCadastre.push(run);
   }
   return named.length > 0 ? named : usingCadastre;
 }

@@ -1,15 +1,12 @@
 import { untilWritten, writeIfUnchanged } from '../../core/base/files/unchanged.ts';
 import { Git } from '../../core/base/git/git.ts';
 import { listOf, printable } from '../../core/base/text.ts';
+import { ACTION_COPY } from '../../core/model/inputs/action-copy.ts';
 import { openCheckout } from '../../core/model/repository/select.ts';
-import { defaultBranch } from '../../core/setup/scaffold/default-branch.ts';
+import { fromTop, gitLayoutOf } from '../../core/setup/scaffold/git-layout.ts';
 import type { Answers } from '../../core/setup/scaffold/new-topology.ts';
 import { isTaken, planScaffold, type Scaffold } from '../../core/setup/scaffold/scaffold.ts';
-import {
-  UNSET_ACTION,
-  WORKFLOW_FOLDER,
-  workflowNames,
-} from '../../core/setup/scaffold/workflows.ts';
+import { workflowNames } from '../../core/setup/scaffold/workflows.ts';
 import { requireConfigured } from '../checkout.ts';
 import { findingLines, paletteOf, sectionLines } from '../format.ts';
 import { interview, withDefaults } from '../interview.ts';
@@ -42,10 +39,10 @@ export async function init(
   const topology = isNew || name !== undefined ? described : undefined;
 
   const workflows = await chooseWorkflows(shell, asked, asks);
-  const branch = await defaultBranch(new Git(shell.cwd, shell.env));
+  const layout = await gitLayoutOf(new Git(shell.cwd, shell.env));
   // The files are read again, because the questions may have taken minutes.
   const scaffold = await untilWritten(async () => {
-    const request = { topology, workflows, action, branch };
+    const request = { topology, workflows, action, layout };
     const planned = await planScaffold(await openCheckout(shell.cwd), request);
     return (await writeIfUnchanged(shell.cwd, planned.replaced, planned.edits))
       ? planned
@@ -60,8 +57,14 @@ export async function init(
       ),
     );
   }
-  if (json) shell.printJson({ written: edits.map(({ path }) => path), kept, notes, findings });
-  else shell.print(fitted(reportLines(shell, scaffold).join('\n'), shell.columns));
+  if (json) {
+    const written = edits.filter(({ content }) => content).map(({ path }) => path);
+    const removed = edits.filter(({ content }) => !content).map(({ path }) => path);
+    shell.printJson({ written, removed, kept, notes, findings });
+  } else {
+    const lines = reportLines(shell, scaffold, fromTop(layout, ACTION_COPY));
+    shell.print(fitted(lines.join('\n'), shell.columns));
+  }
   return 0;
 }
 
@@ -85,18 +88,20 @@ function askForWorkflows(shell: Shell): Promise<string> {
   ]);
 }
 
-function reportLines(shell: Shell, { edits, kept, notes, findings }: Scaffold): string[] {
+/** The copy of the Action has hundreds of files, and gets one line. */
+function reportLines(shell: Shell, scaffold: Scaffold, copy: string): string[] {
+  const { edits, kept, notes, findings } = scaffold;
   const palette = paletteOf(shell);
-  const unset = edits.some(({ content }) => Buffer.from(content ?? []).includes(UNSET_ACTION));
+  const copied = edits.filter(({ path }) => path.startsWith(`${copy}/`));
+  const own = edits.filter((edit) => !copied.includes(edit));
+  const copyVerb = copied.some(({ content }) => content) ? 'wrote' : 'removed';
   const next = [
-    ...(unset
-      ? [`In ${WORKFLOW_FOLDER}, replace OWNER/cadastre@000… with a release of the Action.`]
-      : []),
     '"cadastre generate" writes the inventory. Commit it with these files.',
     '"cadastre doctor" checks the tools and the machines; "cadastre" guides you on.',
   ];
   return [
-    ...edits.map(({ path }) => printable(`wrote ${path}`)),
+    ...own.map(({ path }) => printable(`wrote ${path}`)),
+    ...(copied.length > 0 ? [printable(`${copyVerb} ${copy}, the copy of the Action`)] : []),
     ...kept.map((path) => printable(`kept  ${path}`)),
     ...findingLines(findings, palette),
     ...sectionLines('Next:', edits.length > 0 ? [...notes, ...next] : notes, palette),

@@ -8,7 +8,7 @@ export const defineSetupCommands: Define = (program, run) => {
 
   program
     .command('init')
-    .description('write a first topology, cadastre.yaml, the workflows and the ignore rules')
+    .description('write a topology and cadastre.yaml, and write or update the workflows')
     .argument('[name]', "the new topology's name (default: prod, or dev on terrain local)")
     .addOption(
       new Option('--terrain <terrain>', 'where the nodes are (default: baremetal)').choices(
@@ -28,7 +28,10 @@ export const defineSetupCommands: Define = (program, run) => {
     .option('--range <range>', 'the addresses that Services get (default: node ports)')
     .option('--kubernetes <version>', 'the version to pin (default: the newest supported minor)')
     .option('--workflows <names>', 'such as review, or all, or none (default: all)', names)
-    .option('--action <ref>', "the Action's OWNER/REPOSITORY@REF, for the workflows")
+    .option(
+      '--action <ref>',
+      "the Action's OWNER/REPOSITORY@REF (default: the one in use, else the copy ./.github/actions/cadastre)",
+    )
     .option('-y, --yes', 'take the defaults without asking')
     .option('--json', JSON_OUTPUT)
     .addHelpText(

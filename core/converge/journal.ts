@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Environment } from '../base/environment.ts';
 import { findSecrets, secretMask } from '../base/findings/secrets.ts';
 import { Git } from '../base/git/git.ts';
+import { ACTION_COPY } from '../model/inputs/action-copy.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf, resourcesOf, retiringNodes } from '../model/topology/nodes.ts';
 import { cadastreVersion } from '../package-files.ts';
@@ -141,6 +142,8 @@ export async function originOf({ root, config }: Target, env: Environment): Prom
     '--',
     '.',
     `:(exclude,literal)${recordFolder(config)}`,
+    // A proof keeps the workflow's own copy of the Action in place of the commit's.
+    `:(exclude,top)${ACTION_COPY}`,
   ];
   const status = await new Git(root, env).text(args).catch(() => '');
   const commit = /^# branch\.oid ([0-9a-f]+)$/m.exec(status)?.[1];

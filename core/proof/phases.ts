@@ -9,6 +9,7 @@ import type { SessionOptions } from '../converge/session.ts';
 import { failureFrom } from '../converge/step-error.ts';
 import type { Target } from '../converge/target.ts';
 import { withNeeds } from '../model/steps/graph.ts';
+import { namesOf } from '../model/topology/nodes.ts';
 import { type RunRecord, silentNodes } from '../runs/record.ts';
 import { connect } from '../systems/kubernetes/cluster.ts';
 import { requireKubeconfig } from '../systems/kubernetes/kubeconfig.ts';
@@ -92,6 +93,18 @@ export async function takeDown(bench: Target, options: BenchOptions): Promise<Ph
   );
   if (result.status !== 'passed') await removeMachines(bench, options);
   return result;
+}
+
+/**
+ * Removes a bench where there is no time to undo each step. Most of what they made goes with the
+ * VMs, and `reason` names the steps that may have made more.
+ */
+export async function abandon(bench: Target, options: BenchOptions): Promise<PhaseResult> {
+  if (!bench.steps.some(({ kind }) => kind === 'vms')) return takeDown(bench, options);
+  const undone = withNeeds(bench.steps, ['vms']);
+  const left = bench.steps.filter((step) => (step.destroy || step.tofu) && !undone.includes(step));
+  const reason = `There was no time to undo ${listOf(namesOf(left))}. What was made outside the VMs is still there.`;
+  return { ...(await removeMachines(bench, options)), ...(left.length > 0 && { reason }) };
 }
 
 export async function removeMachines(bench: Target, options: BenchOptions): Promise<PhaseResult> {

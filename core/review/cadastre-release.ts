@@ -3,7 +3,9 @@ import type { Snapshot } from '../base/files/tree.ts';
 import { listOf } from '../base/text.ts';
 import { parseYaml } from '../base/yaml/parse.ts';
 import { valueAt } from '../base/yaml/value.ts';
+import { ACTION_COPY, isActionCopy } from '../model/inputs/action-copy.ts';
 import { mappingsIn } from '../model/inputs/ansible-syntax.ts';
+import { digest } from '../model/topology/fingerprint.ts';
 import { same } from './differences.ts';
 import type { BaseAndHead } from './pairs.ts';
 
@@ -20,6 +22,9 @@ interface ActionUse {
 }
 
 const WORKFLOW = /^\.github\/(?:workflows\/[^/]+|actions\/.+\/action)\.ya?ml$/;
+const COPY_MANIFEST = `${ACTION_COPY}/package.json`;
+/** The placeholder of the templates, which never ran. */
+const NO_RELEASE = /^OWNER\/.*@0{40}$/;
 
 /** Every topology of a review asks, and the answer is the same for all. */
 const moves = new WeakMap<BaseAndHead, Promise<ReleaseMove | undefined>>();
@@ -36,7 +41,7 @@ async function findMove({ base, head }: BaseAndHead): Promise<ReleaseMove | unde
     snapshotOf(base.files.tree),
     snapshotOf(head.files.tree),
   ]);
-  if (same(await workflowIds(before), await workflowIds(after))) return undefined;
+  if (same(await releaseIds(before), await releaseIds(after))) return undefined;
   const [old, now] = await Promise.all([actionUses(before), actionUses(after)]);
   const arrived = without(now, old);
   const left = without(old, now);
@@ -73,20 +78,40 @@ function workflowsIn({ kinds }: Snapshot): string[] {
     .sort();
 }
 
-function workflowIds(snapshot: Snapshot): Promise<string[]> {
-  return Promise.all(workflowsIn(snapshot).map(snapshot.idOf));
+/** If these are the same, so is the release. */
+function releaseIds(snapshot: Snapshot): Promise<string[]> {
+  const paths = [...workflowsIn(snapshot), ...copyFilesIn(snapshot)];
+  return Promise.all(paths.map(snapshot.idOf));
+}
+
+/** The files of the repository's copy that decide what a built-in step does. */
+function copyFilesIn({ kinds }: Snapshot): string[] {
+  return [...kinds.keys()]
+    .filter((path) => path === COPY_MANIFEST || path.startsWith(`${ACTION_COPY}/ansible/`))
+    .sort();
+}
+
+/** A copy's address stays as it is updated, so it is known by its version and its playbooks. */
+async function copyRelease(snapshot: Snapshot): Promise<string> {
+  if (snapshot.kinds.get(COPY_MANIFEST) !== 'file') return ACTION_COPY;
+  const version = valueAt(parseYaml(await snapshot.read(COPY_MANIFEST)).value, ['version']);
+  const playbooks = copyFilesIn(snapshot).filter((path) => path !== COPY_MANIFEST);
+  const id = digest([playbooks, await Promise.all(playbooks.map(snapshot.idOf))]).slice(0, 12);
+  return `its copy of ${version} (playbooks ${id})`;
 }
 
 /** A fork may have any name, so the Action is also known by its inputs. */
 async function actionUses(snapshot: Snapshot): Promise<ActionUse[]> {
   const workflows = await Promise.all(workflowsIn(snapshot).map(snapshot.read));
+  const copy = await copyRelease(snapshot);
   return mappingsIn(workflows.map((bytes) => parseYaml(bytes).value)).flatMap((step) => {
     const { uses } = step;
     const command = String(valueAt(step, ['with', 'command']) ?? 'review');
     const topology = valueAt(step, ['with', 'topology']);
     const namesTopology = /^(?:install|prove)$/.test(command) && topology !== undefined;
-    return typeof uses === 'string' && (/cadastre/i.test(uses) || namesTopology)
-      ? [{ uses, command, topology }]
+    if (typeof uses !== 'string' || NO_RELEASE.test(uses)) return [];
+    return /cadastre/i.test(uses) || namesTopology
+      ? [{ uses: isActionCopy(uses) ? copy : uses, command, topology }]
       : [];
   });
 }

@@ -22,7 +22,10 @@ jobs:
     runs-on: [self-hosted, "${{ vars.CADASTRE_PROD_RUNNER || 'cadastre-prod' }}"]
     timeout-minutes: 60
     # It holds the recipients. Limit it to the default branch, and give it no reviewers.
-    environment: cadastre-backup
+    # The job deploys nothing, but Enterprise Server before 3.22 and act do not know the key that says so.
+    environment: >-
+      ${{ github.server_url == 'https://github.com'
+        && fromJSON('{"name": "cadastre-backup", "deployment": false}') || 'cadastre-backup' }}
     permissions:
       contents: write # Pushes the run records to cadastre/runs.
     steps:

@@ -13,7 +13,7 @@ concurrency:
 jobs:
   freshness:
     name: Cadastre freshness
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.CADASTRE_RUNNER || 'ubuntu-latest' }}
     permissions:
       contents: read # Fetches the run records from cadastre/runs.
     steps:

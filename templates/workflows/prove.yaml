@@ -26,7 +26,7 @@ permissions: {}
 jobs:
   plan:
     name: Choose the topologies
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.CADASTRE_RUNNER || 'ubuntu-latest' }}
     permissions:
       contents: read # Fetches the commit to prove.
       pull-requests: read # Sees that the pull request is no fork's.
@@ -63,9 +63,9 @@ jobs:
     concurrency:
       group: cadastre-prove-${{ matrix.topology }}-${{ inputs.pull || github.ref }}
     permissions:
-      checks: write # Reports the proof on the commit.
       contents: write # Pushes the run record to cadastre/runs.
       pull-requests: read # Sees that the pull request is no fork's.
+      statuses: write # Reports the proof on the commit.
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -102,7 +102,7 @@ jobs:
     name: Review the pull request again
     needs: [plan, prove]
     if: ${{ !cancelled() && inputs.pull && needs.plan.result == 'success' }}
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.CADASTRE_RUNNER || 'ubuntu-latest' }}
     permissions:
       actions: write # Runs the review again, so that it shows the proof.
       pull-requests: read # Finds the pull request's head.

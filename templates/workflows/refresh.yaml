@@ -29,7 +29,10 @@ jobs:
     runs-on: [self-hosted, "${{ vars.CADASTRE_PROD_RUNNER || 'cadastre-prod' }}"]
     timeout-minutes: 20
     # It holds the App's key. Limit it to the default branch, and give it no reviewers.
-    environment: cadastre-refresh
+    # The job deploys nothing, but Enterprise Server before 3.22 and act do not know the key that says so.
+    environment: >-
+      ${{ github.server_url == 'https://github.com'
+        && fromJSON('{"name": "cadastre-refresh", "deployment": false}') || 'cadastre-refresh' }}
     # A request to prune or to look deep has a group of its own, so that a scheduled run cannot displace it.
     concurrency:
       group: cadastre-refresh-${{ matrix.topology }}-${{ inputs.prune || false }}-${{ inputs.deep || false }}

@@ -17,7 +17,7 @@ concurrency:
 jobs:
   review:
     name: Cadastre review
-    runs-on: ubuntu-latest
+    runs-on: ${{ vars.CADASTRE_RUNNER || 'ubuntu-latest' }}
     permissions:
       actions: read # Finds the commit that a label was given for.
       contents: read # Fetches the commits to compare.

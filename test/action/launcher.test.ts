@@ -1,6 +1,7 @@
-import { cpSync, symlinkSync, utimesSync } from 'node:fs';
+import { chmodSync, cpSync, symlinkSync, utimesSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { packageFile } from '../../core/package-files.ts';
+import { actionFiles } from '../../core/setup/scaffold/action-files.ts';
 import { runAction } from '../support/action.ts';
 import { fakeGitHub } from '../support/github/index.ts';
 import { workspace } from '../support/workspace.ts';
@@ -50,4 +51,33 @@ describe('the launcher on a ref with no bundle', () => {
     expect(log).toContain('Use a release tag');
     expect(exitCode).toBe(2);
   });
+
+  it("starts the runner's npm by its script, since an update of the runner breaks its link", async () => {
+    const copy = unbuiltCopy();
+    copy.write({
+      node_modules: null,
+      'package-lock.json': '{}',
+      'externals/bin/npm': '#!/bin/sh\necho "Cannot find module ../lib/cli.js"; exit 1\n',
+      'externals/lib/node_modules/npm/bin/npm-cli.js':
+        "console.log('npm', process.argv[2]); process.exit(1);",
+      'as-runner.cjs': `process.execPath = ${JSON.stringify(copy.path('externals/bin/node'))};`,
+    });
+    chmodSync(copy.path('externals/bin/npm'), 0o755);
+    symlinkSync(process.execPath, copy.path('externals/bin/node'));
+    const { log } = await runAction(createSite(await fakeGitHub()), {
+      launcher: copy.path('action/launch.js'),
+      env: { NODE_OPTIONS: `--require ${copy.path('as-runner.cjs')}`, PATH: '' },
+    });
+    expect(log).toContain('npm ci');
+  });
+});
+
+it("says how to mend a repository's copy that was committed without some of its files", async () => {
+  const files = [...(await actionFiles())].filter(([path]) => !path.endsWith('.wasm'));
+  const copy = workspace(Object.fromEntries(files));
+  const { exitCode, annotations } = await runAction(createSite(await fakeGitHub()), {
+    launcher: copy.path('action/launch.js'),
+  });
+  expect(annotations).toMatchObject([{ message: expect.stringMatching(/lacks dist.*wasm.*init/) }]);
+  expect(exitCode).toBe(2);
 });

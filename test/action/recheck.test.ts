@@ -30,6 +30,7 @@ describe('recheck', () => {
   it.each([
     ['the shipped workflow', SHIPPED],
     ["a workflow of the user's own", OWN],
+    ['one that uses the copy', OWN.replace('OWNER/cadastre@v0', './.github/actions/cadastre')],
   ])('finds the last run of %s under any file name', async (_, workflow) => {
     const { site, recheck } = await pullRequest(workflow);
     expect(await recheck()).toMatchObject({ exitCode: 0, annotations: [] });

@@ -15,6 +15,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { packageFile } from '../../core/package-files.ts';
 import { asDeclared, createSite } from '../bot/site.ts';
 import { play, site, trace, traced } from '../core/converge/site.ts';
+import { ACT, isolated } from '../support/act.ts';
 import { MANIFEST, startBot } from '../support/bot.ts';
 import { fakeGitHub } from '../support/github/index.ts';
 import { KUBERNETES, useCluster } from '../support/kubernetes/index.ts';
@@ -144,6 +145,23 @@ describeWith([...KUBERNETES, 'git', 'npm', 'ansible-playbook'], 'an install', ()
       const review = await repo.run(bin('cadastre'), ['review', '--base', 'main', '--markdown']);
       expect(review).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('+w1,w2,w3') });
     });
+
+    if (way === 'the packed tarball') {
+      describeWith([...ACT, 'sha256sum'], 'under act, with no network', () => {
+        it("leads from the README to a reviewed pull request, and runs only the base's copy", async () => {
+          const script = packageFile('test/packaging/start-under-act.ts');
+          const { damaged, first, tampered } = await isolated(script, bin(''));
+          expect(damaged).toBe('');
+          expect(first.comments, first.log).toEqual([expect.stringContaining('node2')]);
+          expect(first.exitCode).toBe(0);
+          expect(tampered.log).not.toContain('The change was run.');
+          expect(tampered.comments, tampered.log).toEqual([
+            expect.stringMatching(/10\.200\.0\.0\/16.*workers=node1/s),
+          ]);
+          expect(tampered.exitCode).toBe(1);
+        });
+      });
+    }
 
     it('runs a step, after its own playbook has read the markers', async () => {
       const repo = site({ hello: { playbook: play([trace('hello')], 'control') } });

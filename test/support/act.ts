@@ -1,8 +1,8 @@
 // Runs workflow files under the real act. It looks for a public address as it starts, so it runs
 // where there is none.
-import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { packageFile } from '../../core/package-files.ts';
 import { findProgram } from '../../scripts/tools.ts';
@@ -26,7 +26,7 @@ const RELEASE = [
  * Runs a script, which starts its own fake GitHub, in a network namespace with only loopback.
  * Returns the JSON it prints.
  */
-export async function isolated(script: string): Promise<unknown> {
+export async function isolated(script: string, ...args: string[]): Promise<unknown> {
   const inside = [
     'sh',
     '-c',
@@ -36,6 +36,7 @@ export async function isolated(script: string): Promise<unknown> {
     '--import',
     'tsx',
     script,
+    ...args,
   ];
   const { stdout } = await execa('unshare', ['--net', ...inside], { cwd: packageFile('') });
   return JSON.parse(stdout);
@@ -48,7 +49,7 @@ export interface WorkflowRun extends Pick<ActionRun, 'event' | 'token' | 'ref' |
 
 /**
  * Only for a script under `isolated`. The workflow's `OWNER/cadastre` is a copy of what a release
- * tag holds.
+ * tag holds. A relative `workflow` is a file or a folder of the repository.
  */
 export async function runWorkflow(
   repository: FakeRepository,
@@ -60,21 +61,16 @@ export async function runWorkflow(
   }
   const { github } = repository;
   const { folder, workspace, eventFile, eventName, env } = await prepareRunner(repository, run);
-  const release = join(folder, 'release');
   const bin = join(folder, 'bin');
-  for (const path of RELEASE.filter((part) => existsSync(packageFile(part)))) {
-    cpSync(packageFile(path), join(release, path), { recursive: true });
-  }
   // act takes the `node` on PATH, whatever action.yml asks for.
   mkdirSync(bin);
   symlinkSync(findProgram('node24') ?? '', join(bin, 'node'));
 
-  const [cadastre] = /OWNER\/cadastre@\w+/.exec(readFileSync(workflow, 'utf8')) ?? [];
   const options = [
     ['--workflows', workflow],
     ['--eventpath', eventFile],
     ['--platform', 'ubuntu-latest=-self-hosted', '--platform', 'self-hosted=-self-hosted'],
-    ['--local-repository', `${cadastre}=${release}`],
+    releaseOptions(resolve(workspace, workflow), join(folder, 'release')),
     ['--action-offline-mode', '--no-cache-server'],
     ['--cache-server-addr', '127.0.0.1', '--artifact-server-addr', '127.0.0.1'],
     ['--container-daemon-socket', '-'],
@@ -94,4 +90,13 @@ export async function runWorkflow(
     },
   );
   return { exitCode, log };
+}
+
+/** Nothing for a workflow that takes the Action from its own repository. */
+function releaseOptions(workflow: string, release: string): string[] {
+  const text = statSync(workflow).isFile() ? readFileSync(workflow, 'utf8') : '';
+  const [cadastre] = /OWNER\/cadastre@\w+/.exec(text) ?? [];
+  if (!cadastre) return [];
+  for (const path of RELEASE) cpSync(packageFile(path), join(release, path), { recursive: true });
+  return ['--local-repository', `${cadastre}=${release}`];
 }

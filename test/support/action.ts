@@ -1,7 +1,7 @@
 // Plays the part of GitHub's runner for the built Action: the checkout, the environment, and the
 // files that it reads back.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { packageFile } from '../../core/package-files.ts';
 import type { GitHubEvent } from './github/model.ts';
@@ -22,7 +22,7 @@ export interface ActionRun {
   sparse?: string[];
   persistCredentials?: boolean;
   env?: Record<string, string>;
-  /** Another copy's launch.js. */
+  /** Another copy's launch.js, which may be in the workspace. */
   launcher?: string;
   /** An earlier step, which is given the checkout. */
   earlier?: (workspace: string) => void;
@@ -120,7 +120,7 @@ export async function runAction(
   run: ActionRun = {},
 ): Promise<ActionResult> {
   const { github } = repository;
-  const { token = github.token(), launcher = packageFile('action/launch.js') } = run;
+  const { token = github.token() } = run;
   const {
     folder,
     workspace,
@@ -129,6 +129,7 @@ export async function runAction(
     sha,
     env: base,
   } = await prepareRunner(repository, run);
+  const launcher = resolve(workspace, run.launcher ?? packageFile('action/launch.js'));
   run.earlier?.(workspace);
   const files = {
     GITHUB_OUTPUT: join(folder, 'output'),
@@ -152,6 +153,8 @@ export async function runAction(
     GITHUB_EVENT_PATH: eventFile,
     GITHUB_SHA: sha,
     GITHUB_WORKSPACE: workspace,
+    RUNNER_TEMP: folder,
+    RUNNER_TRACKING_ID: `github_${crypto.randomUUID()}`,
     ...run.env,
   };
   const options = { cwd: workspace, env, extendEnv: false, reject: false, all: true } as const;
@@ -168,7 +171,7 @@ export async function runAction(
   };
   const post =
     state.length > 0
-      ? await execa(process.execPath, [packageFile('action/post.js')], { ...options, env: postEnv })
+      ? await execa(process.execPath, [join(launcher, '../post.js')], { ...options, env: postEnv })
       : undefined;
   return {
     post: post && { exitCode: post.exitCode, log: post.all },

@@ -119,11 +119,13 @@ export function removeLeftovers(files: readonly string[]): void {
   }
 }
 
-/** Removes a file, and its folder if that is then empty. */
+/** Removes a file, and the folders under the root that are then empty. */
 function remove(root: string, path: string): void {
   rmSync(resolve(root, path), { force: true });
   try {
-    if (dirname(path) !== '.') rmdirSync(resolve(root, dirname(path)));
+    for (let folder = dirname(path); !/^\.*$/.test(basename(folder)); folder = dirname(folder)) {
+      rmdirSync(resolve(root, folder));
+    }
   } catch {
     // The folder still holds something.
   }

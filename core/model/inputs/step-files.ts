@@ -8,6 +8,7 @@ import { ciliumReleaseOf } from '../steps/cilium.ts';
 import { defaultReleasesOf } from '../steps/releases.ts';
 import type { Step } from '../steps/step.ts';
 import type { Topology } from '../topology/topology.ts';
+import { ACTION_COPY } from './action-copy.ts';
 import { Collector, isProse } from './collector.ts';
 import { FileIndex } from './file-index.ts';
 import { addText, type Mentions, noMentions } from './mentions.ts';
@@ -85,7 +86,7 @@ function cadastresFiles(
     files ??= new Set(
       [CONFIG_FILE, ACTIVE_FILE, ...topologyPaths].map((file) => posix.join(root, file)),
     );
-    return files.has(path) || isGenerated(path);
+    return files.has(path) || isGenerated(path) || path.startsWith(`${ACTION_COPY}/`);
   };
 }
 

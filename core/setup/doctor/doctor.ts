@@ -23,7 +23,7 @@ export async function examine(
   const topology = entry && errorsOf(checkout, entry).length === 0 ? entry.topology : undefined;
   const target = topology && targetOf(checkout, topology);
   const tools = await checkTools(target, options);
-  const local = [...(await checkRepository(checkout)), ...tools];
+  const local = [...(await checkRepository(checkout, options.env)), ...tools];
   const neither = (reason: string): Check[] => [
     ...local,
     skipped('nodes', reason),

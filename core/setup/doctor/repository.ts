@@ -1,15 +1,16 @@
+import type { Environment } from '../../base/environment.ts';
 import { isError } from '../../base/findings/finding.ts';
 import { count, foldLineEnds, listOf } from '../../base/text.ts';
 import type { Checkout } from '../../model/repository/select.ts';
 import { schemaCopy } from '../scaffold/editor-schema.ts';
-import { matrixGaps, realTargets, UNSET_ACTION, WORKFLOW_FOLDER } from '../scaffold/workflows.ts';
 import { type Check, fine, trouble } from './check.ts';
+import { checkWorkflows } from './workflows.ts';
 
 /** The files that `init` writes: whether they are there, finished and current. */
-export async function checkRepository(checkout: Checkout): Promise<Check[]> {
+export async function checkRepository(checkout: Checkout, env: Environment): Promise<Check[]> {
   return [
     checkTopologies(checkout),
-    ...(await checkWorkflows(checkout)),
+    ...(await checkWorkflows(checkout, env)),
     ...(await checkSchemas(checkout)),
   ];
 }
@@ -34,26 +35,6 @@ function checkTopologies({ topologyFiles, findings }: Checkout): Check {
     'There is none here.',
     'Run "cadastre init", or "cadastre adopt" on an inventory.',
   );
-}
-
-async function checkWorkflows(checkout: Checkout): Promise<Check[]> {
-  const { files } = checkout;
-  const unset: string[] = [];
-  for (const { name } of await files.list(WORKFLOW_FOLDER)) {
-    if (
-      Buffer.from((await files.read(`${WORKFLOW_FOLDER}/${name}`)) ?? []).includes(UNSET_ACTION)
-    ) {
-      unset.push(name);
-    }
-  }
-  const fix = 'Replace OWNER/cadastre and the zeros with the repository and commit of a release.';
-  const gaps = await matrixGaps(checkout, realTargets(checkout));
-  return [
-    ...(unset.length > 0
-      ? [trouble('workflows', false, `The Action is not named in ${listOf(unset)}.`, fix)]
-      : []),
-    ...gaps.map(({ problem, remedy }) => trouble('workflows', false, problem, remedy)),
-  ];
 }
 
 async function checkSchemas({ files }: Checkout): Promise<Check[]> {

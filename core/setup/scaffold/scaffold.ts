@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { CadastreError } from '../../base/errors.ts';
 import { lstatIfAny } from '../../base/files/disk.ts';
-import type { FileEdit } from '../../base/files/tree.ts';
 import { errorMessages, type Finding } from '../../base/findings/finding.ts';
 import { quote } from '../../base/text.ts';
 import { ACTIVE_FILE, CONFIG_FILE, type Config } from '../../model/config/config.ts';
@@ -13,33 +12,21 @@ import { isTopologyName, tidyName } from '../../model/topology/names.ts';
 import { checkedInstall, newConfigText } from './config-file.ts';
 import { schemaCopy } from './editor-schema.ts';
 import { IGNORE_FILE, missingIgnoreRules } from './ignore-rules.ts';
+import { realTargets } from './matrix.ts';
 import { type Answers, newTopologyText } from './new-topology.ts';
-import {
-  actionInUse,
-  matrixGaps,
-  realTargets,
-  type WorkflowSettings,
-  workflowFile,
-} from './workflows.ts';
+import { type PipelineRequest, planPipelines } from './pipelines.ts';
+import { combined, type FilePlan, keeping, NOTHING, noting, replacing } from './plan.ts';
 
-export interface ScaffoldRequest extends Omit<WorkflowSettings, 'targets'> {
+export interface ScaffoldRequest extends Omit<PipelineRequest, 'targets' | 'newTarget'> {
   /** Left out where the repository has its topologies already. */
   readonly topology?: Answers & { readonly name: string };
-  readonly workflows: readonly string[];
 }
 
-export interface Scaffold {
-  readonly edits: readonly FileEdit[];
-  /** The same files as they were read. */
-  readonly replaced: readonly FileEdit[];
-  /** The files that are there already, and so are left as they are. */
-  readonly kept: readonly string[];
+export interface Scaffold extends FilePlan {
   /**
    * The topology's file, if it already existed with different text. The answers then had no effect.
    */
   readonly unapplied?: string;
-  /** What a person must add to the files that were kept. */
-  readonly notes: readonly string[];
   /** The new topology's warnings. */
   readonly findings: readonly Finding[];
 }
@@ -48,9 +35,7 @@ interface NewTopology extends GeneratedFile, Pick<Scaffold, 'findings'> {
   readonly name: string;
 }
 
-/**
- * What a repository lacks to use Cadastre. No edit replaces a file; .gitignore is only added to.
- */
+/** What a repository lacks to use this version of Cadastre. No edit loses a person's work. */
 export async function planScaffold(
   checkout: Checkout,
   request: ScaffoldRequest,
@@ -59,36 +44,31 @@ export async function planScaffold(
     request.topology && newTopology(checkout, request.topology.name, request.topology);
   const isNewTarget =
     request.topology?.terrain !== 'local' && topology && !isTaken(checkout, topology.name);
-  const targets = [...realTargets(checkout), ...(isNewTarget ? [topology.name] : [])];
-  const gaps = await matrixGaps(checkout, targets);
-  const action = request.action ?? (await actionInUse(checkout));
+  const newTarget = isNewTarget ? topology.name : undefined;
+  const targets = [...realTargets(checkout), ...(newTarget ? [newTarget] : [])];
   const files = [
     ...(topology ? [topology] : []),
     { path: CONFIG_FILE, text: newConfigText(targets) },
     schemaCopy('topology'),
     schemaCopy('cadastre'),
-    ...request.workflows.map((name) => workflowFile(name, { ...request, action, targets })),
   ];
   const isThere = ({ path }: GeneratedFile): boolean =>
     lstatIfAny(join(checkout.root, path)) !== undefined;
-  const added = files
-    .filter((file) => !isThere(file))
-    .map(({ path, text }) => ({ path, content: Buffer.from(text) }));
   const existing = topology && (await checkout.files.read(topology.path));
-  const ignoreFile = await checkout.files.read(IGNORE_FILE);
+  const plan = combined([
+    ...files.map((file) =>
+      isThere(file)
+        ? keeping(file.path)
+        : replacing({ path: file.path, content: undefined }, file.text),
+    ),
+    await planPipelines(checkout, { ...request, targets, newTarget }),
+    await planIgnoreRules(checkout),
+    noting(...(newTarget ? installNotes(checkout, newTarget) : [])),
+  ]);
   return {
-    edits: [...added, ...ignoreEdits(checkout, ignoreFile)],
-    replaced: [
-      ...added.map(({ path }) => ({ path, content: undefined })),
-      { path: IGNORE_FILE, content: ignoreFile },
-    ],
-    kept: files.filter(isThere).map(({ path }) => path),
+    ...plan,
     unapplied:
       existing && Buffer.from(existing).toString() !== topology.text ? topology.path : undefined,
-    notes: [
-      ...gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
-      ...(isNewTarget ? installNotes(checkout, topology.name) : []),
-    ],
     findings: topology && !isThere(topology) ? topology.findings : [],
   };
 }
@@ -151,10 +131,12 @@ function placeFor(name: string, { topologies }: Config): string {
   );
 }
 
-function ignoreEdits({ active }: Checkout, bytes: Uint8Array | undefined): FileEdit[] {
-  const existing = Buffer.from(bytes ?? []);
+async function planIgnoreRules({ active, files }: Checkout): Promise<FilePlan> {
+  const content = await files.read(IGNORE_FILE);
+  const existing = Buffer.from(content ?? []);
   const more = missingIgnoreRules(existing.toString(), {
     activeIsLink: active?.file !== ACTIVE_FILE,
   });
-  return more ? [{ path: IGNORE_FILE, content: Buffer.concat([existing, Buffer.from(more)]) }] : [];
+  if (!more) return NOTHING;
+  return replacing({ path: IGNORE_FILE, content }, Buffer.concat([existing, Buffer.from(more)]));
 }

@@ -1,4 +1,4 @@
-import type { Remote } from './api.ts';
+import { lacksPermission, type Remote } from './api.ts';
 
 /** The most characters in a check run's summary. */
 export const CHECK_LIMIT = 65_535;
@@ -10,21 +10,20 @@ export interface CheckResult {
   readonly summary: string;
 }
 
-/** Shows a check in progress on a commit, and returns its id. */
+/** Shows a check in progress on a commit, and returns its id. Undefined if the token may not. */
 export async function startCheck(
   { github, repository }: Remote,
   name: string,
   commit: string,
   url?: string,
-): Promise<number> {
-  const { data } = await github.rest.checks.create({
-    ...repository,
-    name,
-    head_sha: commit,
-    status: 'in_progress',
-    details_url: url,
-  });
-  return data.id;
+): Promise<number | undefined> {
+  const check = { name, head_sha: commit, status: 'in_progress', details_url: url } as const;
+  try {
+    return (await github.rest.checks.create({ ...repository, ...check })).data.id;
+  } catch (error) {
+    if (lacksPermission(error)) return undefined;
+    throw error;
+  }
 }
 
 export async function completeCheck(

@@ -1,5 +1,5 @@
-import { CadastreError, messageOf } from '../../base/errors.ts';
-import { type Remote, statusOf } from './api.ts';
+import { CadastreError } from '../../base/errors.ts';
+import { lacksPermission, type Remote, statusOf } from './api.ts';
 
 const PROVE_WORKFLOW = 'cadastre-prove.yaml';
 
@@ -29,7 +29,7 @@ export async function dispatchProof(remote: Remote, request: ProveRequest): Prom
     inputs,
   };
   await remote.github.rest.actions.createWorkflowDispatch(dispatch).catch((cause: unknown) => {
-    if (statusOf(cause) === 403 && /not accessible/i.test(messageOf(cause))) {
+    if (lacksPermission(cause)) {
       throw new CadastreError(
         'I may not start workflows here.',
         'Give the App the permission "actions: write".',

@@ -1,11 +1,10 @@
-import { messageOf } from '../../base/errors.ts';
-import { type Remote, statusOf } from './api.ts';
+import { lacksPermission, type Remote } from './api.ts';
 
 export interface CommitStatus {
   readonly context: string;
   readonly state: 'success' | 'pending' | 'failure' | 'error';
   readonly description: string;
-  readonly url: string;
+  readonly url: string | undefined;
 }
 
 /** `forbidden` means that the token lacks the permission `statuses: write`. */
@@ -30,7 +29,7 @@ export async function ensureStatus(
     await repos.createCommitStatus({ ...repository, sha: commit, ...fields });
     return 'set';
   } catch (error) {
-    if (statusOf(error) === 403 && /not accessible/i.test(messageOf(error))) return 'forbidden';
+    if (lacksPermission(error)) return 'forbidden';
     throw error;
   }
 }

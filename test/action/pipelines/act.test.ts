@@ -19,10 +19,11 @@ describeWith([...ACT, ...KUBERNETES, 'ansible-playbook'], 'the shipped workflows
     expect(stale.exitCode).toBe(1);
 
     expect(proof.exitCode, proof.log).toBe(0);
-    expect(seen.checks).toMatchObject([
-      { name: 'Cadastre proof (prod)', head_sha: commit, conclusion: 'success' },
+    expect(seen.statuses).toMatchObject([
+      { context: 'Cadastre proof (prod)', sha: commit, state: 'pending' },
+      { context: 'Cadastre proof (prod)', sha: commit, state: 'success' },
     ]);
-    expect(seen.checks[0].output.summary).toContain('| `holds` | passed');
+    expect(seen.checks).toEqual([]);
     expect(seen.vms).toEqual([]);
     expect(seen.reruns).toHaveLength(1);
     expect(proven.comment, proven.log).toMatch(

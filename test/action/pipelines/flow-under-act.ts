@@ -6,6 +6,7 @@ import { FakeGitHub } from '../../support/github/github.ts';
 import type { GitHubEvent, Permissions } from '../../support/github/model.ts';
 import { TestCluster } from '../../support/kubernetes/test-cluster.ts';
 import { standInLima } from '../../support/lima/index.ts';
+import { writtenByInit } from '../../support/pipelines.ts';
 import { Workspace } from '../../support/workspace.ts';
 import { Hub, template } from './hub.ts';
 import { CONFIG, FILE, PROD } from './site.ts';
@@ -32,6 +33,7 @@ try {
   process.env.PATH = runner.env.PATH;
   await cluster.addNode('cp1', { roles: ['control', 'worker'] });
   const hub = new Hub(github, {
+    ...(await writtenByInit()),
     'cadastre.yaml': `${CONFIG}proof: {required: true, scenarios: [holds]}\n`,
   });
   const { repository } = hub;
@@ -39,7 +41,7 @@ try {
   const env = { ...hub.env, CADASTRE_HOME: runner.home, SITE_KUBECONFIG: cluster.kubeconfig };
   const args = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
   const play = (name: string, event: GitHubEvent) =>
-    runWorkflow(repository, template(name), {
+    runWorkflow(repository, `.github/workflows/cadastre-${name}.yaml`, {
       event,
       args,
       token: github.token({ permissions: permissionsOf(name) }),
@@ -72,10 +74,11 @@ try {
   });
   const install = await play('install', dispatched);
 
-  const { checks, deployments, reruns } = automation;
+  const { checks, statuses, deployments, reruns } = automation;
   const comments = request.comments.map(({ body }) => body);
   const seen = {
     checks,
+    statuses,
     deployments,
     reruns,
     comments,

@@ -1,8 +1,12 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { stopTree } from '../../../core/base/process/tree.ts';
-import { runAction } from '../../support/action.ts';
+import { ACTION_COPY } from '../../../core/model/inputs/action-copy.ts';
+import { type ActionRun, runAction } from '../../support/action.ts';
 import { fakeGitHub } from '../../support/github/index.ts';
 import { standInLima } from '../../support/lima/index.ts';
+import { writtenByInit } from '../../support/pipelines.ts';
 import { describeWith } from '../../support/requirements.ts';
 import { workspace } from '../../support/workspace.ts';
 import { Hub } from './hub.ts';
@@ -10,6 +14,7 @@ import {
   CONFIG,
   daysAgo,
   ENDLESS,
+  FAILING,
   FILE,
   PROD,
   proof,
@@ -97,27 +102,80 @@ it('runs the review again after a proof, or says that it is still running', asyn
 });
 
 describeWith(['ansible-playbook'], 'a proof whose step is killed', () => {
-  it('is ended by the post step: the bench goes, and the check and the record say so', async () => {
-    const hub = new Hub(await fakeGitHub(), { 'playbooks/bootstrap.yaml': ENDLESS });
+  async function killed(hub: Hub, inputs: Record<string, string>, run: ActionRun) {
     const runner = workspace();
     const lima = standInLima(runner);
-    const { exitCode, post } = await hub.dispatch(
-      'prove',
-      {},
-      {
-        env: { PATH: runner.env.PATH, CADASTRE_HOME: runner.home },
-        async during(pid) {
-          await vi.waitUntil(() => hub.note('waiting'), { timeout: 200_000 });
-          expect(lima.vms('prod-bench')).toEqual(['cp1']);
-          process.kill(pid, 'SIGSTOP');
-          await stopTree(pid, 0, false);
-        },
+    let checkout = '';
+    const result = await hub.dispatch('prove', inputs, {
+      ...run,
+      earlier: (folder) => {
+        checkout = folder;
       },
-    );
-    expect([exitCode, post.exitCode], post.log).toEqual([undefined, 0]);
+      env: { PATH: runner.env.PATH, CADASTRE_HOME: runner.home, CADASTRE_VM_MEMORY: '1TiB' },
+      async during(pid) {
+        await vi.waitUntil(() => hub.note('waiting'), { timeout: 200_000 });
+        expect(lima.vms('prod-bench')).toEqual(['cp1']);
+        // As a checkout of other code would.
+        rmSync(join(checkout, ACTION_COPY, 'dist'), { recursive: true, force: true });
+        process.kill(pid, 'SIGSTOP');
+        await stopTree(pid, 0, false);
+      },
+    });
+    expect([result.exitCode, result.post.exitCode], result.post.log).toEqual([undefined, 0]);
     expect(lima.vms('prod-bench')).toEqual([]);
+    return result;
+  }
+
+  it('is ended by the post step, which waits for no playbook, with the permissions of 0.1.0', async () => {
+    const hub = new Hub(await fakeGitHub(), {
+      'playbooks/bootstrap.yaml': ENDLESS,
+      'playbooks/undo.yaml': ENDLESS,
+      'cadastre.yaml': CONFIG.replace('bootstrap.yaml', '$&, destroy: playbooks/undo.yaml'),
+    });
+    const permissions = { checks: 'write', contents: 'write', pull_requests: 'read' };
+    const token = hub.repository.github.token({ permissions });
+    const { log, post } = await killed(hub, {}, { token });
+    expect(log).not.toContain('::warning');
+    expect(post.log).toContain('no time to undo bootstrap');
     expect(hub.repository.automation.checks).toMatchObject([{ conclusion: 'cancelled' }]);
     expect(hub.records).toMatchObject([{ command: 'prove', status: 'interrupted' }]);
+  });
+
+  it("runs the workflow's copy of the Action to the end, whatever the commit has in its place", async () => {
+    const broken = [
+      'action/launch.js',
+      'action/post.js',
+      'dist/action.js',
+      'ansible/playbooks/survey.yaml',
+    ];
+    const { hub, commit, pull } = await withPull(
+      { ...(await writtenByInit()), 'playbooks/bootstrap.yaml': ENDLESS },
+      Object.fromEntries(broken.map((path) => [`${ACTION_COPY}/${path}`, '('])),
+    );
+    const token = hub.repository.github.token({
+      permissions: { contents: 'write', pull_requests: 'read', statuses: 'write' },
+    });
+    await killed(hub, { pull }, { token, launcher: `${ACTION_COPY}/action/launch.js` });
+    const shown = { sha: commit, target_url: expect.stringMatching(/actions\/runs\/7$/) };
+    expect(hub.repository.automation.statuses).toMatchObject([
+      { ...shown, state: 'pending' },
+      { ...shown, state: 'error' },
+    ]);
+    const bound = await hub.binding();
+    expect(hub.records).toMatchObject([{ commit, dirty: false, status: 'interrupted', ...bound }]);
+  });
+});
+
+describeWith(['ansible-playbook'], 'a branch named "cadastre"', () => {
+  it('is named as the reason why a record cannot be pushed', async () => {
+    const hub = new Hub(await fakeGitHub(), { 'playbooks/bootstrap.yaml': FAILING });
+    hub.repository.commit('cadastre', { 'README.md': 'Trying Cadastre.\n' });
+    const runner = workspace();
+    standInLima(runner);
+    const env = { PATH: runner.env.PATH, CADASTRE_VM_MEMORY: '1TiB' };
+    const { exitCode, log } = await hub.dispatch('prove', {}, { env });
+    expect(log).toContain('cadastre/runs cannot be made while a branch is named cadastre');
+    expect(exitCode).toBe(2);
   });
 });
 

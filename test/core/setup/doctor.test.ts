@@ -95,7 +95,11 @@ describe('doctor', () => {
   it('finds what is unfinished or out of date in the repository', async () => {
     const repo = workspace();
     await repo.cadastre('init', '--workflows', 'review');
-    repo.write({ '.cadastre/topology.schema.json': '{}', [FILE]: 'nodes: 3\nnods: 1' });
+    repo.write({
+      '.cadastre/topology.schema.json': '{}',
+      [FILE]: 'nodes: 3\nnods: 1',
+      '.github/actions/cadastre/dist': null,
+    });
     repo.env.PATH = '';
     const { checks } = await repo.json('doctor', '--offline');
     expect(checks.slice(0, 3)).toMatchObject([

@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { DEFAULT_KUBERNETES } from '../../../core/model/versions/support.ts';
 import { packageFile } from '../../../core/package-files.ts';
-import { CLEAN, edited } from '../../support/model.ts';
+import { CLEAN } from '../../support/model.ts';
 import { describeWith } from '../../support/requirements.ts';
 import { KEYS, onTerminal } from '../../support/terminal.ts';
 import { undated } from '../../support/undated.ts';
@@ -78,16 +78,16 @@ describe('init', () => {
     expect(repo.read('.gitignore')).not.toContain('topology.yaml');
   });
 
-  it('says what the refresh workflow lacks for a second topology, as doctor does', async () => {
+  it('adds a second topology to the matrix, or says what it lacks as doctor does', async () => {
     const repo = workspace();
     const refresh = '.github/workflows/cadastre-refresh.yaml';
-    await repo.cadastre('init', 'paris', '--workflows', 'refresh');
+    await repo.cadastre('init', 'paris', '--workflows', 'refresh', '--action', 'example/tool@v1');
     expect(
       await repo.json('init', 'dev', '--terrain', 'local', '--workflows', 'none'),
     ).toMatchObject({ notes: [] });
     const fix = expect.stringContaining('topology: [paris, lyon]');
-    expect(await repo.json('init', 'lyon', '--workflows', 'refresh')).toMatchObject({
-      kept: expect.arrayContaining([refresh]),
+    expect(await repo.json('init', 'lyon', '--workflows', 'none')).toMatchObject({
+      written: ['topologies/lyon.yaml'],
       notes: [fix, expect.stringContaining('check_impact')],
     });
     repo.env.PATH = '';
@@ -95,11 +95,11 @@ describe('init', () => {
       expect.objectContaining({ name: 'workflows', fix }),
     );
 
-    repo.write({ [refresh]: edited(repo.read(refresh), '[paris]', '[paris, lyon]') });
-    expect(await repo.json('init', 'dev', '--workflows', 'none')).toMatchObject({
-      written: [],
-      notes: [],
+    expect(await repo.json('init', '--workflows', 'refresh')).toMatchObject({
+      written: [refresh],
+      notes: expect.arrayContaining(['Give the prod runner a kubeconfig for lyon.']),
     });
+    expect(repo.read(refresh)).toContain('topology: [paris, lyon]\n');
   });
 
   it('turns check_impact on, and says how for a topology that it cannot add to cadastre.yaml', async () => {
