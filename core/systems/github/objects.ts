@@ -2,6 +2,8 @@ import { CadastreError } from '../../base/errors.ts';
 import { type Remote, unlessMissing } from './api.ts';
 import { Memo } from './memo.ts';
 
+const MOST_COMPARED_FILES = 300;
+
 export interface GitEntry {
   readonly mode: string;
   readonly sha: string;
@@ -26,6 +28,7 @@ export interface BranchCommit extends ListedCommit {
   readonly committer: string | undefined;
   /** As the commit itself has it. */
   readonly committerName: string | undefined;
+  readonly isMerge: boolean;
 }
 
 /**
@@ -41,6 +44,7 @@ export class ObjectCache {
   readonly renames = new Memo<string | undefined>();
   readonly ranges = new Memo<readonly BranchCommit[] | undefined>();
   readonly bases = new Memo<string | undefined>();
+  readonly changes = new Memo<string | undefined>();
 
   sweep(): void {
     for (const memo of Object.values(this)) memo.sweep();
@@ -210,7 +214,31 @@ export function commitsAhead(
       author: each.author?.login,
       committer: each.committer?.login,
       committerName: each.commit.committer?.name,
+      isMerge: each.parents.length > 1,
     }));
+  });
+}
+
+/** Whether two branches off `base` change the same files, and to the same content. */
+export async function makeSameChange(
+  remote: CachedRemote,
+  base: string,
+  left: string,
+  right: string,
+): Promise<boolean> {
+  const [ours, theirs] = await Promise.all(
+    [left, right].map((head) => changedFiles(remote, `${base}...${head}`)),
+  );
+  return ours !== undefined && ours === theirs;
+}
+
+/** Undefined where GitHub has cut the list short. */
+function changedFiles(remote: CachedRemote, basehead: string): Promise<string | undefined> {
+  return remote.cache.changes.get(basehead, async () => {
+    const query = { ...remote.repository, basehead, per_page: 1 };
+    const { files = [] } = (await remote.github.rest.repos.compareCommitsWithBasehead(query)).data;
+    const changes = files.map(({ filename, status, sha }) => [filename, status, sha]);
+    return files.length < MOST_COMPARED_FILES ? JSON.stringify(changes) : undefined;
   });
 }
 
