@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: What to do. One of review, impact, refresh, prove, recheck, install, backup and freshness.
+    description: What to do. One of review, impact, refresh, prove, recheck, install, remove, promote, comment, backup and freshness.
     default: review
   token:
     description: The token for GitHub's API, and for fetching commits that the checkout lacks.
@@ -15,14 +15,14 @@ inputs:
     description: The folder that holds topologies/ and cadastre.yaml, relative to the workspace.
     default: .
   topology:
-    description: The topology to refresh, prove, install or back up, by name or path. For impact, its name.
+    description: The topology to refresh, prove, install or back up, by name or path. For impact, its name. For promote, the one that was just installed.
   step:
-    description: Install only this step and what it needs.
+    description: Install only this step and what it needs. For remove, the dropped layer.
   dry-run:
     description: Report what would be done, and change nothing. A review then leaves the pull request as it is.
     default: 'false'
   confirm:
-    description: The topology's name again, which an install to prod requires.
+    description: The topology's name again, which an install to prod and every removal require.
   allow-destructive:
     description: Let destructive changes pass without the label cadastre:allow-destructive, and an install go ahead whatever its impact.
     default: 'false'

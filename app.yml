@@ -8,7 +8,7 @@ default_events:
   - push # The default branch moves, or a person commits to a proposal.
 
 default_permissions:
-  actions: write # Starts the workflow for "/cadastre prove". Nothing else needs it.
+  actions: write # Starts the workflows for "/cadastre prove" and "/cadastre install". Nothing else needs it.
   contents: write # Reads topologies, and pushes the branches of proposals.
   issues: write # Keeps the tracking issues, and answers commands.
   metadata: read # Tells who has write access.

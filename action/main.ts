@@ -12,6 +12,9 @@ const COMMANDS = new Map<string, () => Promise<ActionCommand>>([
   ['prove', async () => (await import('./prove/command.ts')).prove],
   ['recheck', async () => (await import('./prove/recheck.ts')).recheck],
   ['install', async () => (await import('./install/command.ts')).install],
+  ['remove', async () => (await import('./install/remove.ts')).remove],
+  ['promote', async () => (await import('./install/promote.ts')).promote],
+  ['comment', async () => (await import('./comment.ts')).comment],
   ['backup', async () => (await import('./backup.ts')).backup],
   ['freshness', async () => (await import('./freshness.ts')).freshness],
 ]);
@@ -26,8 +29,9 @@ async function commandNamed(name: string): Promise<ActionCommand> {
   }
   const command = await load();
   // A review checks this itself, since it must withdraw its earlier verdict if it cannot start.
-  // The impact needs no checkout.
-  return ['review', 'impact'].includes(name.toLowerCase()) ? command : inWorkingDirectory(command);
+  // The impact and a comment need no checkout.
+  const isExempt = ['review', 'impact', 'comment'].includes(name.toLowerCase());
+  return isExempt ? command : inWorkingDirectory(command);
 }
 
 function inWorkingDirectory(command: ActionCommand): ActionCommand {

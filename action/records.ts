@@ -24,18 +24,19 @@ export async function readRuns(job: Job, repository: Repository): Promise<readon
 }
 
 /**
- * One topology's runs, for an install. The last converged one is among them even if older records
- * were cleared out.
+ * Reads the data branch once, for an install, and gives each topology's runs. The last converged
+ * one is among them even if older records were cleared out.
  */
-export async function readRunsOf(
+export async function readRunsByTopology(
   job: Job,
   repository: Repository,
-  name: string,
-): Promise<readonly RunRecord[]> {
+): Promise<(name: string) => Promise<readonly RunRecord[]>> {
   const tip = await job.checkout.tipIfAny(REF);
-  const copies = tip ? [await requireConvergedCopy(job.checkout.git, tip, name)] : [];
-  const { runs } = mergeHistories([await historyAt(job, repository, tip), ...copies]);
-  return runs.filter(({ topology }) => topology === name);
+  const history = await historyAt(job, repository, tip);
+  return async (name) => {
+    const copies = tip ? [await requireConvergedCopy(job.checkout.git, tip, name)] : [];
+    return mergeHistories([history, ...copies]).runs.filter(({ topology }) => topology === name);
+  };
 }
 
 async function historyAt(

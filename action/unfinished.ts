@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 
 /** Work that a step has begun. If the runner kills the step, its post step finishes the work. */
 const Unfinished = z.object({
-  command: z.enum(['prove', 'install']),
+  command: z.enum(['prove', 'install', 'remove']),
   /** The path of the topology's file. */
   file: z.string(),
   /** The id of the check run or the deployment that still says "in progress". */

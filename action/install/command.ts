@@ -1,38 +1,27 @@
-import { rmSync } from 'node:fs';
 import * as core from '@actions/core';
 import { messageOf } from '../../core/base/errors.ts';
-import { listOf, printable } from '../../core/base/text.ts';
 import { admitChanges, installChangesMarkdown } from '../../core/converge/admission/admission.ts';
-import type { Candidate } from '../../core/converge/admission/candidate.ts';
-import {
-  attemptsSince,
-  baselinesOf,
-  changesSince,
-  type InstallChanges,
-} from '../../core/converge/admission/install-changes.ts';
-import { converge } from '../../core/converge/converge.ts';
+import type { Install } from '../../core/converge/admission/impact.ts';
+import { changesSince } from '../../core/converge/admission/install-changes.ts';
+import { precedencesMarkdown } from '../../core/converge/admission/order.ts';
 import { planRun, type UpRequest } from '../../core/converge/plan.ts';
-import { type Target, targetOf } from '../../core/converge/target.ts';
-import { asCommitted } from '../../core/model/inputs/digests.ts';
-import { findTopology, openCheckout, requireValid } from '../../core/model/repository/select.ts';
-import { runHeadline, runMarkdown } from '../../core/proof/run-markdown.ts';
-import { type RunRecord, silentNodes } from '../../core/runs/record.ts';
+import { findTopology, openCheckout } from '../../core/model/repository/select.ts';
+import { runHeadline } from '../../core/proof/run-markdown.ts';
+import type { RunRecord } from '../../core/runs/record.ts';
 import type { Job, Verdict } from '../job.ts';
-import { Outbox, readRunsOf } from '../records.ts';
-import { writeSummary } from '../report.ts';
-import { log, runUrl, sessionOptions, trendMarkdown } from '../running.ts';
+import { Outbox } from '../records.ts';
+import { orWarn, writeSummary } from '../report.ts';
 import { noteUnfinished, type Unfinished } from '../unfinished.ts';
 import { openDeployment, updateDeployment } from './announce.ts';
+import { guardedCandidate } from './candidate.ts';
 import { tellPullRequests } from './comments.ts';
-import { guardProd, isProd, reach, refuseOlder, requireDispatch } from './guards.ts';
+import { isUnattended } from './guards.ts';
 import { guardImpact } from './impact.ts';
+import { trackRefusal, trackRun, trackStop } from './issue.ts';
+import { conclude, rehearse, run } from './run.ts';
 
 /** An install that has passed every guard. */
-interface Admitted {
-  readonly target: Target;
-  readonly request: UpRequest;
-  readonly candidate: Candidate;
-  readonly installChanges: InstallChanges;
+interface Admitted extends Install {
   readonly runs: readonly RunRecord[];
 }
 
@@ -43,65 +32,41 @@ const STATES = { passed: 'success', failed: 'failure', interrupted: 'error' } as
  * to GitHub.
  */
 export async function install(job: Job): Promise<Verdict> {
-  const admitted = await admit(job);
-  const record = await (job.inputs.dryRun ? rehearse(job, admitted) : perform(job, admitted));
-  if (record.status === 'passed') log([runHeadline(record)]);
-  else core.error(printable(runHeadline(record)));
-  const silent = silentNodes(record);
-  if (silent.length > 0) {
-    core.warning(printable(`Not converged: the run went on without ${listOf(silent)}.`));
-  }
-  return record.status === 'passed' ? 'pass' : 'fail';
+  const { topology, dryRun } = job.inputs;
+  const admitted = await admit(job).catch(async (error: unknown) => {
+    if (topology && (await orWarn('No issue tracks this', () => isUnattended(job, topology)))) {
+      await trackRefusal(job, topology, error);
+    }
+    throw error;
+  });
+  return conclude(await (dryRun ? rehearse(job, admitted) : perform(job, admitted)));
 }
 
-/** The post step of an install that was killed. */
-export async function finishInstall(job: Job, { file, report }: Unfinished): Promise<void> {
+/** The post step of an install or a removal that was killed. */
+export async function finishInstall(
+  job: Job,
+  { command, file, report }: Unfinished,
+): Promise<void> {
   await updateDeployment(job, report, 'error', 'The job was stopped.');
-  await new Outbox(job, findTopology(await openCheckout(job.root), file).name).send();
+  const { name } = findTopology(await openCheckout(job.root), file);
+  await new Outbox(job, name).send().finally(async () => {
+    if (command === 'install') await trackStop(job, name);
+  });
 }
 
 async function admit(job: Job): Promise<Admitted> {
-  const { checkout, inputs } = job;
-  const asked = requireDispatch(job);
-  const commit = await checkout.head();
-  const repository = await openCheckout(job.root);
-  const entry = requireValid(repository, findTopology(repository, asked));
-  const target = targetOf(repository, entry.topology);
+  const { inputs } = job;
+  const { target, candidate, runs, precedences } = await guardedCandidate(job);
   const request: UpRequest = { command: 'up', to: inputs.step, check: inputs.dryRun || undefined };
-  core.setOutput('topologies', JSON.stringify([entry.name]));
-
-  // An earlier job may have failed to push its record, and that may be the last converged run.
-  if (!inputs.dryRun) await new Outbox(job, entry.name).send();
-  const runs = await readRunsOf(job, repository, entry.name);
-  const { converged, begun } = baselinesOf(runs, entry.name);
-  const { git } = checkout;
-  const candidate = {
-    git,
-    commit,
-    repository,
-    entry,
-    rendering: { env: job.env, offline: inputs.offline },
-  };
-  if (await isProd(job, candidate, converged)) await guardProd(job, candidate);
-  await refuseOlder(job, commit, converged);
-  for (const earlier of [begun, ...attemptsSince(runs, converged ?? begun)]) {
-    await reach(job, commit, earlier?.commit);
-  }
-
-  const committed = { ...candidate, repository: await asCommitted(repository, git) };
-  const installChanges = await changesSince(committed, runs);
+  const installChanges = await changesSince(candidate, runs);
   core.setOutput('risk', installChanges.risk);
-  await writeSummary(`${installChangesMarkdown(entry.name, installChanges)}\n`);
+  const changes = installChangesMarkdown(candidate.entry.name, installChanges);
+  await writeSummary(`${changes}\n${precedencesMarkdown(precedences)}`);
   admitChanges(installChanges, inputs.allowDestructive);
   planRun(target, request);
-  const admitted = { target, request, candidate: committed, installChanges, runs };
+  const admitted = { target, request, candidate, installChanges, runs };
   await guardImpact(job, admitted);
   return admitted;
-}
-
-async function rehearse(job: Job, admitted: Admitted): Promise<RunRecord> {
-  const { folder } = new Outbox(job, `${admitted.target.topology.name}@dry-run`);
-  return run(job, admitted, folder).finally(() => rmSync(folder, { recursive: true, force: true }));
 }
 
 async function perform(job: Job, admitted: Admitted): Promise<RunRecord> {
@@ -112,6 +77,7 @@ async function perform(job: Job, admitted: Admitted): Promise<RunRecord> {
   try {
     const record = await run(job, admitted, outbox.folder).catch(async (error: unknown) => {
       await updateDeployment(job, report, 'error', messageOf(error));
+      await trackStop(job, target.topology.name);
       throw error;
     });
     outbox.put(record);
@@ -119,25 +85,11 @@ async function perform(job: Job, admitted: Admitted): Promise<RunRecord> {
     // that fails.
     await outbox.send().finally(async () => {
       await updateDeployment(job, report, STATES[record.status], runHeadline(record));
+      await trackRun(job, record);
       await tellPullRequests(job, candidate, installChanges.commit, record);
     });
     return record;
   } finally {
     noteUnfinished(undefined);
   }
-}
-
-async function run(
-  job: Job,
-  { target, request, runs }: Admitted,
-  records: string,
-): Promise<RunRecord> {
-  const result = await converge(target, request, {
-    ...sessionOptions(job),
-    kubeconfig: job.inputs.kubeconfig,
-    records,
-  });
-  const record = { ...result.record, url: runUrl(job) };
-  await writeSummary(runMarkdown(record) + (record.whole ? trendMarkdown(record, runs) : ''));
-  return record;
 }

@@ -5,6 +5,7 @@ import { commitsBehind, fateOf } from '../../core/converge/admission/merged-chan
 import { runMarkdown } from '../../core/proof/run-markdown.ts';
 import { isConvergence, type RunRecord } from '../../core/runs/record.ts';
 import { ranExactly, repositoryAt, revisionOf } from '../../core/runs/revision.ts';
+import { WORKFLOW_LOGIN } from '../../core/systems/github/api.ts';
 import {
   COMMENT_LIMIT,
   findComment,
@@ -44,7 +45,7 @@ export async function tellPullRequests(
   await orWarn('The merged pull request was not told', async () => {
     const verdict = (await converges(candidate, record)) ? CONVERGED : NOT_CONVERGED;
     for (const [issue, commits] of await pullRequestsBehind(job, candidate, baseline)) {
-      const sticky = { github, repository, issue, key, author: 'github-actions[bot]' };
+      const sticky = { github, repository, issue, key, author: WORKFLOW_LOGIN };
       const [posted, fate] = await Promise.all([findComment(sticky), fateOf(candidate, commits)]);
       const earlier = posted?.text ?? '';
       // This run did not install the change, so the report on the one that tried to stays.

@@ -16,6 +16,7 @@ import type { Job } from '../job.ts';
 const Dispatch = z.object({
   ref: z.optional(z.string()),
   inputs: z.nullish(z.object({ topology: z.optional(z.unknown()) })),
+  sender: z.optional(z.object({ type: z.optional(z.string()) })),
   repository: z.optional(z.object({ default_branch: z.optional(z.string()) })),
 });
 
@@ -23,12 +24,36 @@ const Dispatch = z.object({
 export function requireDispatch({ event, inputs }: Job): string {
   if (event.name !== 'workflow_dispatch') {
     throw new CadastreError(
-      `An install is a person's decision, so it never starts on ${event.name}.`,
-      'Start it by workflow_dispatch.',
+      `An install or a removal is a person's decision, so it never starts on ${event.name}.`,
+      'Start it by workflow_dispatch. To install on merge, set installs.NAME.on_merge.',
     );
   }
   if (inputs.topology) return inputs.topology;
-  throw new CadastreError('The input topology is empty.', 'Name the topology to install.');
+  throw new CadastreError('The input topology is empty.', 'Name the topology.');
+}
+
+/**
+ * Whether `on_merge` may have started this install. One that a later merge has overtaken does not
+ * count, since that merge starts its own.
+ */
+export async function isUnattended(job: Job, name: string): Promise<boolean> {
+  const { event, inputs, checkout } = job;
+  if (event.name !== 'workflow_dispatch' || inputs.dryRun) return false;
+  if (Dispatch.parse(event.payload).sender?.type !== 'Bot') return false;
+  const { commit } = await defaultBranchOf(job);
+  if (commit !== (await checkout.head())) return false;
+  const { config } = await openRepository(await commitTree(checkout.git, commit));
+  return config.installs.get(name)?.onMerge ?? false;
+}
+
+/** On any other commit, a layer could pass for dropped while the merged topology has it. */
+export async function requireDefaultHead(job: Job, commit: string): Promise<void> {
+  const branch = await defaultBranchOf(job);
+  if (commit === branch.commit) return;
+  throw new CadastreError(
+    `A layer is removed only from the head of ${branch.name}, and this is ${commit.slice(0, 7)}.`,
+    `Start the workflow again from ${branch.name}.`,
+  );
 }
 
 /** A branch cannot slip past the guards by calling a prod target a bench. */
@@ -103,7 +128,7 @@ export async function refuseOlder(
 }
 
 /** The default branch and its current commit, which is fetched from GitHub. */
-async function defaultBranchOf(job: Job): Promise<ProdRequest['defaultBranch']> {
+export async function defaultBranchOf(job: Job): Promise<ProdRequest['defaultBranch']> {
   const stated = Dispatch.parse(job.event.payload).repository?.default_branch;
   const name =
     stated ?? (await job.remote.github.rest.repos.get(job.remote.repository)).data.default_branch;

@@ -1,28 +1,16 @@
 import { CadastreError } from '../../core/base/errors.ts';
 import { quote, suggest } from '../../core/base/text.ts';
 import type { Site } from '../../core/drift/proposals/state.ts';
+import type { CommandSyntax, CommentRequest } from '../../core/systems/github/invocation.ts';
 import type { Served } from '../config.ts';
 import type { Impacts } from '../impacts.ts';
 import type { Passes } from '../passes.ts';
 
-/** What the first line of a comment asks for: `/cadastre NAME [--FLAG...] [TOPOLOGY]`. */
-export interface Invocation {
-  /** The name of a command in the table, or `help`. */
-  readonly name: string;
-  readonly topology: string | undefined;
-  /** In lower case, and without their hyphens. */
-  readonly flags: readonly string[];
-}
-
 /** A command, as a person's comment gave it. */
-export interface Request extends Invocation {
+export interface Request extends CommentRequest {
   readonly served: Served;
   readonly author: string;
   readonly comment: number;
-  readonly askedAt: string;
-  readonly issue: number;
-  readonly onPull: boolean;
-  readonly defaultBranch: string;
 }
 
 /** The parts of the bot that a command can set to work. */
@@ -31,11 +19,7 @@ export interface Workers {
   readonly impacts: Impacts;
 }
 
-export interface CommentCommand {
-  /** The flags that it takes, without their hyphens. */
-  readonly flags: readonly string[];
-  /** A line of Markdown for each way to use it. */
-  readonly usage: readonly string[];
+export interface CommentCommand extends CommandSyntax {
   /**
    * Returns the answer, in Markdown. The author is known to have write access. The message of a
    * `CadastreError` becomes the answer too.

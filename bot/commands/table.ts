@@ -1,3 +1,6 @@
+import { install } from '../../core/converge/admission/install-request.ts';
+import { generate } from '../../core/converge/pulls/generate.ts';
+import { usageOf } from '../../core/systems/github/invocation.ts';
 import type { CommentCommand } from './command.ts';
 import { impact } from './impact.ts';
 import { prove } from './prove.ts';
@@ -8,11 +11,9 @@ export const COMMANDS: ReadonlyMap<string, CommentCommand> = new Map([
   ['refresh', refresh],
   ['prove', prove],
   ['impact', impact],
+  ['install', install],
+  ['generate', generate],
 ]);
 
 /** The answer to a command that is not understood. */
-export const USAGE: string = [
-  'Start a comment with one of these:',
-  '',
-  ...[...COMMANDS.values()].flatMap(({ usage }) => usage.map((line) => `- ${line}`)),
-].join('\n');
+export const USAGE: string = usageOf(COMMANDS);

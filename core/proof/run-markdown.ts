@@ -11,15 +11,22 @@ const LONGEST_FAILURE = 8000;
 
 /** Such as `Proof of prod failed at smoke`. */
 export function runHeadline(record: RunRecord): string {
-  const { command, topology, bench_of, status, failure, asked } = record;
-  const install = `${asked.check ? 'Dry run' : 'Install'} of ${topology}${asked.to ? ` up to ${asked.to}` : ''}`;
+  const { status, failure } = record;
   const silent = silentNodes(record);
   const ending = {
     passed: silent.length > 0 ? `passed without ${listOf(silent)}` : 'passed',
     failed: `failed at ${failure?.step}`,
     interrupted: 'was interrupted',
   }[status];
-  return `${command === 'prove' ? `Proof of ${bench_of}` : install} ${ending}`;
+  return `${subjectOf(record)} ${ending}`;
+}
+
+function subjectOf({ command, topology, bench_of, asked }: RunRecord): string {
+  if (command === 'prove') return `Proof of ${bench_of}`;
+  if (command === 'down' && asked.from) {
+    return `${asked.check ? 'Dry run of the removal' : 'Removal'} of ${asked.from} from ${topology}`;
+  }
+  return `${asked.check ? 'Dry run' : 'Install'} of ${topology}${asked.to ? ` up to ${asked.to}` : ''}`;
 }
 
 /**

@@ -110,12 +110,24 @@ export async function convergenceOf(
     checkout: committed,
     merged: merged.commit ? merged : { repository: committed },
   };
-  const states = latest.map((whole) => {
-    const later = runs.slice(runs.indexOf(whole) + 1);
-    const own = later.filter((run) => run.topology === whole.topology && bearsOnConvergence(run));
-    return judge(sources, whole, own);
-  });
-  return Promise.all(states);
+  return Promise.all(latest.map((whole) => judge(sources, whole, runsAfter(runs, whole))));
+}
+
+/** How one topology stands against a commit of the default branch. Undefined if never converged. */
+export async function convergenceAt(
+  git: Git,
+  merged: Merged,
+  runs: readonly RunRecord[],
+  name: string,
+): Promise<Convergence | undefined> {
+  const whole = lastConverged(runs, name);
+  const sources = { git, checkout: merged.repository, merged };
+  return whole && judge(sources, whole, runsAfter(runs, whole));
+}
+
+function runsAfter(runs: readonly ListedRun[], whole: RunRecord): ListedRun[] {
+  const later = runs.slice(runs.indexOf(whole) + 1);
+  return later.filter((run) => run.topology === whole.topology && bearsOnConvergence(run));
 }
 
 /** A backup or a reboot leaves the cluster as converged as it was. */

@@ -42,10 +42,15 @@ jobs:
         || (vars.CADASTRE_BENCH_RUNNER || 'cadastre-bench') }}
     timeout-minutes: 240
     # Limit each prod environment to the default branch, and keep its secrets and reviewers there.
-    environment: ${{ inputs.topology }}
+    # A dry run deploys nothing. The key that says so is in an expression, since not every Enterprise Server knows it.
+    environment: >-
+      ${{ inputs.dry-run && github.server_url == 'https://github.com'
+        && fromJSON(format('{0}"name": {1}, "deployment": false{2}', '{', toJSON(inputs.topology), '}'))
+        || inputs.topology }}
     permissions:
       contents: write # Pushes the run record to cadastre/runs.
       deployments: write # Reports the install as a deployment.
+      issues: write # Keeps an issue open while the install fails.
       pull-requests: write # Tells the merged pull requests.
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -60,3 +65,24 @@ jobs:
           step: ${{ inputs.step }}
           dry-run: ${{ inputs.dry-run }}
           allow-destructive: ${{ inputs.allow-destructive }}
+
+  # It is a job of its own, so that no playbook runs beside a token that can start workflows.
+  promote:
+    name: Promote from ${{ inputs.topology }}
+    needs: install
+    if: ${{ !inputs.dry-run && github.ref == format('refs/heads/{0}', github.event.repository.default_branch) }}
+    runs-on: ${{ vars.CADASTRE_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: 20
+    permissions:
+      actions: write # Starts the installs that have on_merge.
+      contents: read # Reads the topologies and the run records.
+      pull-requests: write # Tells the merged pull requests what awaits an install.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # Replace OWNER and the zeros with Cadastre's repository and the commit of a release.
+      - uses: OWNER/cadastre@0000000000000000000000000000000000000000
+        with:
+          command: promote
+          topology: ${{ inputs.topology }}

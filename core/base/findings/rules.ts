@@ -43,6 +43,7 @@ export const ERROR_RULES = [
   'reserved-variable',
   'unknown-step',
   'step-cycle',
+  'install-cycle',
   'invalid-step',
   'invalid-artifact',
   'template',

@@ -48,11 +48,7 @@ export function admitToProd({
       'Commit it without ".example".',
     );
   }
-  if (confirm !== name) {
-    const problem =
-      confirm === undefined ? `${name} is a prod target.` : `${quote(confirm)} is not ${name}.`;
-    throw new CadastreError(problem, `Type ${name} again in the input confirm.`);
-  }
+  requireTypedName(name, confirm, `Type ${name} again in the input confirm.`);
   if (branch !== undefined && branch !== defaultBranch.name) {
     throw new CadastreError(
       `${name} is a prod target, and ${quote(branch)} is not the default branch.`,
@@ -73,6 +69,14 @@ export function admitToProd({
       'Let no earlier step write there.',
     );
   }
+}
+
+/** `remedy` says where the name goes. */
+export function requireTypedName(name: string, confirm: string | undefined, remedy: string): void {
+  if (confirm === name) return;
+  const problem =
+    confirm === undefined ? `${name} is a prod target.` : `${quote(confirm)} is not ${name}.`;
+  throw new CadastreError(problem, remedy);
 }
 
 export async function requireIdentical(

@@ -79,7 +79,12 @@ async function isLeftOut(
   );
 }
 
-async function inputsDiffer(base: Repository, head: Repository, name: string): Promise<boolean> {
+/** Whether `up` would act differently on a topology in two versions of the repository. */
+export async function inputsDiffer(
+  base: Repository,
+  head: Repository,
+  name: string,
+): Promise<boolean> {
   const [before, after] = await Promise.all([revisionOf(base, name), revisionOf(head, name)]);
   if (!before || !after) {
     const old = base.topologies.get(name);

@@ -27,7 +27,7 @@ export async function push(
 ): Promise<void> {
   const { github, repository } = site;
   const { branch, over, change } = action;
-  const sha = await commitOn(site, base, change);
+  const sha = await commitOn(site, base, change.edits, messageFor(change));
   const ref = `heads/${branch}`;
   if (over) {
     if ((await headOf(site, branch)) !== over) throw new Overtaken(`${branch} has moved.`);
@@ -47,7 +47,22 @@ export async function append(
   site: Site,
   { branch, onto, change }: Extract<GitHubWrite, { type: 'append' }>,
 ): Promise<void> {
-  const sha = await commitOn(site, { commit: onto, tree: await treeOf(site, onto) }, change);
+  await addCommit(site, { branch, onto }, change.edits, messageFor(change));
+}
+
+/** Adds one commit to a branch that is still at `onto`, and returns it. It is never forced. */
+export async function addCommit(
+  site: Site,
+  { branch, onto }: { readonly branch: string; readonly onto: string },
+  edits: readonly FileEdit[],
+  message: string,
+): Promise<string> {
+  const sha = await commitOn(
+    site,
+    { commit: onto, tree: await treeOf(site, onto) },
+    edits,
+    message,
+  );
   await site.github.rest.git
     .updateRef({ ...site.repository, ref: `heads/${branch}`, sha })
     .catch(async (error: unknown) => {
@@ -55,6 +70,7 @@ export async function append(
         ? new Overtaken(`${branch} has moved.`)
         : error;
     });
+  return sha;
 }
 
 export async function deleteBranch(site: Site, branch: string, at: string): Promise<void> {
@@ -67,16 +83,24 @@ export async function deleteBranch(site: Site, branch: string, at: string): Prom
     });
 }
 
+function messageFor({ subject, digest }: ProposedCommit): string {
+  return `${subject}\n\n${DIGEST_TRAILER}${digest}\n`;
+}
+
 /** It names no author, so GitHub signs the commit as the App's. */
-async function commitOn(site: Site, parent: Parent, change: ProposedCommit): Promise<string> {
+async function commitOn(
+  site: Site,
+  parent: Parent,
+  files: readonly FileEdit[],
+  message: string,
+): Promise<string> {
   const { git } = site.github.rest;
-  const edits = await Promise.all(change.edits.map((edit) => treeEdit(site, parent, edit)));
+  const edits = await Promise.all(files.map((edit) => treeEdit(site, parent, edit)));
   // GitHub refuses to make a tree from no edits.
   const tree =
     edits.length > 0
       ? (await git.createTree({ ...site.repository, base_tree: parent.tree, tree: edits })).data.sha
       : parent.tree;
-  const message = `${change.subject}\n\n${DIGEST_TRAILER}${change.digest}\n`;
   const commit = { ...site.repository, message, tree, parents: [parent.commit] };
   return (await git.createCommit(commit)).data.sha;
 }

@@ -41,6 +41,10 @@ export interface Config {
 export interface InstallPolicy {
   /** Whether an install that the running workloads block needs `allow-destructive`. */
   readonly checkImpact: boolean;
+  /** Whether a merge that changes the topology starts its install. */
+  readonly onMerge: boolean;
+  /** The topologies that must first converge on the changes that they share with it. */
+  readonly after: readonly string[];
 }
 
 export interface Artifact {

@@ -9,6 +9,7 @@ import type { Locator } from '../../base/yaml/locator.ts';
 import { parseYaml } from '../../base/yaml/parse.ts';
 import { isMapping, type Path, valueAt } from '../../base/yaml/value.ts';
 import { stepCatalog } from '../steps/catalog.ts';
+import { findCycle } from '../steps/graph.ts';
 import { TOPOLOGY_KEYS } from '../topology/schema.ts';
 import { CONFIG_FILE, type Config } from './config.ts';
 import { type ConfigDeclaration, configSchema } from './schema.ts';
@@ -44,6 +45,7 @@ export function readConfig(bytes: Uint8Array | undefined): ConfigReading {
     ...problems,
     ...graphProblems,
     ...clashes(declared),
+    ...installCycles(config),
     ...secrets.map(secretProblem),
     ...paths.flatMap((path) => variableWarnings(valueAt(data, path), path, document.locator)),
   ]);
@@ -83,7 +85,11 @@ function withDefaults(declared: ConfigDeclaration): Config {
     installs: new Map(
       Object.entries(declared.installs ?? {}).map(([name, install]) => [
         name,
-        { checkImpact: install.check_impact ?? false },
+        {
+          checkImpact: install.check_impact ?? false,
+          onMerge: install.on_merge ?? false,
+          after: install.after ?? [],
+        },
       ]),
     ),
   };
@@ -129,4 +135,11 @@ function clashes({ generated, extra_keys = [], scenarios = [] }: ConfigDeclarati
     problems.push({ rule: 'duplicate-key', path: ['scenarios', index, 'id'], message });
   }
   return problems;
+}
+
+function installCycles({ installs }: Config): Problem[] {
+  const chain = findCycle(new Map([...installs].map(([name, { after }]) => [name, after])));
+  if (!chain?.[0]) return [];
+  const message = `These installs wait for each other: ${chain.join(' → ')}. Remove one "after".`;
+  return [{ rule: 'install-cycle', path: ['installs', chain[0], 'after'], message, atKey: true }];
 }

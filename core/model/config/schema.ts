@@ -213,6 +213,11 @@ const install = section({
     flag(),
     'With true, an install whose impact is blocked, or cannot be read, needs allow-destructive. Default false.',
   ),
+  on_merge: optional(flag(), 'With true, a merge that changes it starts its install.'),
+  after: optional(
+    list(text()),
+    'Topologies that must first converge on the changes that they share with it.',
+  ),
 });
 
 const keys = {

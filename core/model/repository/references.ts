@@ -25,6 +25,7 @@ export async function referenceFindings(
     ...artifactProblems(reading, topologies),
     ...limitProblems(reading, topologies),
     ...installProblems(reading, topologies),
+    ...installOrderProblems(reading, topologies),
   ];
   return [...tooLarge, ...problems.map((problem) => place(problem, CONFIG_FILE, locator))];
 }
@@ -80,6 +81,20 @@ function installProblems(
       const message = `There is no topology ${quote(name)}, so this entry has no effect. ${suggest(name, names)}`;
       return { rule: 'unknown-topology', path: ['installs', name], message, atKey: true };
     });
+}
+
+function* installOrderProblems(
+  { config }: ConfigReading,
+  topologies: readonly TopologyFile[],
+): Iterable<Problem> {
+  const names = topologies.filter(({ example }) => !example).map(({ name }) => name);
+  for (const [name, { after }] of config.installs) {
+    for (const [index, earlier] of after.entries()) {
+      if (names.includes(earlier)) continue;
+      const message = `There is no topology ${quote(earlier)}, so every install of ${name} is refused. ${suggest(earlier, names)}`;
+      yield { rule: 'unknown-topology', path: ['installs', name, 'after', index], message };
+    }
+  }
 }
 
 function* artifactProblems(

@@ -63,20 +63,25 @@ export function compareSettings(
   });
 }
 
-interface ReadSetting {
+export interface ReadSetting {
+  /** The parts of its key. */
+  readonly names: Path;
   readonly setting: Setting;
   /** The value unmasked, for comparing. */
   readonly exact: string;
 }
 
 /** By an id that, unlike the key, tells `a: {b: 1}` from `a.b: 1`. */
-function readSettings(repository: Repository, entry: ValidTopologyFile): Map<string, ReadSetting> {
+export function readSettings(
+  repository: Repository,
+  entry: ValidTopologyFile,
+): Map<string, ReadSetting> {
   const { topology } = entry;
   const masked = maskSecrets(topology);
   const settings = new Map<string, ReadSetting>();
   function add(names: Path, value: unknown, shown: unknown, origin: Origin | null): void {
     const setting = { key: formatPath(names), value: shown, origin };
-    settings.set(JSON.stringify(names), { setting, exact: canonicalJson(value) });
+    settings.set(JSON.stringify(names), { names, setting, exact: canonicalJson(value) });
   }
   function visit(names: Path, path: Path): void {
     const value = valueAt(topology, path);

@@ -29,6 +29,9 @@ export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefin
   }
 }
 
+/** The account of a workflow's own token. */
+export const WORKFLOW_LOGIN = 'github-actions[bot]';
+
 const logins = new WeakMap<GitHub, string>();
 
 /** Whose token this is. Only GraphQL tells that for a workflow's or an App's. */

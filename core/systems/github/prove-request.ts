@@ -1,5 +1,6 @@
-import { CadastreError, messageOf } from '../../base/errors.ts';
-import { type Remote, statusOf } from './api.ts';
+import { CadastreError } from '../../base/errors.ts';
+import type { Remote } from './api.ts';
+import { commitAsOf, dispatchWorkflow, type Head } from './dispatch.ts';
 
 const PROVE_WORKFLOW = 'cadastre-prove.yaml';
 
@@ -22,36 +23,8 @@ export async function dispatchProof(remote: Remote, request: ProveRequest): Prom
   const inputs = { topology, commit, pull: String(pull ?? '') };
   // The workflow is the default branch's, so a pull request cannot rewrite what the runner does
   // with it.
-  const dispatch = {
-    ...remote.repository,
-    workflow_id: PROVE_WORKFLOW,
-    ref: defaultBranch,
-    inputs,
-  };
-  await remote.github.rest.actions.createWorkflowDispatch(dispatch).catch((cause: unknown) => {
-    if (statusOf(cause) === 403 && /not accessible/i.test(messageOf(cause))) {
-      throw new CadastreError(
-        'I may not start workflows here.',
-        'Give the App the permission "actions: write".',
-        {
-          cause,
-        },
-      );
-    }
-    if (statusOf(cause) !== 404 && statusOf(cause) !== 422) throw cause;
-    const problem = `The default branch has no workflow ${PROVE_WORKFLOW} that takes topology, commit and pull.`;
-    throw new CadastreError(
-      problem,
-      'Add the one that ships with Cadastre, and check that it is enabled.',
-      { cause },
-    );
-  });
+  await dispatchWorkflow(remote, PROVE_WORKFLOW, defaultBranch, inputs);
   return commit;
-}
-
-interface Head {
-  readonly ref: string;
-  readonly sha: string;
 }
 
 async function branchHead({ github, repository }: Remote, branch: string): Promise<Head> {
@@ -75,28 +48,4 @@ async function pullHead({ github, repository }: Remote, pull: number): Promise<H
     throw new CadastreError('This pull request is closed.', 'Ask on an open one, or on an issue.');
   }
   return head;
-}
-
-/**
- * A comment's event names no commit, and an author can give a commit any date. So this uses
- * GitHub's own log of pushes.
- */
-async function commitAsOf(
-  { github, repository }: Remote,
-  head: Head,
-  time: string,
-): Promise<string> {
-  const query = {
-    ...repository,
-    ref: `refs/heads/${head.ref}`,
-    direction: 'desc',
-    per_page: 100,
-  } as const;
-  const { data: pushes } = await github.rest.repos.listActivities(query);
-  const seen = pushes.find(({ timestamp }) => Date.parse(timestamp) < Date.parse(time));
-  if (seen && pushes[0]?.after === head.sha) return seen.after;
-  throw new CadastreError(
-    'GitHub cannot yet say which commit was the head when you asked.',
-    'Ask again.',
-  );
 }

@@ -118,6 +118,7 @@ export async function writeComment(
   return 'created';
 }
 
-function markerOf({ key }: Sticky): string {
+/** The hidden line by which Cadastre knows its own text again. */
+export function markerOf({ key }: Pick<Sticky, 'key'>): string {
   return `<!-- cadastre:${encodeURIComponent(key).replaceAll('--', '-%2D')} -->`;
 }

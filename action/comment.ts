@@ -1,0 +1,77 @@
+import * as core from '@actions/core';
+import * as z from 'zod/mini';
+import { CadastreError } from '../core/base/errors.ts';
+import { markdownText } from '../core/base/markdown/escape.ts';
+import { install } from '../core/converge/admission/install-request.ts';
+import type { RepositoryCommand } from '../core/converge/pulls/command.ts';
+import { generate } from '../core/converge/pulls/generate.ts';
+import { hasWriteAccess } from '../core/systems/github/access.ts';
+import { ownLogin } from '../core/systems/github/api.ts';
+import { parseInvocation, usageOf } from '../core/systems/github/invocation.ts';
+import { ObjectCache } from '../core/systems/github/objects.ts';
+import { findComment, writeComment } from '../core/systems/github/sticky-comment.ts';
+import type { Job, Verdict } from './job.ts';
+import { writeSummary } from './report.ts';
+
+const COMMANDS: ReadonlyMap<string, RepositoryCommand> = new Map([
+  ['install', install],
+  ['generate', generate],
+]);
+
+/** Anyone with write access can edit another person's comment, so only a new one counts. */
+const NewComment = z.object({
+  action: z.literal('created'),
+  repository: z.object({ default_branch: z.string() }),
+  issue: z.object({ number: z.int(), pull_request: z.optional(z.unknown()) }),
+  comment: z.object({
+    id: z.int(),
+    body: z.string(),
+    created_at: z.string(),
+    user: z.object({ login: z.string(), type: z.string() }),
+  }),
+});
+
+/** The `comment` command: it answers as the bot does, through the API and with no checkout. */
+export async function comment(job: Job): Promise<Verdict> {
+  const { remote, folder, env } = job;
+  const { issue, repository, comment: asked } = requireNewComment(job);
+  const invocation = asked.user.type === 'User' && parseInvocation(asked.body, COMMANDS);
+  if (!invocation || !(await hasWriteAccess(remote, asked.user.login))) {
+    await writeSummary('The comment is no command from someone with write access.\n');
+    return 'pass';
+  }
+  const answer = { ...remote, issue: issue.number, key: `answer/${asked.id}` };
+  if (job.inputs.dryRun || (await findComment(answer))) {
+    core.notice('Nothing was done: this is a dry run, or the comment has its answer already.');
+    return 'pass';
+  }
+
+  const request = {
+    ...invocation,
+    askedAt: asked.created_at,
+    issue: issue.number,
+    onPull: Boolean(issue.pull_request),
+    defaultBranch: repository.default_branch,
+  };
+  const login = await ownLogin(remote.github);
+  const site = { ...remote, login, folder, env, cache: new ObjectCache() };
+  const text = await COMMANDS.get(request.name)
+    ?.perform(request, site)
+    .catch(async (error: unknown) => {
+      if (error instanceof CadastreError) {
+        await writeComment(answer, undefined, markdownText(error.message));
+      }
+      throw error;
+    });
+  await writeComment(answer, undefined, text ?? usageOf(COMMANDS));
+  return text ? 'pass' : 'fail';
+}
+
+function requireNewComment({ event }: Job): z.output<typeof NewComment> {
+  const { data } = NewComment.safeParse(event.payload);
+  if (event.name === 'issue_comment' && data) return data;
+  throw new CadastreError(
+    'The command comment answers only a new comment.',
+    'Start it on issue_comment, with "types: [created]".',
+  );
+}

@@ -1,0 +1,50 @@
+// The comment that tells a merged pull request which topologies await an install.
+import { firstLines, markdownCode, markdownText } from '../../base/markdown/escape.ts';
+import { COMMENT_LIMIT } from '../../systems/github/sticky-comment.ts';
+import { installComment } from './install-request.ts';
+import type { Standing } from './standing.ts';
+
+/** A topology that a pull request changed. */
+export interface Reached extends Standing {
+  /** Whether its last converged commit is that of the merge, or a later one. */
+  readonly hasRunSince: boolean;
+  /** Whether its install was asked for just now. */
+  readonly isStarted: boolean;
+}
+
+const CUT = '\n\nThe list is cut short.';
+
+export function awaitingMarkdown(reached: readonly Reached[], commit: string): string {
+  const waiting = reached.filter(awaits);
+  const heading = waiting.length > 0 ? 'Merged, and not yet installed' : 'No install is awaited';
+  const lines = [...waiting, ...reached.filter((each) => !awaits(each))].map(
+    (each) => `- ${markdownCode(each.name)} ${stateOf(each)}`,
+  );
+  const text = [`## ${heading}`, '', `With the default branch at ${commit}:`, '', ...lines].join(
+    '\n',
+  );
+  const fitted = firstLines(text, COMMENT_LIMIT - CUT.length);
+  return fitted === text ? text : fitted + CUT;
+}
+
+function awaits({ convergence, hasRunSince }: Reached): boolean {
+  if (convergence?.state === 'converged') return false;
+  const isInDoubt = convergence?.state !== 'behind' || convergence.restored || convergence.diverged;
+  return !hasRunSince || Boolean(isInDoubt);
+}
+
+function stateOf(reached: Reached): string {
+  const { topology, convergence, precedences, isStarted, isDue, onMerge } = reached;
+  if (convergence?.state === 'converged') return 'is converged.';
+  if (!awaits(reached)) return 'was installed after this merge, and is behind later changes.';
+  if (!topology) return '**cannot be installed,** because it has errors.';
+  if (isStarted) return '**awaits its install,** which has been asked for.';
+
+  const comment = `comment ${markdownCode(installComment(topology))}.`;
+  const held = precedences.find(({ hold }) => hold);
+  if (held?.hold) {
+    const then = onMerge ? 'After that, its install starts by itself.' : `After that, ${comment}`;
+    return `**waits for ${markdownCode(held.name)}.** ${markdownText(held.hold.problem)} ${then}`;
+  }
+  return `**awaits an install.** ${isDue ? 'Unless one is under way' : 'To start it'}, ${comment}`;
+}
