@@ -1,27 +1,13 @@
 // The part of act.test.ts that runs inside the network namespace: one change, from its review to
 // its record.
-import { readFileSync } from 'node:fs';
 import { runWorkflow } from '../../support/act.ts';
 import { FakeGitHub } from '../../support/github/github.ts';
-import type { GitHubEvent, Permissions } from '../../support/github/model.ts';
+import type { GitHubEvent } from '../../support/github/model.ts';
 import { TestCluster } from '../../support/kubernetes/test-cluster.ts';
 import { standInLima } from '../../support/lima/index.ts';
 import { Workspace } from '../../support/workspace.ts';
-import { Hub, template } from './hub.ts';
+import { Hub, permissionsOf, template } from './hub.ts';
 import { CONFIG, FILE, PROD } from './site.ts';
-
-/** act gives every job of a workflow one token, so it holds all that any of them declares. */
-function permissionsOf(name: string): Permissions {
-  const declared = [
-    ...readFileSync(template(name), 'utf8').matchAll(/^ +([\w-]+): (read|write) #/gm),
-  ];
-  const writesLast = declared.toSorted(([, , left = ''], [, , right = '']) =>
-    left.localeCompare(right),
-  );
-  return Object.fromEntries(
-    writesLast.map(([, scope = '', level]) => [scope.replace('-', '_'), level]),
-  );
-}
 
 const github = await new FakeGitHub().start();
 const cluster = await new TestCluster().start();

@@ -12,6 +12,7 @@ import { playbooksDigest } from '../../../core/proof/playbooks.ts';
 import type { RunRecord } from '../../../core/runs/record.ts';
 import { type ActionRun, runAction } from '../../support/action.ts';
 import type { FakeGitHub } from '../../support/github/github.ts';
+import type { Permissions } from '../../support/github/model.ts';
 import type { FakeRepository, Files } from '../../support/github/repository.ts';
 import { recordFiles, SITE } from './site.ts';
 
@@ -20,6 +21,19 @@ const WORKFLOWS = ['review', 'prove', 'install', 'freshness'];
 
 export function template(name: string): string {
   return packageFile(`templates/workflows/${name}.yaml`);
+}
+
+/** act gives every job of a workflow one token, so it holds all that any of them declares. */
+export function permissionsOf(name: string): Permissions {
+  const declared = [
+    ...readFileSync(template(name), 'utf8').matchAll(/^ +([\w-]+): (read|write) #/gm),
+  ];
+  const writesLast = declared.toSorted(([, , left = ''], [, , right = '']) =>
+    left.localeCompare(right),
+  );
+  return Object.fromEntries(
+    writesLast.map(([, scope = '', level]) => [scope.replace('-', '_'), level]),
+  );
 }
 
 /** What a proof of prod in a folder, or in one of its commits, is bound to. */

@@ -46,6 +46,8 @@ describe('cadastre.yaml', () => {
       'artifacts: [{topology: prod, template: p.yaml, output: topologies/prod.yaml}]',
       'is an input',
     ],
+    ['unknown-topology', 'installs: {prod: {after: [stage]}}', 'every install of prod is refused'],
+    ['install-cycle', 'installs: {prod: {after: prod}}', 'prod → prod'],
     ['plain-secret', 'vars: [{set: {api_token: abcdefgh}}]', 'ansible-vault'],
   ])('%s: %j', async (rule, config, words) => {
     const { findings } = await openRepository(

@@ -1,0 +1,167 @@
+import { expect, it } from 'vitest';
+import { config, Fleet, SHARED, shared } from '../../core/converge/admission/fleet.ts';
+import { runAction } from '../../support/action.ts';
+import { fakeGitHub } from '../../support/github/index.ts';
+import type { PullRequest } from '../../support/github/model.ts';
+import type { Files } from '../../support/github/repository.ts';
+import { describeWith } from '../../support/requirements.ts';
+import { permissionsOf } from './hub.ts';
+import { FAILING, NOTE } from './site.ts';
+
+const NTP = { [SHARED]: shared('vars: {ntp: b}\n') };
+const PROD = { topology: 'prod', confirm: 'prod' };
+const STAGING = { topology: 'staging', confirm: 'staging' };
+const ON_MERGE = '  staging: {on_merge: true}\n';
+
+async function converged(files: Files = {}): Promise<Fleet> {
+  const fleet = await new Fleet(await fakeGitHub(), files).converge();
+  fleet.record(...fleet.runs);
+  return fleet;
+}
+
+function promoteMerge({ repository, env }: Fleet, permissions = permissionsOf('promote')) {
+  return runAction(repository, {
+    event: repository.lastEvent('push'),
+    token: repository.github.token({ permissions }),
+    inputs: { command: 'promote' },
+    env,
+  });
+}
+
+/** Runs the step of the install workflow for the last dispatch. */
+function installDispatched({ repository, env }: Fleet) {
+  const event = repository.lastEvent('workflow_dispatch');
+  const token = repository.github.token({ permissions: permissionsOf('install') });
+  const inputs = { command: 'install', ...event.payload.inputs };
+  return runAction(repository, { event, token, inputs, env });
+}
+
+function started({ repository }: Fleet): unknown[] {
+  const dispatches = repository.github.writes.filter(({ path }) => path.endsWith('/dispatches'));
+  return dispatches.map(({ body }) => body.inputs);
+}
+
+function awaiting({ comments }: PullRequest): string[] {
+  return comments.map(({ body }) => body).filter((body) => body.includes('cadastre:awaiting'));
+}
+
+it('tells each pull request of a merge queue what awaits it, and starts nothing unasked', async () => {
+  const fleet = await converged({ 'cadastre.yaml': config('') });
+  const { repository } = fleet;
+  const requests = [NTP, { 'README.md': 'Later.\n' }].map((files, index) => {
+    repository.commit(`queued-${index}`, files);
+    const request = repository.pulls.open(`queued-${index}`);
+    repository.pulls.enqueue(request);
+    return request;
+  });
+  repository.pulls.landQueue();
+  const { exitCode, log } = await promoteMerge(fleet);
+  expect(exitCode, log).toBe(0);
+  expect(requests.map(awaiting)).toEqual([
+    [
+      expect.stringMatching(
+        /`prod` \*\*awaits.*install prod --confirm prod`.*`staging` \*\*awaits/s,
+      ),
+    ],
+    [],
+  ]);
+  expect(started(fleet)).toEqual([]);
+});
+
+it('fails where it cannot start an install, and does not say that it has', async () => {
+  const fleet = await converged({ 'cadastre.yaml': config(ON_MERGE) });
+  const request = fleet.merge(NTP);
+  const { exitCode, log } = await promoteMerge(fleet, { contents: 'read', pull_requests: 'write' });
+  expect([exitCode, log]).toEqual([1, expect.stringContaining('"actions: write"')]);
+  expect(awaiting(request)[0]).toContain('`staging` **awaits an install.**');
+});
+
+it('promotes nothing from another branch', async () => {
+  const fleet = await converged({ 'cadastre.yaml': config(ON_MERGE) });
+  fleet.repository.commit('side', NTP);
+  expect((await promoteMerge(fleet)).summary).toContain('Only what is merged is promoted');
+});
+
+it('opens an issue where a merge starts a destructive install, unless a later one overtook it', async () => {
+  const fleet = await converged({ 'cadastre.yaml': config(ON_MERGE) });
+  const { repository, env } = fleet;
+  fleet.merge({ [SHARED]: shared('network: {pod_subnet: 10.200.0.0/16}\n') });
+  await promoteMerge(fleet);
+  const ref = fleet.head;
+  fleet.merge({ 'README.md': 'Later.\n' });
+  const event = repository.lastEvent('workflow_dispatch');
+  await runAction(repository, { event, ref, env, inputs: { command: 'install', ...STAGING } });
+  expect(repository.issues.all).toEqual([]);
+
+  expect((await installDispatched(fleet)).exitCode).toBe(2);
+  expect(repository.issues.all).toMatchObject([
+    { state: 'open', body: expect.stringMatching(/was refused.*allow-destructive/s) },
+  ]);
+  expect(fleet.note('staging')).toBeUndefined();
+});
+
+it('refuses prod in a shallow checkout after "after" left with the change, whatever is allowed', async () => {
+  const fleet = await converged();
+  fleet.merge({ ...NTP, 'cadastre.yaml': config('') });
+  fleet.merge({ 'README.md': 'Later.\n' });
+  const result = await fleet.dispatch('install', { ...PROD, 'allow-destructive': 'true' });
+  expect(result.summary).toMatch(/prod is installed after staging.*took it out of "after"/);
+  expect([result.exitCode, fleet.repository.github.writes]).toEqual([2, []]);
+});
+
+describeWith(['ansible-playbook'], 'a merged change', () => {
+  it('goes to staging, and to prod once staging has passed', async () => {
+    const installs = `${ON_MERGE}  prod: {on_merge: true, after: [staging]}\n`;
+    const fleet = await converged({ 'cadastre.yaml': config(installs) });
+    const request = fleet.merge(NTP);
+    await promoteMerge(fleet);
+    expect(started(fleet)).toEqual([STAGING]);
+    expect(awaiting(request)[0]).toMatch(/`prod` \*\*waits for `staging`.*has been asked for/s);
+
+    const staging = await installDispatched(fleet);
+    expect(staging.exitCode, staging.log).toBe(0);
+    await fleet.dispatch('promote', { topology: 'staging' });
+    expect(started(fleet)).toEqual([STAGING, PROD]);
+    const prod = await installDispatched(fleet);
+    expect(prod.summary).toMatch(/`staging` has converged on the setting vars.ntp.*prod passed/s);
+
+    await fleet.dispatch('promote', { topology: 'prod' });
+    expect(started(fleet)).toHaveLength(2);
+    expect(awaiting(request)).toEqual([expect.stringContaining('No install is awaited')]);
+  });
+
+  it('keeps one issue open while its install fails, until a whole one passes', async () => {
+    const fleet = await converged();
+    const { issues } = fleet.repository;
+    const forged = issues.open({ body: '<!-- cadastre:install-failure%3Astaging -->\nMine.' });
+    fleet.merge({ 'playbooks/note.yaml': FAILING });
+    await fleet.dispatch('install', STAGING);
+    await fleet.dispatch('install', STAGING);
+    const [, issue, ...others] = issues.all;
+    expect([issue.state, others]).toEqual(['open', []]);
+    expect(issue.body).toContain(fleet.records.at(-1)?.id);
+    expect(issue.body).not.toContain('on fire');
+
+    fleet.merge({
+      'playbooks/note.yaml': NOTE,
+      [SHARED]: shared().replace('[note]', '[note, extra]'),
+    });
+    expect((await fleet.dispatch('install', { ...STAGING, step: 'note' })).exitCode).toBe(0);
+    expect(issue.state).toBe('open');
+    await fleet.dispatch('install', STAGING);
+    expect([issue.state, forged.state]).toEqual(['closed', 'open']);
+  });
+
+  it("only warns of a failure where the workflow has the first release's permissions", async () => {
+    const fleet = await converged();
+    const token = fleet.repository.github.token({
+      permissions: { contents: 'write', deployments: 'write', pull_requests: 'write' },
+    });
+    const passed = await fleet.dispatch('install', STAGING, { token });
+    expect([passed.exitCode, passed.annotations]).toEqual([0, []]);
+    fleet.merge({ 'playbooks/note.yaml': FAILING });
+    const { exitCode, log } = await fleet.dispatch('install', STAGING, { token });
+    expect([exitCode, log]).toEqual([1, expect.stringMatching(/::warning::.*"issues: write"/)]);
+    expect(fleet.records.at(-1)?.status).toBe('failed');
+  });
+});
