@@ -3,7 +3,7 @@ import { CadastreError } from '../../core/base/errors.ts';
 import { firstLines, markdownCode, markdownFence } from '../../core/base/markdown/escape.ts';
 import { runMarkdown } from '../../core/proof/run-markdown.ts';
 import { isConvergence, type RunRecord } from '../../core/runs/record.ts';
-import { statusOf } from '../../core/systems/github/api.ts';
+import { lacksPermission } from '../../core/systems/github/api.ts';
 import {
   closeIssue,
   ensureIssue,
@@ -49,7 +49,7 @@ async function close(job: Job, name: string, report: string): Promise<void> {
   await orWarn('The issue of an earlier failure may still be open', async () => {
     // A workflow that may not read issues has opened none.
     const numbers = await openIssues(stickyOf(job, name)).catch((error: unknown) => {
-      if (statusOf(error) === 403 && /not accessible/i.test(String(error))) return [];
+      if (lacksPermission(error)) return [];
       throw error;
     });
     for (const number of numbers) await closeIssue(job.remote, number, report);

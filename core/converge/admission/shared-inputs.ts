@@ -65,19 +65,22 @@ export async function inputsOfRun(
 ): Promise<Inputs | undefined> {
   const applied = await revisionOfRun(run, git, repository);
   if (run.edited || applied.unverified.includes('files')) return undefined;
-  for (const version of [repository, await repositoryAt(git, run.commit, repository)]) {
+  async function inputsIfApplied(version: Repository | undefined): Promise<Inputs | undefined> {
     const revision = version && (await revisionOf(version, run.topology));
-    if (!revision) continue;
     // A record of some steps says nothing of the others.
-    const isMatch = revisionChanges(applied, revision).every(
-      ({ what }) => what === 'cadastre' || (what === 'added' && !run.whole),
-    );
-    const inputs = isMatch && (await inputsOf(version, run.topology));
-    if (!inputs) continue;
-    if (!applied.unverified.includes('cadastre')) return withRelease(inputs, applied);
-    return new Map([...inputs].filter(([name]) => name !== RELEASE));
+    const isMatch =
+      revision &&
+      revisionChanges(applied, revision).every(
+        ({ what }) => what === 'cadastre' || (what === 'added' && !run.whole),
+      );
+    return isMatch ? inputsOf(version, run.topology) : undefined;
   }
-  return undefined;
+  const inputs =
+    (await inputsIfApplied(repository)) ??
+    (await inputsIfApplied(await repositoryAt(git, run.commit, repository)));
+  if (!inputs) return undefined;
+  if (!applied.unverified.includes('cadastre')) return withRelease(inputs, applied);
+  return new Map([...inputs].filter(([name]) => name !== RELEASE));
 }
 
 /** Of some inputs, those that differ. Where one side is unknown, they all may. */

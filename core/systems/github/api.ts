@@ -1,4 +1,5 @@
 import type { getOctokit } from '@actions/github';
+import { messageOf } from '../../base/errors.ts';
 
 /** What the core needs of a client. Both `connectGitHub` and Probot give one. */
 export type GitHub = Pick<ReturnType<typeof getOctokit>, 'rest' | 'paginate' | 'graphql'>;
@@ -41,4 +42,9 @@ export async function ownLogin(github: GitHub): Promise<string> {
     (await github.graphql<{ viewer: { login: string } }>('{ viewer { login } }')).viewer.login;
   logins.set(github, login);
   return login;
+}
+
+/** Whether GitHub refused a request because the token lacks a permission. */
+export function lacksPermission(error: unknown): boolean {
+  return statusOf(error) === 403 && /not accessible/i.test(messageOf(error));
 }

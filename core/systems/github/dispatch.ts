@@ -1,6 +1,6 @@
-import { CadastreError, messageOf } from '../../base/errors.ts';
+import { CadastreError } from '../../base/errors.ts';
 import { listOf } from '../../base/text.ts';
-import { type Remote, statusOf } from './api.ts';
+import { lacksPermission, type Remote, statusOf } from './api.ts';
 
 /** A branch and the commit that it is at. */
 export interface Head {
@@ -17,7 +17,7 @@ export async function dispatchWorkflow(
 ): Promise<void> {
   const dispatch = { ...repository, workflow_id: workflow, ref: defaultBranch, inputs };
   await github.rest.actions.createWorkflowDispatch(dispatch).catch((cause: unknown) => {
-    if (statusOf(cause) === 403 && /not accessible/i.test(messageOf(cause))) {
+    if (lacksPermission(cause)) {
       throw new CadastreError(
         'I may not start workflows here.',
         'Give the App the permission "actions: write". In a workflow, give it to the job.',

@@ -53,16 +53,19 @@ function dispatches({ repository }: Hub): unknown[] {
 }
 
 describe('/cadastre install', () => {
-  it.each([
-    ['/cadastre install', 'names no topology. Add prod'],
-    ['/cadastre install prod', 'Ask again with "--confirm prod"'],
-    ['/cadastre install prod --confirm', 'prod is a prod target'],
-    ['/cadastre install --confirm prod', 'names no topology'],
-    ['/cadastre install prod --confirm prdo', '"prdo" is not prod'],
-    ['/cadastre install prdo --confirm prdo', 'Did you mean "prod"?'],
-  ])('starts nothing for %j', async (text, answer) => {
+  it('starts nothing for prod without its name typed twice', async () => {
     const hub = await site();
-    expect(await ask(hub, hub.repository.issues.open({}), text)).toContain(answer);
+    const issue = hub.repository.issues.open({});
+    for (const [words, answer] of [
+      ['', 'names no topology. Add prod'],
+      ['prod', 'Ask again with "--confirm prod"'],
+      ['prod --confirm', 'prod is a prod target'],
+      ['--confirm prod', 'names no topology'],
+      ['prod --confirm prdo', '"prdo" is not prod'],
+      ['prdo --confirm prdo', 'Did you mean "prod"?'],
+    ]) {
+      expect(await ask(hub, issue, `/cadastre install ${words}`)).toContain(answer);
+    }
     expect(dispatches(hub)).toEqual([]);
   });
 
@@ -143,7 +146,7 @@ describe('/cadastre generate', () => {
     ['a fork', {}, 'never commit to a fork', 'stranger'],
     ['a topology with errors', { [FILE]: `${BUMPED}storgae: {}\n` }, 'More than the generated'],
     ['errors in cadastre.yaml', { 'cadastre.yaml': 'stpes: {}\n' }, 'More than the generated'],
-    ["a person's file", { [INVENTORY]: 'all: {mine: 1}\n' }, "lacks Cadastre's header"],
+    ["a person's file", { [INVENTORY]: '# Mine.\nall: {}\n' }, "lacks Cadastre's header"],
     ['a file that does not belong', { 'generated/prod/notes.txt': 'Mine.\n' }, 'does not generate'],
   ])('commits nothing with %s', async (_name, files, answer, fork) => {
     const hub = await site();

@@ -8,6 +8,8 @@ import { Hub, template } from './hub.ts';
 import { EXTERNAL, FAILING, FILE, NOTE, PROD, run, worker } from './site.ts';
 
 const ASKED = { topology: 'prod', confirm: 'prod' };
+/** What the workflow of the first release has. */
+const RELEASED = { contents: 'write', deployments: 'write', pull_requests: 'write' } as const;
 const WITH_W1 = EXTERNAL + worker('w1');
 
 async function site(files = {}) {
@@ -212,11 +214,13 @@ describeWith(['ansible-playbook'], 'an install', () => {
     const hub = await convergedSite();
     const request = hub.merge({ [FILE]: WITH_W1.replace('10.244', '10.200') });
     const unrelated = hub.merge({ 'README.md': 'Later.\n' });
-    const { exitCode, log, summary } = await hub.dispatch('install', {
-      ...ASKED,
-      'allow-destructive': 'true',
-    });
+    const { exitCode, log, summary } = await hub.dispatch(
+      'install',
+      { ...ASKED, 'allow-destructive': 'true' },
+      { token: hub.repository.github.token({ permissions: RELEASED }) },
+    );
     expect(exitCode, log).toBe(0);
+    expect(log).not.toContain('::warning');
     expect(hub.note('prod')).toBe('token=');
     expect(summary).toMatch(
       /\*\*destructive:\*\* .*10\.200\.0\.0.*Install of prod passed.*xychart-beta/s,
@@ -254,8 +258,10 @@ describeWith(['ansible-playbook'], 'an install', () => {
   it("reports a failure, and keeps Ansible's words out of the comment and of the runner's commands", async () => {
     const hub = await convergedSite();
     const request = hub.merge({ 'playbooks/note.yaml': FAILING });
-    const { exitCode, log, summary } = await hub.dispatch('install', ASKED);
+    const token = hub.repository.github.token({ permissions: RELEASED });
+    const { exitCode, log, summary } = await hub.dispatch('install', ASKED, { token });
     expect(exitCode, log).toBe(1);
+    expect(log).toMatch(/::warning::No issue tracks this failure.*"issues: write"/);
     expect(summary).toContain('the disk is on fire');
     expect(log).toContain('on fire ## [add-mask]');
     expect(states(hub)).toEqual(['in_progress', 'failure']);

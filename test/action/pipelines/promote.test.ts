@@ -82,7 +82,7 @@ it('promotes nothing from another branch', async () => {
   expect((await promoteMerge(fleet)).summary).toContain('Only what is merged is promoted');
 });
 
-it('opens an issue where a merge starts a destructive install, unless a later one overtook it', async () => {
+it('keeps one issue where a merge starts a destructive install, unless a later one overtook it', async () => {
   const fleet = await converged({ 'cadastre.yaml': config(ON_MERGE) });
   const { repository, env } = fleet;
   fleet.merge({ [SHARED]: shared('network: {pod_subnet: 10.200.0.0/16}\n') });
@@ -94,6 +94,7 @@ it('opens an issue where a merge starts a destructive install, unless a later on
   expect(repository.issues.all).toEqual([]);
 
   expect((await installDispatched(fleet)).exitCode).toBe(2);
+  await installDispatched(fleet);
   expect(repository.issues.all).toMatchObject([
     { state: 'open', body: expect.stringMatching(/was refused.*allow-destructive/s) },
   ]);
@@ -109,59 +110,44 @@ it('refuses prod in a shallow checkout after "after" left with the change, whate
   expect([result.exitCode, fleet.repository.github.writes]).toEqual([2, []]);
 });
 
+it('starts staging on merge, and prod once staging has passed', async () => {
+  const installs = `${ON_MERGE}  prod: {on_merge: true, after: [staging]}\n`;
+  const fleet = await converged({ 'cadastre.yaml': config(installs) });
+  const request = fleet.merge(NTP);
+  await promoteMerge(fleet);
+  expect(started(fleet)).toEqual([STAGING]);
+  expect(awaiting(request)[0]).toMatch(/`prod` \*\*waits for `staging`.*has been asked for/s);
+
+  fleet.record(await fleet.ran('staging'));
+  await fleet.dispatch('promote', { topology: 'staging' });
+  expect(started(fleet)).toEqual([STAGING, PROD]);
+  // An unknown step ends the install after its guards, and so spares the playbooks.
+  const { summary } = await fleet.dispatch('install', { ...PROD, step: 'none' });
+  expect(summary).toMatch(/`staging` has converged on the setting vars.ntp.*has no step/s);
+
+  fleet.record(await fleet.ran('prod'));
+  await fleet.dispatch('promote', { topology: 'prod' });
+  expect(started(fleet)).toHaveLength(2);
+  expect(awaiting(request)).toEqual([expect.stringContaining('No install is awaited')]);
+});
+
 describeWith(['ansible-playbook'], 'a merged change', () => {
-  it('goes to staging, and to prod once staging has passed', async () => {
-    const installs = `${ON_MERGE}  prod: {on_merge: true, after: [staging]}\n`;
-    const fleet = await converged({ 'cadastre.yaml': config(installs) });
-    const request = fleet.merge(NTP);
-    await promoteMerge(fleet);
-    expect(started(fleet)).toEqual([STAGING]);
-    expect(awaiting(request)[0]).toMatch(/`prod` \*\*waits for `staging`.*has been asked for/s);
-
-    const staging = await installDispatched(fleet);
-    expect(staging.exitCode, staging.log).toBe(0);
-    await fleet.dispatch('promote', { topology: 'staging' });
-    expect(started(fleet)).toEqual([STAGING, PROD]);
-    const prod = await installDispatched(fleet);
-    expect(prod.summary).toMatch(/`staging` has converged on the setting vars.ntp.*prod passed/s);
-
-    await fleet.dispatch('promote', { topology: 'prod' });
-    expect(started(fleet)).toHaveLength(2);
-    expect(awaiting(request)).toEqual([expect.stringContaining('No install is awaited')]);
-  });
-
-  it('keeps one issue open while its install fails, until a whole one passes', async () => {
+  it('keeps an issue open while its install fails, until a whole one passes', async () => {
     const fleet = await converged();
     const { issues } = fleet.repository;
     const forged = issues.open({ body: '<!-- cadastre:install-failure%3Astaging -->\nMine.' });
     fleet.merge({ 'playbooks/note.yaml': FAILING });
     await fleet.dispatch('install', STAGING);
-    await fleet.dispatch('install', STAGING);
-    const [, issue, ...others] = issues.all;
-    expect([issue.state, others]).toEqual(['open', []]);
+    const [, issue] = issues.all;
+    expect(issue.state).toBe('open');
     expect(issue.body).toContain(fleet.records.at(-1)?.id);
     expect(issue.body).not.toContain('on fire');
 
-    fleet.merge({
-      'playbooks/note.yaml': NOTE,
-      [SHARED]: shared().replace('[note]', '[note, extra]'),
-    });
-    expect((await fleet.dispatch('install', { ...STAGING, step: 'note' })).exitCode).toBe(0);
+    fleet.merge({ 'playbooks/note.yaml': NOTE });
+    // The topology has no foundation, so this run passes with no step.
+    expect((await fleet.dispatch('install', { ...STAGING, step: 'base' })).exitCode).toBe(0);
     expect(issue.state).toBe('open');
     await fleet.dispatch('install', STAGING);
     expect([issue.state, forged.state]).toEqual(['closed', 'open']);
-  });
-
-  it("only warns of a failure where the workflow has the first release's permissions", async () => {
-    const fleet = await converged();
-    const token = fleet.repository.github.token({
-      permissions: { contents: 'write', deployments: 'write', pull_requests: 'write' },
-    });
-    const passed = await fleet.dispatch('install', STAGING, { token });
-    expect([passed.exitCode, passed.annotations]).toEqual([0, []]);
-    fleet.merge({ 'playbooks/note.yaml': FAILING });
-    const { exitCode, log } = await fleet.dispatch('install', STAGING, { token });
-    expect([exitCode, log]).toEqual([1, expect.stringMatching(/::warning::.*"issues: write"/)]);
-    expect(fleet.records.at(-1)?.status).toBe('failed');
   });
 });

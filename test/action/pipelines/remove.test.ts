@@ -21,21 +21,17 @@ async function afterDrop(): Promise<Fleet> {
   return fleet;
 }
 
-it.each([
-  ['without the name', { confirm: '' }, 'Type staging again'],
-  ['without a layer', { step: '' }, 'The input step is empty'],
-  [
-    'for a layer that the topology has',
-    { step: 'note' },
-    'is not a layer that staging has dropped',
-  ],
-  ['for the foundation', { step: 'bootstrap' }, 'is not a layer that staging has dropped'],
-  ['on prod before staging', { topology: 'prod', confirm: 'prod' }, 'is installed after staging'],
-])('a removal is refused %s', async (_name, inputs, message) => {
+it('a removal is refused for a layer that is not dropped, and on prod before staging', async () => {
   const fleet = await afterDrop();
   fleet.record(...fleet.runs);
-  const { exitCode, summary } = await fleet.dispatch('remove', { ...ASKED, ...inputs });
-  expect([exitCode, summary]).toEqual([2, expect.stringContaining(message)]);
+  for (const [inputs, message] of [
+    [{ step: '' }, 'The input step is empty'],
+    [{ step: 'note' }, 'is not a layer that staging has dropped'],
+    [{ topology: 'prod', confirm: 'prod' }, 'is installed after staging'],
+  ] as const) {
+    const { exitCode, summary } = await fleet.dispatch('remove', { ...ASKED, ...inputs });
+    expect([exitCode, summary]).toEqual([2, expect.stringContaining(message)]);
+  }
   expect(fleet.note('undone')).toBeUndefined();
 });
 

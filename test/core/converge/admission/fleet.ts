@@ -6,10 +6,11 @@ import { commitTree } from '../../../../core/base/git/trees.ts';
 import { precedencesOf } from '../../../../core/converge/admission/order.ts';
 import type { InstallHistory } from '../../../../core/converge/admission/predecessors.ts';
 import { standingsAt } from '../../../../core/converge/admission/standing.ts';
-import { openRepository } from '../../../../core/model/repository/repository.ts';
+import { openRepository, type Repository } from '../../../../core/model/repository/repository.ts';
 import { requireValid } from '../../../../core/model/repository/select.ts';
 import type { RunRecord } from '../../../../core/runs/record.ts';
 import { revisionOf } from '../../../../core/runs/revision.ts';
+import { Memo } from '../../../../core/systems/github/memo.ts';
 import { Hub } from '../../../action/pipelines/hub.ts';
 import { NOTE, run } from '../../../action/pipelines/site.ts';
 import type { FakeGitHub } from '../../../support/github/github.ts';
@@ -42,6 +43,8 @@ ${installs || '  {}\n'}`;
 export class Fleet extends Hub {
   readonly runs: RunRecord[] = [];
   readonly #git: Git;
+  readonly #first = this.head;
+  readonly #opened = new Memo<Repository>();
   readonly #history: InstallHistory = {
     runsOf: async (name) => this.runs.filter(({ topology }) => topology === name),
     pullsOf: async (commit) =>
@@ -61,8 +64,12 @@ export class Fleet extends Hub {
     });
     // Only commits are read, but Git wants a work tree to say where its top is.
     const folder = join(github.folder, 'work');
-    mkdirSync(folder);
-    const env = { PATH: process.env.PATH, GIT_DIR: this.repository.git.folder, GIT_WORK_TREE: folder };
+    mkdirSync(join(folder, '.git'), { recursive: true });
+    const env = {
+      PATH: process.env.PATH,
+      GIT_DIR: this.repository.git.folder,
+      GIT_WORK_TREE: folder,
+    };
     this.#git = new Git(folder, env);
   }
 
@@ -76,6 +83,19 @@ export class Fleet extends Hub {
     const record = run({ topology: name, commit, ...revision, steps, ...fields });
     this.runs.push(record);
     return record;
+  }
+
+  /** Pushes one commit, which costs less than a pull request. */
+  push(files: Files): void {
+    this.repository.commit('main', files);
+  }
+
+  /** Goes back to the first commit with no run, which costs less than a new repository. */
+  reset(files: Files = {}): this {
+    this.runs.length = 0;
+    if (Object.keys(files).length === 0) this.repository.setRef('refs/heads/main', this.#first);
+    else this.repository.commit('main', files, { from: this.#first });
+    return this;
   }
 
   async converge(): Promise<this> {
@@ -104,7 +124,8 @@ export class Fleet extends Hub {
   }
 
   async #merged() {
-    const repository = await openRepository(await commitTree(this.#git, this.head));
-    return { git: this.#git, commit: this.head, repository };
+    const commit = this.head;
+    const open = async () => openRepository(await commitTree(this.#git, commit));
+    return { git: this.#git, commit, repository: await this.#opened.get(commit, open) };
   }
 }

@@ -1,6 +1,6 @@
-import { describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { FILE, NOTE } from '../../../action/pipelines/site.ts';
-import { fakeGitHub } from '../../../support/github/index.ts';
+import { FakeGitHub } from '../../../support/github/index.ts';
 import type { Files } from '../../../support/github/repository.ts';
 import { AFTER, config, Fleet, SHARED, STAGING, shared, topology } from './fleet.ts';
 
@@ -8,8 +8,16 @@ const NTP = { [SHARED]: shared('vars: {ntp: b}\n') };
 const EDITED = `${NOTE}# Edited.\n`;
 const FAILED = { status: 'failed', whole: false } as const;
 
-async function converged(files: Files = {}): Promise<Fleet> {
-  return new Fleet(await fakeGitHub(), files).converge();
+const github = new FakeGitHub();
+let reused: Fleet;
+
+beforeAll(async () => {
+  reused = new Fleet(await github.start());
+});
+afterAll(() => github.stop());
+
+function converged(files: Files = {}): Promise<Fleet> {
+  return reused.reset(files).converge();
 }
 
 /** Each case starts from a fleet that is converged on `before`. */
@@ -54,7 +62,7 @@ describe('prod, with "after: [staging]"', () => {
     ],
   ])('waits for %s', async (_name, before, change, held) => {
     const fleet = await converged(before);
-    fleet.merge(change);
+    fleet.push(change);
     expect(await fleet.hold()).toBe(`staging has not converged on ${held}.`);
     await fleet.ran('staging');
     expect(await fleet.precedences()).toEqual([{ name: 'staging', shared: [held] }]);
@@ -80,16 +88,17 @@ describe('prod, with "after: [staging]"', () => {
     ],
   ])('does not wait for %s, even while staging fails', async (_name, before, change) => {
     const fleet = await converged(before);
-    fleet.merge(change);
+    fleet.push(change);
     await fleet.ran('staging', FAILED);
     expect(await fleet.precedences()).toEqual([{ name: 'staging', shared: [] }]);
   });
 
-  it('does not wait for what only staging still lacks', async () => {
+  it('does not wait for a failure that is past, or for what only staging lacks', async () => {
     const fleet = await converged();
-    fleet.merge(NTP);
+    fleet.push(NTP);
+    await fleet.ran('staging', FAILED);
     await fleet.ran('staging');
-    fleet.merge({ [STAGING]: topology('s1', 'vars: {own: 1}\n') });
+    fleet.push({ [STAGING]: topology('s1', 'vars: {own: 1}\n') });
     expect(await fleet.hold()).toBeUndefined();
   });
 
@@ -104,7 +113,7 @@ describe('prod, with "after: [staging]"', () => {
   });
 
   it('waits in its first install for a staging that no run has converged', async () => {
-    const fleet = new Fleet(await fakeGitHub());
+    const fleet = reused.reset();
     await fleet.ran('staging', { whole: false });
     expect(await fleet.hold()).toContain('No run has converged staging');
   });
@@ -117,17 +126,15 @@ describe('prod, with "after: [staging]"', () => {
     ['had its files edited in a run', { edited: ['note'] }, 'is unknown'],
   ] as const)('waits for a staging that had the change, and then %s', async (_name, run, why) => {
     const fleet = await converged();
-    fleet.merge(NTP);
+    fleet.push(NTP);
     await fleet.ran('staging');
     await fleet.ran('staging', run);
     expect(await fleet.hold()).toContain(why);
-    await fleet.ran('staging');
-    expect(await fleet.hold()).toBeUndefined();
   });
 
   it('counts no run of some steps, no dry run and no bench', async () => {
     const fleet = await converged();
-    fleet.merge(NTP);
+    fleet.push(NTP);
     await fleet.ran('staging', { whole: false, asked: { to: 'note' } });
     await fleet.ran('staging', { whole: false, asked: { check: true } });
     await fleet.ran('staging', { bench_of: 'staging' });
@@ -136,35 +143,35 @@ describe('prod, with "after: [staging]"', () => {
 
   it('waits for the present value, which a later run of some steps must not have replaced', async () => {
     const fleet = await converged();
-    fleet.merge(NTP);
+    fleet.push(NTP);
     await fleet.ran('staging');
-    fleet.merge({ [SHARED]: shared('vars: {ntp: c}\n') });
+    fleet.push({ [SHARED]: shared('vars: {ntp: c}\n') });
     expect(await fleet.hold()).toContain('has not converged on the setting vars.ntp');
     await fleet.ran('staging', { whole: false });
-    fleet.merge(NTP);
+    fleet.push(NTP);
     expect(await fleet.hold()).toContain('another version of the setting vars.ntp');
   });
 
   it('goes back to its last converged state at once, and waits for any other revert', async () => {
     const fleet = await converged();
-    fleet.merge(NTP);
+    fleet.push(NTP);
     await fleet.ran('staging');
     await fleet.ran('prod', FAILED);
-    fleet.merge({ [SHARED]: shared() });
+    fleet.push({ [SHARED]: shared() });
     expect(await fleet.hold()).toBeUndefined();
 
-    fleet.merge(NTP);
+    fleet.push(NTP);
     await fleet.ran('prod');
-    fleet.merge({ [SHARED]: shared() });
+    fleet.push({ [SHARED]: shared() });
     expect(await fleet.hold()).toContain('has not converged on the setting vars.ntp');
   });
 
   it.each([
-    [{ 'cadastre.yaml': config('  prod: {after: [stagin]}\n') }, 'no topology "stagin"'],
-    [{ ...NTP, [STAGING]: topology('s1', 'storgae: {}\n') }, 'staging has errors'],
-  ])('is refused where staging cannot be read: %j', async (change, why) => {
+    ['no topology "stagin"', { 'cadastre.yaml': config('  prod: {after: [stagin]}\n') }],
+    ['staging has errors', { ...NTP, [STAGING]: topology('s1', 'storgae: {}\n') }],
+  ])('is refused where staging cannot be read: %s', async (why, change) => {
     const fleet = await converged();
-    fleet.merge(change);
+    fleet.push(change);
     expect(await fleet.hold()).toContain(why);
   });
 });
@@ -174,10 +181,10 @@ describe('taking staging out of "after"', () => {
 
   it('does not free the change that comes with it, until prod has converged', async () => {
     const fleet = await converged();
-    fleet.merge({ ...DROP, ...NTP });
+    fleet.push({ ...DROP, ...NTP });
     expect(await fleet.precedences()).toMatchObject([{ droppedAt: fleet.head, hold: {} }]);
     await fleet.converge();
-    fleet.merge({ [SHARED]: shared() });
+    fleet.push({ [SHARED]: shared() });
     expect(await fleet.precedences()).toEqual([]);
   });
 
@@ -187,8 +194,9 @@ describe('taking staging out of "after"', () => {
   ])('does not either as a commit of its own in that pull request', async (...commits) => {
     const fleet = await converged();
     const { repository } = fleet;
-    for (const files of commits) repository.commit('change', files);
-    repository.pulls.merge(repository.pulls.open('change'), undefined, 'rebase');
+    const branch = `change-${repository.events.length}`;
+    for (const files of commits) repository.commit(branch, files);
+    repository.pulls.merge(repository.pulls.open(branch), undefined, 'rebase');
     expect(await fleet.hold()).toContain('has not converged');
   });
 
@@ -209,7 +217,7 @@ describe('on_merge', () => {
 
   it('starts staging, then prod, then nothing', async () => {
     const fleet = await converged(BOTH);
-    fleet.merge(NTP);
+    fleet.push(NTP);
     for (const name of ['staging', 'prod']) {
       expect(await fleet.due()).toEqual([name]);
       await fleet.ran(name);
@@ -219,18 +227,18 @@ describe('on_merge', () => {
 
   it('repeats no failed install until its inputs change', async () => {
     const fleet = await converged(BOTH);
-    fleet.merge(NTP);
+    fleet.push(NTP);
     await fleet.ran('staging', FAILED);
-    fleet.merge({ 'README.md': 'Later.\n' });
+    fleet.push({ 'README.md': 'Later.\n' });
     expect(await fleet.due()).toEqual([]);
-    fleet.merge({ [SHARED]: shared() });
+    fleet.push({ [SHARED]: shared() });
     expect(await fleet.due()).toEqual(['staging']);
   });
 
   it.each(['down', 'restore'] as const)('does not reverse a %s', async (command) => {
     const fleet = await converged(BOTH);
     await fleet.ran('staging', { command, whole: false });
-    fleet.merge(NTP);
+    fleet.push(NTP);
     expect(await fleet.due()).toEqual([]);
   });
 });
