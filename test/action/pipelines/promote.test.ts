@@ -131,6 +131,15 @@ it('starts staging on merge, and prod once staging has passed', async () => {
   expect(awaiting(request)).toEqual([expect.stringContaining('No install is awaited')]);
 });
 
+it('opens the issue in the post step of an install that was killed', async () => {
+  const fleet = new Fleet(await fakeGitHub());
+  const STATE_unfinished = JSON.stringify({ command: 'install', file: 'topologies/prod.yaml' });
+  await fleet.dispatch('install', PROD, { env: { STATE_unfinished } });
+  expect(fleet.repository.issues.all).toMatchObject([
+    { title: 'The install of prod did not pass', body: expect.stringContaining('stopped early') },
+  ]);
+});
+
 describeWith(['ansible-playbook'], 'a merged change', () => {
   it('keeps an issue open while its install fails, until a whole one passes', async () => {
     const fleet = await converged();
