@@ -108,14 +108,29 @@ export async function convergenceOf(
     asCommitted(checkout, git),
     openMerged(checkout, git),
   ]);
-  const sources: Sources = {
-    checkout: committed,
-    merged: merged.commit ? merged : { repository: committed },
-    open: (commit) => repositoryAt(git, commit, committed),
+  const sources = clonedSources(git, committed, merged.commit ? merged : { repository: committed });
+  return convergenceIn(sources, runs, names);
+}
+
+/** How one topology stands against a commit of the default branch. Undefined if never converged. */
+export async function convergenceAt(
+  git: Git,
+  merged: Merged,
+  runs: readonly RunRecord[],
+  name: string,
+): Promise<Convergence | undefined> {
+  const [found] = await convergenceIn(clonedSources(git, merged.repository, merged), runs, [name]);
+  return found;
+}
+
+function clonedSources(git: Git, checkout: Repository, merged: Merged): Sources {
+  return {
+    checkout,
+    merged,
+    open: (commit) => repositoryAt(git, commit, checkout),
     isOutside: async (commit, of) =>
       (await git.commitOf(commit)) !== undefined && !(await git.isAncestor(commit, of)),
   };
-  return convergenceIn(sources, runs, names);
 }
 
 /** `convergenceOf`, for a reader that has no clone. */

@@ -160,6 +160,24 @@ describeWith([...KUBERNETES, 'git', 'npm', 'ansible-playbook'], 'an install', ()
           ]);
           expect(tampered.exitCode).toBe(1);
         });
+
+        it('carries a shared change through review and staging, and only then to prod', {
+          timeout: 900_000,
+        }, async () => {
+          const seen = await isolated(packageFile('test/packaging/fleet-under-act.ts'), bin(''));
+          for (const { exitCode, log } of seen.passing) expect(exitCode, log).toBe(0);
+          expect(seen.reviewed).toMatch(/(?=.*`staging`)(?=.*`prod`).*ntp/s);
+          expect(seen.awaited).toMatch(/(?=.*staging).*\/cadastre install prod/s);
+          expect(seen.refused.log).toContain('prod is installed after staging');
+          expect(seen.refused.exitCode).toBe(1);
+          expect(seen.applied).toEqual([
+            { staging: 'a.example', prod: 'a.example' },
+            { staging: 'a.example', prod: 'a.example' },
+            { staging: 'b.example', prod: 'a.example' },
+            { staging: 'b.example', prod: 'b.example' },
+          ]);
+          expect(seen.settled).toContain('No install is awaited');
+        });
       });
     }
 
