@@ -7,9 +7,10 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ansible import context
 from ansible.plugins.callback import CallbackBase
 
 DOCUMENTATION = """
@@ -24,6 +25,8 @@ HIDDEN = "The task failed, and no_log hides why."
 REPORTS = ("cadastre_actions", "cadastre_host_files", "cadastre_left_out", "cadastre_notices")
 # The modules that change one file, which their argument `dest` or `path` names.
 FILE_MODULES = ("assemble", "blockinfile", "copy", "file", "get_url", "ini_file", "lineinfile", "replace", "template")
+# The tasks that do no work of their own. A tag on an include does not reach the tasks that it brings in.
+PREAMBLE_MODULES = ("gather_facts", "include_role", "include_tasks", "meta", "validate_argument_spec")
 
 
 def parts(result: Any) -> tuple[Any, Any, Mapping[str, Any]]:
@@ -44,6 +47,25 @@ def explain(data: Mapping[str, Any]) -> str:
     detail = data.get("stderr") or data.get("module_stderr") or (data.get("stdout") if data.get("rc") else None)
     said = [str(part).strip() for part in (data.get("msg") or data.get("reason"), detail) if part]
     return "\n".join(said) or "The task failed with no message."
+
+
+def tags_of(tasks: Iterable[Any]) -> set[str]:
+    """The words with which --tags selects some of the tasks."""
+    words: set[str] = set()
+    for task in tasks:
+        words |= {"all", "tagged" if task.tags else "untagged", *map(str, task.tags)}
+    return words
+
+
+def tasks_of(play: Any) -> list[Any]:
+    """A play's tasks, but for those that an include brings in. Compiling takes time, and only --tags needs it."""
+    if set(context.CLIARGS["tags"]) == {"all"}:
+        return []
+    return [task for block in play.compile() for task in block.get_tasks()]
+
+
+def does_work(task: Any) -> bool:
+    return task.action.split(".")[-1] not in PREAMBLE_MODULES
 
 
 def plain(value: Any) -> Any:
@@ -89,7 +111,9 @@ class CallbackModule(CallbackBase):
             return
         self._channel = int(descriptor)
         self._play: Any = None
+        self._has_hosts = False
         self._reports: dict[str, list[Any]] = {}
+        self._tags: set[str] = set()
         hide_censored_errors()
         os.set_blocking(self._channel, True)
         os.set_inheritable(self._channel, False)
@@ -108,6 +132,12 @@ class CallbackModule(CallbackBase):
 
     def _report(self, result: Any, outcome: str) -> None:
         host, task, data = parts(result)
+        if outcome == "skipped" or does_work(task):
+            self._tags |= tags_of([task])
+        if not self._has_hosts:
+            # A play may end itself before it gets to a task, because there is nothing left to do.
+            self._tags |= tags_of(filter(does_work, tasks_of(self._play)))
+            self._has_hosts = True
         message = explain(data) if outcome in ("failed", "unreachable") else None
         self._send("result", host=host.get_name(), task=task.get_name(), outcome=outcome, message=message)
 
@@ -129,11 +159,12 @@ class CallbackModule(CallbackBase):
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._play = play
+        self._has_hosts = False
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
         hosts = self._play.hosts
         pattern = hosts if isinstance(hosts, str) else ",".join(map(str, hosts))
-        self._send("no-hosts", play=self._play.get_name(), pattern=pattern)
+        self._send("no-hosts", play=self._play.get_name(), pattern=pattern, tags=tags_of(tasks_of(self._play)))
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._send("task", task=task.get_name())
@@ -169,4 +200,5 @@ class CallbackModule(CallbackBase):
             published.update(stats.custom[scope])
         published.update(self._reports)
         failed = [host for host in stats.processed if stats.failures.get(host) or stats.dark.get(host)]
-        self._send("recap", changed=sum(stats.changed.values()), failed=failed, published=exact(published))
+        changed = sum(stats.changed.values())
+        self._send("recap", changed=changed, failed=failed, published=exact(published), tags=self._tags)

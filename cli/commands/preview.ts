@@ -6,6 +6,7 @@ import {
   preview as previewOf,
   previewWithNodes,
 } from '../../core/converge/preview.ts';
+import { describeRuns } from '../../core/converge/step-runs.ts';
 import type { Target } from '../../core/converge/target.ts';
 import { activeNodes } from '../../core/model/topology/nodes.ts';
 import { paragraphs, tableLines } from '../format.ts';
@@ -45,7 +46,7 @@ export async function preview(
     });
   } else {
     const nodes = plan.steps.some(({ name }) => name === 'bootstrap') ? nodePlanLines(plan) : [];
-    shell.print(printable(paragraphs([planLines(target, plan), nodes])));
+    shell.print(printable(paragraphs([planLines(target, plan), runsLines(plan), nodes])));
   }
   return 0;
 }
@@ -70,4 +71,9 @@ function planLines({ topology }: Target, { steps, server }: Preview): string[] {
     return [name, state, action, repeated ? 'As above.' : reason];
   });
   return [header, '', ...tableLines([['STEP', 'REAL', 'UP WOULD', 'WHY'], ...rows])];
+}
+
+function runsLines({ steps }: Preview): string[] {
+  const lines = tableLines(steps.map(({ name, runs }) => [name, describeRuns(runs)]));
+  return lines.length > 0 ? ['What each step runs:', ...lines.map((line) => `  ${line}`)] : [];
 }

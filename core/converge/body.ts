@@ -1,20 +1,46 @@
 import { resolve } from 'node:path';
 import type { Step } from '../model/steps/step.ts';
+import { playbooksFor, type StepAction } from '../model/steps/work.ts';
 import { builtInPlaybook } from '../systems/ansible/playbook.ts';
 
 export type Direction = 'up' | 'down';
 
 /** What does a step's work, or undoes it. `layer` is the built-in role that installs a chart. */
 export type Body =
-  { readonly kind: 'vms' } | { readonly kind: 'tofu'; readonly folder: string } | PlaybookBody;
+  | { readonly kind: 'vms' }
+  | { readonly kind: 'tofu'; readonly folder: string }
+  | ScriptBody
+  | PlaybookBody;
 
-export interface PlaybookBody {
-  readonly kind: 'own' | 'built-in' | 'layer';
+export type Undoer = Exclude<Body, ScriptBody>;
+export type PlaybookBody = OwnBody | BuiltInBody;
+
+export interface BuiltInBody {
+  readonly kind: 'built-in' | 'layer';
   readonly playbook: string;
 }
 
+/** The repository's playbooks for one action, with what bears on the hosts that they reach. */
+export interface OwnBody extends Pick<Step, 'limit' | 'env'> {
+  readonly kind: 'own';
+  readonly action: StepAction;
+  readonly playbooks: readonly string[];
+}
+
+export interface ScriptBody {
+  readonly kind: 'script';
+  /** Relative to the repository. */
+  readonly script: string;
+}
+
+export function ownBody(step: Step, root: string, action: StepAction): OwnBody {
+  const playbooks = playbooksFor(step, action).map((path) => resolve(root, path));
+  return { kind: 'own', action, playbooks, limit: step.limit, env: step.env };
+}
+
 export function makerOf(step: Step, root: string): Body {
-  if (step.playbook) return { kind: 'own', playbook: resolve(root, step.playbook) };
+  if (step.playbook) return ownBody(step, root, 'make');
+  if (step.run) return { kind: 'script', script: step.run };
   if (step.tofu) return { kind: 'tofu', folder: resolve(root, step.tofu) };
   if (step.kind === 'vms') return { kind: 'vms' };
   return {
@@ -25,13 +51,14 @@ export function makerOf(step: Step, root: string): Body {
 
 /**
  * Undefined where nothing can undo the step: Cadastre does not guess how to undo a repository's
- * playbook.
+ * playbook or script.
  */
-export function undoerOf(step: Step, root: string): Body | undefined {
-  if (step.destroy) return { kind: 'own', playbook: resolve(root, step.destroy) };
+export function undoerOf(step: Step, root: string): Undoer | undefined {
+  if (step.destroy) return ownBody(step, root, 'destroy');
   const maker = makerOf(step, root);
   if (maker.kind === 'layer') return { kind: 'layer', playbook: builtInPlaybook('layer-remove') };
-  if (maker.kind === 'own' || step.kind === 'hardening') return undefined;
+  if (maker.kind === 'own' || maker.kind === 'script' || step.kind === 'hardening')
+    return undefined;
   return maker.kind === 'built-in'
     ? { kind: 'built-in', playbook: builtInPlaybook('reset') }
     : maker;

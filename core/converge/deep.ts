@@ -1,7 +1,10 @@
 // What only the hosts and the steps' `read` playbooks can tell of drift.
+
 import { distinct } from '../base/lists.ts';
+import { listOf } from '../base/text.ts';
 import type { NodeSnapshots } from '../drift/snapshots.ts';
 import type { Step } from '../model/steps/step.ts';
+import { playbooksFor } from '../model/steps/work.ts';
 import type { HostFile, LeftOutNode } from '../runs/nodes.ts';
 import { readSnapshots } from './backup/snapshots.ts';
 import { makerOf } from './body.ts';
@@ -57,8 +60,9 @@ export async function readDeep(target: Target, options: SessionOptions): Promise
     const read = target.steps.filter((step) => step.read);
     const inState = (state: Presence['state']): Step[] =>
       read.filter(({ name }) => found.get(name)?.state === state);
-    const reasonOf = ({ name, read }: Step): string =>
-      found.get(name)?.reason ?? `${read} says that it is not there.`;
+    const reasonOf = (step: Step): string =>
+      found.get(step.name)?.reason ??
+      `${listOf(playbooksFor(step, 'read'))} says that it is not there.`;
     const leftOut = (why: LeftOutNode['reason'], reason: string): Unseen[] =>
       session.nodes.leftOut
         .filter((each) => each.reason === why)
@@ -111,7 +115,7 @@ async function checkHosts(
 function unwatchedPart(target: Target, step: Step): Unseen | undefined {
   const body = makerOf(step, target.root);
   if (step.read || body.kind === 'built-in' || body.kind === 'layer') return undefined;
-  const onHosts = reachOfBody(target, body).remote.length > 0;
+  const onHosts = body.kind === 'script' || reachOfBody(target, body).remote.length > 0;
   if (step.signals.length > 0 && !onHosts) return undefined;
   return unseenStep(step, 'It has no read playbook.');
 }

@@ -6,13 +6,14 @@ import { namesOf } from '../model/topology/nodes.ts';
 import { layerRemoval } from '../systems/helm/input.ts';
 import { unknown } from '../systems/kubernetes/observation.ts';
 import { deleteVms } from '../systems/lima/vms.ts';
-import { type Body, livesInCluster, makesMachines, undoerOf } from './body.ts';
+import { livesInCluster, makesMachines, type Undoer, undoerOf } from './body.ts';
 import { passGate } from './gate.ts';
 import { reachOfBody } from './host-guard.ts';
+import { playBody } from './own-playbooks.ts';
 import { ancestorsOf, followsCluster } from './plan.ts';
-import { isReadable, type Presence } from './probe.ts';
+import { isReadable, type Presence, readStep } from './probe.ts';
 import { type ChangeCounter, type DownRun, enterCluster, includes, type StepTaker } from './run.ts';
-import { playbookError } from './step-error.ts';
+import { playbookError, StepError } from './step-error.ts';
 import { survey, surveyMachines } from './survey.ts';
 import type { Target } from './target.ts';
 import { tofuOf } from './tofu.ts';
@@ -134,7 +135,7 @@ async function outOfReach(run: DownRun, step: Step): Promise<string | undefined>
   return reading.state === 'unknown' ? `It goes with ${foundation}. ${reading.reason}` : undefined;
 }
 
-async function undo(run: DownRun, step: Step, body: Body, changed: ChangeCounter): Promise<void> {
+async function undo(run: DownRun, step: Step, body: Undoer, changed: ChangeCounter): Promise<void> {
   const { session, request, cluster } = run;
   const { check, wipeDisks } = request;
   await run.lock.keep();
@@ -147,7 +148,7 @@ async function undo(run: DownRun, step: Step, body: Body, changed: ChangeCounter
     const layer = layerRemoval(session.site.topology, step);
     const vars = session.outputs.get(step.name);
     const doomedHosts = hostsToBeDestroyed(run, step);
-    const result = await session.play(step, body.playbook, {
+    const result = await playBody(session, step, body, {
       check,
       wipeDisks,
       doomedHosts,
@@ -160,6 +161,7 @@ async function undo(run: DownRun, step: Step, body: Body, changed: ChangeCounter
     if (result.failure) throw playbookError(step, body, result.failure);
   }
   if (check) return;
+  if (step.destroy === true && step.read) await requireGone(run, step);
   if (step.kind === 'vms' || step.kind === 'bootstrap') {
     await run.lock.release();
     session.kubeconfigs.forget();
@@ -167,4 +169,15 @@ async function undo(run: DownRun, step: Step, body: Body, changed: ChangeCounter
     await deleteRecord(cluster.passed, step.name);
     await passGate(session, step, cluster.passed, 'down');
   }
+}
+
+/** A playbook that ignores `cadastre.action` would make the step again, and pass. */
+async function requireGone({ session }: DownRun, step: Step): Promise<void> {
+  const { state, reason } = await readStep(session, step);
+  if (state === 'absent') return;
+  const message =
+    state === 'unknown'
+      ? `Whether it is gone is unknown. ${reason}`
+      : 'It is still there. Have its playbook remove it when cadastre.action is "destroy".';
+  throw new StepError({ step: step.name, message });
 }

@@ -6,6 +6,7 @@ import { expandAliases } from '../model/steps/catalog.ts';
 import { stepsOf, withDependents, withNeeds } from '../model/steps/graph.ts';
 import { defaultReleasesOf } from '../model/steps/releases.ts';
 import type { Step } from '../model/steps/step.ts';
+import { playbooksFor } from '../model/steps/work.ts';
 import { digest } from '../model/topology/fingerprint.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { Topology } from '../model/topology/topology.ts';
@@ -65,8 +66,10 @@ export async function withDroppedLayer(
 
 /** A `destroy` playbook may have been written only once the layer was to go. */
 function withPresentUndoer({ config }: Target, step: Step): Step {
-  const { destroy = step.destroy, read = step.read } = config.catalog.steps.get(step.name) ?? {};
-  return { ...step, destroy, read };
+  const present = config.catalog.steps.get(step.name) ?? {};
+  const { destroy = step.destroy, read = step.read } = present;
+  const isShared = present.destroy === true || present.read === true;
+  return { ...step, destroy, read, playbook: isShared ? present.playbook : step.playbook };
 }
 
 /** A layer's variables may have gone with it. How to reach the hosts is never taken from the past. */
@@ -81,7 +84,7 @@ function requireUnshared({ topology, steps }: Target, removed: readonly Step[]):
     const own = holdingsOf(topology, step);
     for (const other of steps) {
       const shared = isSameUndoer(step, other)
-        ? `what ${step.destroy} removes`
+        ? `what ${listOf(playbooksFor(step, 'destroy'))} removes`
         : holdingsOf(topology, other).find((holding) => own.includes(holding));
       if (!shared) continue;
       throw new CadastreError(
@@ -105,7 +108,15 @@ function holdingsOf(topology: Topology, step: Step): string[] {
 
 /** Steps with signals of their own may share a playbook that tells them apart by name. */
 function isSameUndoer(step: Step, other: Step): boolean {
-  const undoerOf = ({ destroy, vars, signals }: Step): string => digest([destroy, vars, signals]);
+  const undoerOf = (each: Step): string =>
+    digest([
+      playbooksFor(each, 'destroy'),
+      each.destroy === true && each.tags,
+      each.limit,
+      each.env,
+      each.vars,
+      each.signals,
+    ]);
   return step.destroy !== undefined && undoerOf(step) === undoerOf(other);
 }
 

@@ -3,6 +3,7 @@ import { CadastreError } from '../base/errors.ts';
 import { statIfAny } from '../base/files/disk.ts';
 import type { Git } from '../base/git/git.ts';
 import type { Step } from '../model/steps/step.ts';
+import { playbooksFor } from '../model/steps/work.ts';
 
 /**
  * Points the steps whose `destroy` or `read` playbook has been deleted at a copy of the commit that
@@ -25,11 +26,17 @@ export async function withFormerFiles(
       `Bring it back with "git restore --source ${commit.slice(0, 7)} ${tofu}", with its state if that was kept there.`,
     );
   }
-  if (!steps.some(({ destroy, read }) => isDeleted(destroy) || isDeleted(read))) return steps;
+  const used = steps.flatMap((step) => [playbooksFor(step, 'destroy'), playbooksFor(step, 'read')]);
+  if (!used.flat().some(isDeleted)) return steps;
   const copy = await copyOf(git, commit, scratch);
-  const placed = (path: string | undefined): string | undefined =>
+  const placed = (path: string): string =>
     isDeleted(path) && statIfAny(resolve(copy, path)) ? resolve(copy, path) : path;
-  return steps.map((step) => ({ ...step, destroy: placed(step.destroy), read: placed(step.read) }));
+  return steps.map((step) => ({
+    ...step,
+    playbook: step.playbook && playbooksFor(step, 'make').map(placed),
+    read: typeof step.read === 'string' ? placed(step.read) : step.read,
+    destroy: typeof step.destroy === 'string' ? placed(step.destroy) : step.destroy,
+  }));
 }
 
 /** Returns the copy's folder of cadastre.yaml. An index of its own leaves the checkout alone. */

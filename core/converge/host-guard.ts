@@ -1,16 +1,18 @@
+import { resolve } from 'node:path';
 import * as z from 'zod/mini';
 import type { Environment } from '../base/environment.ts';
 import { CadastreError } from '../base/errors.ts';
 import { parseJson } from '../base/json.ts';
 import { quote } from '../base/text.ts';
 import type { Variables } from '../base/yaml/value.ts';
+import { limitedHosts } from '../model/generate/host-pattern.ts';
 import { groupMembers } from '../model/generate/inventory.ts';
 import { MARKER_PATH } from '../model/steps/installer.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf, retiringNodes } from '../model/topology/nodes.ts';
 import type { Topology } from '../model/topology/topology.ts';
 import { builtInPlaybook } from '../systems/ansible/playbook.ts';
-import { type Reach, reachOf } from '../systems/ansible/reach.ts';
+import { jointReach, type Reach, reachOf } from '../systems/ansible/reach.ts';
 import { roleFolders } from '../systems/ansible/settings.ts';
 import type { PlaybookResult } from '../systems/ansible/verdict.ts';
 import type { Body } from './body.ts';
@@ -28,7 +30,7 @@ const MARKER_PREFIX = 'cadastre-marker:';
 export type MarkerAnswer = z.output<typeof Answers>[number];
 
 /**
- * The nodes that a step's playbook may configure. `env` bears only on where its roles are found.
+ * The nodes that a step's playbooks or script may configure. `env` bears only on where its roles are found.
  */
 export function reachOfBody(
   { root, topology, config }: Target,
@@ -37,12 +39,19 @@ export function reachOfBody(
   without: readonly string[] = [],
 ): Reach {
   if (body?.kind === 'own') {
-    return reachOf(
-      body.playbook,
-      groupMembers(topology, config),
-      roleFolders(root, body.playbook, env),
-      without,
-    );
+    const groups = groupMembers(topology, config);
+    const only = body.limit && new Set(limitedHosts(body.limit, groups));
+    const outside = only ? namesOf(topology.nodes).filter((name) => !only.has(name)) : [];
+    const reaches = body.playbooks.map((playbook) => {
+      const roles = roleFolders(root, playbook, { ...env, ...body.env });
+      return reachOf(playbook, groups, roles, [...without, ...outside]);
+    });
+    return jointReach(reaches);
+  }
+  if (body?.kind === 'script') {
+    // It has the whole inventory, and may be what makes the machines.
+    const hosts = namesOf(topology.nodes);
+    return { hosts, remote: [], indirect: hosts };
   }
   const nodes = topology.nodes.filter(({ maintenance }) => !maintenance);
   const hosts = body?.kind === 'built-in' ? namesOf(nodes) : [];
@@ -91,7 +100,7 @@ export class HostGuard {
    * they know which ones need not answer.
    */
   async require(step: Step, body: Body): Promise<void> {
-    if (body.kind !== 'own') return;
+    if (body.kind !== 'own' && body.kind !== 'script') return;
     const { target, nodes } = this.#session;
     const reach = this.#reachOf(body);
     const unread = await this.#ask(step, body, reach, new Set());
@@ -133,30 +142,41 @@ export class HostGuard {
   ): Promise<MarkerAnswer[]> {
     const session = this.#session;
     const { remote, indirect, user } = reach;
-    const hosts = [...remote, ...indirect].filter(
-      (host) => !this.#cleared.has(keyOf(session, host)) && !asked.has(host),
-    );
+    const hosts = [...remote, ...indirect].filter((host) => {
+      const key = keyOf(session, step, host);
+      return !this.#cleared.has(key) && !asked.has(key);
+    });
     if (hosts.length === 0) return [];
-    for (const host of hosts) asked.add(host);
+    for (const host of hosts) asked.add(keyOf(session, step, host));
     const { published, failure } = await session.play(step, builtInPlaybook('read-markers'), {
       quiet: true,
       vars: { ...markerVariables(hosts), cadastre_user: user },
-      configuredLike: body?.kind === 'own' ? body.playbook : undefined,
+      configuredLike: firstProgramOf(body, session.target.root),
     });
     if (failure) throw new StepError({ step: step.name, ...failure });
     return markerAnswers(published, hosts).flatMap((answer) => {
       if (!answer.read) return [answer];
       refuseForeignHost(session.target.topology, answer);
       this.sawMarker ||= answer.output.includes(MARKER_PREFIX);
-      this.#cleared.add(keyOf(session, answer.host));
+      this.#cleared.add(keyOf(session, step, answer.host));
       return [];
     });
   }
 }
 
-/** A node that OpenTofu has given another address is another machine. */
-function keyOf({ site }: Session, host: string): string {
-  return `${host} ${site.topology.nodes.find(({ name }) => name === host)?.ansible_host}`;
+/**
+ * A node that OpenTofu has given another address is another machine. So may be one that is reached
+ * with a step's `env`, which can hold settings of SSH.
+ */
+function keyOf({ site }: Session, { env = {} }: Step, host: string): string {
+  const address = site.topology.nodes.find(({ name }) => name === host)?.ansible_host;
+  return JSON.stringify([host, address, env]);
+}
+
+/** The playbook or script with whose ansible.cfg the hosts are reached. */
+function firstProgramOf(body: Body | undefined, root: string): string | undefined {
+  if (body?.kind === 'script') return resolve(root, body.script);
+  return body?.kind === 'own' ? body.playbooks[0] : undefined;
 }
 
 /** What the playbook `read-markers` needs. `doctor` runs it with no `cadastre` variable. */

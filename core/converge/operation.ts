@@ -1,14 +1,16 @@
 // Work on a cluster that does not converge it, behind the same guards and locks as `up`.
+
 import { CadastreError } from '../base/errors.ts';
 import { distinct, ifAny } from '../base/lists.ts';
 import { requireProgram } from '../base/process/run.ts';
 import { listOf } from '../base/text.ts';
 import type { Step } from '../model/steps/step.ts';
 import { ANSIBLE, builtInPlaybook } from '../systems/ansible/playbook.ts';
-import type { PlaybookBody } from './body.ts';
+import type { BuiltInBody } from './body.ts';
 import type { NodeOutcome } from './nodes/outcome.ts';
 import type { OperationRequest } from './plan.ts';
 import type { PlayResult } from './playbook-report.ts';
+import { isReadable } from './probe.ts';
 import { type Procedure, type RunOptions, type RunResult, runProcedure } from './procedure.ts';
 import { enterCluster, type OperationRun, type StepTaker } from './run.ts';
 import type { PlayOptions, Session } from './session.ts';
@@ -51,13 +53,14 @@ export function operate(
 
 /** A step that reaches the hosts as `bootstrap` does, with its variables and what it needs. */
 export function operationStep({ steps }: Target, name: string): Step {
-  const { needs = [], vars = {} } = steps.find(({ kind }) => kind === 'bootstrap') ?? {};
+  const { needs = [], vars = {}, env } = steps.find(({ kind }) => kind === 'bootstrap') ?? {};
   return {
     name,
     kind: 'bootstrap',
     builtIn: true,
     needs,
     vars,
+    env,
     signals: [],
     outputs: [],
     idempotent: false,
@@ -95,7 +98,7 @@ export async function requireMachines(session: Session): Promise<void> {
   const { steps, topology } = session.target;
   const foundations = steps.filter(({ kind }) => kind !== 'layer');
   const unmade = [...(await surveyMachines(session, foundations))]
-    .filter(([step, { state }]) => state !== 'ready' && (step.read || !step.playbook))
+    .filter(([step, { state }]) => state !== 'ready' && isReadable(step))
     .map(([{ name }]) => name);
   if (unmade.length === 0) return;
   throw new CadastreError(
@@ -109,6 +112,6 @@ function outcomeOf({ reports, session }: OperationRun): NodeOutcome {
   return { actions: ifAny(actions), left_out: ifAny(session.nodes.leftOut) };
 }
 
-function builtInBody(name: string): PlaybookBody {
+function builtInBody(name: string): BuiltInBody {
   return { kind: 'built-in', playbook: builtInPlaybook(name) };
 }

@@ -3,6 +3,8 @@ import { CadastreError } from '../base/errors.ts';
 import { statIfAny } from '../base/files/disk.ts';
 import { listOf, quote, suggest } from '../base/text.ts';
 import { forEachLeaf, formatPath, Tagged } from '../base/yaml/value.ts';
+import { limitFault } from '../model/generate/host-pattern.ts';
+import { groupMembers } from '../model/generate/inventory.ts';
 import { lacksVip } from '../model/rules/network.ts';
 import { expandAliases } from '../model/steps/catalog.ts';
 import { withDependents, withNeeds } from '../model/steps/graph.ts';
@@ -10,6 +12,7 @@ import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { OperationName, RunRecord } from '../runs/record.ts';
 import { livesInCluster, makerOf } from './body.ts';
+import { requireScript } from './script.ts';
 import type { Target } from './target.ts';
 
 export interface UpRequest {
@@ -76,7 +79,10 @@ export function planRun(target: Target, request: RunRequest): Step[] {
     for (const step of withNeeds(target.steps, namesOf(steps))) {
       requireFiles(target, step, ['read', 'tofu']);
     }
-    for (const step of steps) requireFiles(target, step, ['destroy']);
+    for (const step of steps.filter(({ destroy }) => destroy)) {
+      requireFiles(target, step, ['destroy']);
+      requireLimit(target, step);
+    }
     if (request.wipeDisks) requireWiper(steps);
     return steps.toReversed();
   }
@@ -84,9 +90,12 @@ export function planRun(target: Target, request: RunRequest): Step[] {
   for (const step of steps) {
     requireFiles(target, step, [
       'playbook',
+      'run',
       'tofu',
       ...(request.missing || request.check || request.limit ? (['read'] as const) : []),
     ]);
+    if (step.run) requireScript(target.root, step, step.run);
+    requireLimit(target, step);
     requireVip(target, step);
   }
   return steps;
@@ -135,11 +144,12 @@ function requireNodes({ topology }: Target, limit: readonly string[]): void {
 function requireFiles(
   { root }: Target,
   step: Step,
-  keys: readonly ('playbook' | 'read' | 'destroy' | 'tofu')[],
+  keys: readonly ('playbook' | 'run' | 'read' | 'destroy' | 'tofu')[],
 ): void {
   for (const key of keys) {
-    const path = step[key];
-    if (path === undefined || statIfAny(resolve(root, path))) continue;
+    const named = step[key] === true ? step.playbook : step[key];
+    const path = [named ?? []].flat().find((each) => !statIfAny(resolve(root, each)));
+    if (path === undefined) continue;
     throw new CadastreError(
       `The step ${step.name} needs ${quote(path)}, which does not exist.`,
       `Add it, or correct steps.${step.name}.${key} in cadastre.yaml.`,
@@ -147,12 +157,21 @@ function requireFiles(
   }
 }
 
-function requirePlainVariables({ name, tofu, vars }: Step): void {
-  forEachLeaf(tofu && vars, ['steps', name, 'vars'], (leaf, path) => {
+function requireLimit({ topology, config }: Target, { name, limit }: Step): void {
+  const fault = limit && limitFault(limit, groupMembers(topology, config));
+  if (!fault) return;
+  throw new CadastreError(
+    `In ${topology.name}, steps.${name}.limit ${fault.problem}`,
+    fault.remedy,
+  );
+}
+
+function requirePlainVariables({ name, tofu, run, vars }: Step): void {
+  forEachLeaf((tofu ?? run) && vars, ['steps', name, 'vars'], (leaf, path) => {
     if (!(leaf instanceof Tagged)) return;
     throw new CadastreError(
-      `${formatPath(path)} is tagged ${leaf.tag}, which OpenTofu cannot read.`,
-      `Take it out of cadastre.yaml, and export TF_VAR_${path[3]}.`,
+      `${formatPath(path)} is tagged ${leaf.tag}, which ${tofu ? 'OpenTofu' : 'a script'} cannot read.`,
+      `Take it out of cadastre.yaml, and export ${tofu ? `TF_VAR_${path[3]}` : 'it'}.`,
     );
   });
 }

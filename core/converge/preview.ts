@@ -5,12 +5,14 @@ import { type NodePlan, readNodePlan } from './nodes/plan.ts';
 import { ancestorsOf, chooseSteps, type UpRequest } from './plan.ts';
 import { isObservable, isReadable, type Presence } from './probe.ts';
 import { Session, type SessionOptions } from './session.ts';
+import { runsOf, type StepRuns } from './step-runs.ts';
 import { survey } from './survey.ts';
 import type { Target } from './target.ts';
 
 export interface PreviewedStep extends Presence {
   readonly name: string;
   readonly needs: readonly string[];
+  readonly runs: StepRuns;
   /** False where the step has no signal and no read playbook, and so is always unknown. */
   readonly observable: boolean;
   /**
@@ -103,6 +105,7 @@ function describe({ steps, found, server }: Surveyed, { missing }: PreviewReques
     return {
       name: step.name,
       needs: step.needs,
+      runs: runsOf(step),
       ...presence,
       observable: isObservable(step),
       action: actionFor(step, presence, missing),

@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
 import { CadastreError } from '../base/errors.ts';
 import { listOf } from '../base/text.ts';
 import type { Step } from '../model/steps/step.ts';
+import { playbooksFor, usesBuiltInPlaybooks } from '../model/steps/work.ts';
 import { activeNodes, namesOf, retiringNodes } from '../model/topology/nodes.ts';
 import type { Topology } from '../model/topology/topology.ts';
 import type { Cluster } from '../systems/kubernetes/cluster.ts';
@@ -11,8 +11,9 @@ import { observeSteps } from '../systems/kubernetes/observe.ts';
 import { pairedNodeFinder } from '../systems/kubernetes/pairing.ts';
 import { readVms } from '../systems/lima/vms.ts';
 import type { Tofu } from '../systems/tofu/tofu.ts';
-import { livesInCluster, makerOf } from './body.ts';
+import { livesInCluster, makerOf, ownBody } from './body.ts';
 import { keepOutputs, requireOutputs } from './outputs.ts';
+import { playBody } from './own-playbooks.ts';
 import type { Session } from './session.ts';
 import { StepError } from './step-error.ts';
 import { tofuOf } from './tofu.ts';
@@ -32,8 +33,9 @@ export function isObservable(step: Step): boolean {
 }
 
 /** Whether a step can be asked for its outputs without being run. */
-export function isReadable({ read, tofu, kind, playbook }: Step): boolean {
-  return read !== undefined || tofu !== undefined || (kind === 'vms' && playbook === undefined);
+export function isReadable(step: Step): boolean {
+  const { read, tofu, kind } = step;
+  return read !== undefined || tofu !== undefined || (kind === 'vms' && usesBuiltInPlaybooks(step));
 }
 
 /**
@@ -91,7 +93,7 @@ async function readWhole(session: Session, step: Step): Promise<Presence> {
 
 export async function readStep(session: Session, step: Step): Promise<Presence> {
   try {
-    if (step.read) return await readPlaybook(session, step, step.read);
+    if (step.read) return await readPlaybook(session, step);
     const body = makerOf(step, session.target.root);
     if (body.kind === 'tofu') {
       return await readTofu(session, step, tofuOf(session, step, body.folder));
@@ -111,10 +113,12 @@ export async function readStep(session: Session, step: Step): Promise<Presence> 
   }
 }
 
-async function readPlaybook(session: Session, step: Step, path: string): Promise<Presence> {
-  const { published, failure } = await session.play(step, resolve(session.target.root, path), {
-    quiet: true,
-  });
+async function readPlaybook(session: Session, step: Step): Promise<Presence> {
+  const path = listOf(playbooksFor(step, 'read'));
+  const body = ownBody(step, session.target.root, 'read');
+  // A playbook that also makes the step must not do so here, even if it ignores cadastre.action.
+  const check = step.read === true;
+  const { published, failure } = await playBody(session, step, body, { quiet: true, check });
   if (failure) {
     const where = failure.task ? ` at "${failure.task}" on ${failure.host}` : '';
     return { state: 'unknown', reason: `${path} failed${where}: ${failure.message}` };

@@ -163,7 +163,8 @@ async function takeStep(
   const finish = (status: StepRecord['status'], reason?: string, failure?: Failure): boolean => {
     const seconds = secondsIn(performance.now() - start);
     // Lima and OpenTofu give their count only at the end, so theirs is unknown if they are stopped.
-    const known = status === 'interrupted' ? changed : (changed ?? 0);
+    // A script gives none.
+    const known = status === 'interrupted' || step.run ? changed : (changed ?? 0);
     const result = { name, status, seconds, changed: known, reason };
     note(result, failure);
     session.log(

@@ -5,6 +5,7 @@ import type { Environment } from '../base/environment.ts';
 import { cadastreHome } from '../base/home.ts';
 import type { Variables } from '../base/yaml/value.ts';
 import type { Step } from '../model/steps/step.ts';
+import type { StepAction } from '../model/steps/work.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { Topology } from '../model/topology/topology.ts';
 import { isBuiltIn, runPlaybook } from '../systems/ansible/playbook.ts';
@@ -33,6 +34,11 @@ export interface SessionOptions {
 
 export interface PlayOptions extends WatchOptions {
   readonly check?: boolean;
+  /** What a playbook of the repository is run for. Default `make`. */
+  readonly action?: StepAction;
+  readonly tags?: readonly string[];
+  /** The hosts of the step's `limit`. */
+  readonly only?: readonly string[];
   readonly vars?: Readonly<Record<string, unknown>>;
   readonly layer?: unknown;
   readonly wipeDisks?: boolean;
@@ -45,6 +51,15 @@ export interface PlayOptions extends WatchOptions {
   readonly limited?: boolean;
   /** Stops this playbook alone. With it, a host that does not answer is given up on sooner. */
   readonly deadline?: AbortSignal;
+}
+
+/** What a step's playbook or script is given. */
+export interface StepInputs {
+  readonly topology: Topology;
+  /** A private folder, which is removed after the run. */
+  readonly work: string;
+  readonly vars: Readonly<Record<string, unknown>>;
+  readonly env: Environment;
 }
 
 /** What a run adds to a session. A preview has no log. */
@@ -199,18 +214,14 @@ export class Session {
     if (this.#work) rmSync(this.#work, { recursive: true, force: true });
   }
 
-  async #run(
-    step: Step,
-    playbook: string,
-    options: PlayOptions,
-    watch: PlayWatch,
-  ): Promise<PlaybookResult> {
-    const { root, config } = this.target;
+  async inputsFor(step: Step, options: PlayOptions = {}): Promise<StepInputs> {
+    const { root } = this.target;
     const { topology, apiServer } = await this.#placed();
     const work = this.#workFolder();
     const cadastre = {
       topology,
       step: step.name,
+      action: options.action ?? 'make',
       root,
       kubeconfig: this.kubeconfigs.forTools,
       fetch_kubeconfig: this.kubeconfigs.fetched,
@@ -224,22 +235,36 @@ export class Session {
       limit: (options.limited && this.#limit) || null,
       internal: internalVariables(topology, root, this.target.steps),
     };
-    const { deadline, limited } = options;
-    const inMaintenance = namesOf(topology.nodes.filter(({ maintenance }) => maintenance));
-    const without = limited ? this.nodes.untouched : inMaintenance;
+    const vars = { ...this.inputsOf(step), ...options.vars, ...step.vars, cadastre };
+    return { topology, work, vars, env: { ...this.toolEnvironment, ...step.env } };
+  }
+
+  /** The nodes on which no playbook of the repository may run. */
+  leftOutOf({ limited }: PlayOptions): string[] {
+    if (limited) return this.nodes.untouched;
+    return namesOf(this.target.topology.nodes.filter(({ maintenance }) => maintenance));
+  }
+
+  async #run(
+    step: Step,
+    playbook: string,
+    options: PlayOptions,
+    watch: PlayWatch,
+  ): Promise<PlaybookResult> {
+    const { root, config } = this.target;
+    const { deadline } = options;
     return runPlaybook({
+      ...(await this.inputsFor(step, options)),
       playbook,
       root,
-      work,
-      topology,
       config,
-      vars: { ...this.inputsOf(step), ...options.vars, ...step.vars, cadastre },
-      env: this.toolEnvironment,
       check: options.check,
+      tags: options.tags,
+      only: options.only,
       emptyPlays: step.empty_plays,
       configuredLike: options.configuredLike,
       // A built-in playbook surveys every node, and its plan leaves out what it must.
-      without: isBuiltIn(playbook) ? undefined : without,
+      without: isBuiltIn(playbook) ? undefined : this.leftOutOf(options),
       hasty: deadline !== undefined,
       signal: AbortSignal.any(
         [this.options.signal, deadline].filter((signal) => signal !== undefined),

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { statIfAny } from '../base/files/disk.ts';
 import { withNeeds } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
+import { canonicalJson } from '../model/topology/fingerprint.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { Cluster } from '../systems/kubernetes/cluster.ts';
 import type { Reading } from '../systems/kubernetes/observation.ts';
-import { makesMachines } from './body.ts';
+import { makesMachines, ownBody } from './body.ts';
 import { reachOfBody } from './host-guard.ts';
 import { ancestorsOf, followsCluster } from './plan.ts';
 import { isReadable, type Presence, probe, readStep } from './probe.ts';
@@ -100,21 +100,15 @@ async function presenceOf(
  */
 function failedWithout(
   { target }: Session,
-  { read }: Step,
+  step: Step,
   output: string,
   { reason = '' }: Presence,
 ): boolean {
-  if (!read) return false;
-  const playbook = resolve(target.root, read);
-  if (!statIfAny(playbook)?.isFile()) return false;
-  if (
-    output === 'node_addresses' &&
-    reachOfBody(target, { kind: 'own', playbook }).remote.length > 0
-  ) {
-    return true;
-  }
-  // Both are searched: no_log can hide the message, and the playbook's text omits its roles.
-  return (
-    reason.includes(`'${output}'`) || readFileSync(playbook, 'utf8').split(/\W+/).includes(output)
-  );
+  const body = ownBody(step, target.root, 'read');
+  const { playbooks } = body;
+  if (playbooks.length === 0 || !playbooks.every((file) => statIfAny(file)?.isFile())) return false;
+  if (output === 'node_addresses' && reachOfBody(target, body).remote.length > 0) return true;
+  // All are searched: no_log can hide the message, and the playbooks' text omits their roles.
+  const texts = [canonicalJson(step.vars), ...playbooks.map((file) => readFileSync(file, 'utf8'))];
+  return reason.includes(`'${output}'`) || texts.some((text) => text.split(/\W+/).includes(output));
 }

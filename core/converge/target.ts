@@ -37,6 +37,9 @@ export function targetOf(checkout: Checkout, topology: Topology, { bench = false
   const { skipped, dropped, ...projection } = projectBench(topology, config.catalog);
   const omissions = [
     ...skipped.map(({ name, reason }) => `The bench skips ${name}: ${reason}`),
+    ...projection.steps
+      .filter(({ run, idempotent }) => run && idempotent)
+      .map(({ name }) => `The bench cannot tell whether ${name} is idempotent: it runs a script.`),
     ...standIns(topology.network),
     ...(dropped.length > 0 ? [`The bench drops the variables ${listOf(dropped)}.`] : []),
   ];

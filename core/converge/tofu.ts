@@ -14,7 +14,7 @@ export function tofuOf(session: Session, step: Step, folder: string): Tofu {
     workspace: topology.name,
     dataFolder: join(session.home, 'tofu', topology.name, step.name),
     variables: { ...session.inputsOf(step), ...site, ...step.vars },
-    env: session.toolEnvironment,
+    env: { ...session.toolEnvironment, ...step.env },
     signal: session.options.signal,
     onProgress: (message) => session.progress(step.name, message),
     onOutput: (line) => session.log(step.name, line),

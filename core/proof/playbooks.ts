@@ -7,6 +7,7 @@ import { ACTIVE_FILE, CONFIG_FILE } from '../model/config/config.ts';
 import { type InputDigests, inputDigests } from '../model/inputs/digests.ts';
 import type { Repository } from '../model/repository/repository.ts';
 import type { Step } from '../model/steps/step.ts';
+import { programsOf, usesBuiltInPlaybooks } from '../model/steps/work.ts';
 import { digest } from '../model/topology/fingerprint.ts';
 import type { Topology } from '../model/topology/topology.ts';
 import { cadastreVersion, packageFile } from '../package-files.ts';
@@ -26,7 +27,7 @@ let builtInDigest: Promise<string> | undefined;
 export async function playbooksDigest(repository: Repository, topology: Topology): Promise<string> {
   const { steps } = projectBench(topology, repository.config.catalog);
   const places = steps.flatMap(placesOf);
-  const builtIn = steps.filter(({ kind, playbook, tofu }) => kind !== 'vms' && !playbook && !tofu);
+  const builtIn = steps.filter((step) => step.kind !== 'vms' && usesBuiltInPlaybooks(step));
   const parts = {
     steps: Object.fromEntries(
       steps.map((step) => [step.name, { ...step, needs: step.needs.toSorted() }]),
@@ -68,9 +69,9 @@ async function requiredScenarios({ config, files }: Repository): Promise<object 
   return { words, scripts: await filesDigest(files, scripts, () => false) };
 }
 
-function placesOf({ playbook, read, destroy, tofu, chart }: Step): string[] {
-  const folders = [playbook, read, destroy].map((file) => file && posix.dirname(file));
-  return [...folders, tofu, chart?.path].filter((place) => place !== undefined);
+function placesOf(step: Step): string[] {
+  const folders = programsOf(step).map((file) => posix.dirname(file));
+  return [...folders, step.tofu, step.chart?.path].filter((place) => place !== undefined);
 }
 
 /** Cadastre's own files may share a folder with playbooks, and are left out of the digest. */

@@ -1,7 +1,7 @@
 import { listOf } from '../base/text.ts';
-import { usesBuiltInPlaybooks } from '../model/inputs/step-files.ts';
 import { impliedByDisks } from '../model/resolve/resolve.ts';
 import { sharedMetadataDevice } from '../model/steps/layers/rook.ts';
+import { usesBuiltInPlaybooks } from '../model/steps/work.ts';
 import { nodesWithRole } from '../model/topology/nodes.ts';
 import { devicePath } from '../model/topology/quantities.ts';
 import type { Disk, Node, Topology } from '../model/topology/topology.ts';

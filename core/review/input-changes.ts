@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import { snapshotOf } from '../base/files/snapshot.ts';
 import { listOf } from '../base/text.ts';
-import { stepFiles, usesBuiltInPlaybooks } from '../model/inputs/step-files.ts';
+import { stepFiles } from '../model/inputs/step-files.ts';
 import type { Repository } from '../model/repository/repository.ts';
 import { stepsOf } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
+import { usesBuiltInPlaybooks } from '../model/steps/work.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { Topology } from '../model/topology/topology.ts';
 import { releaseMove } from './cadastre-release.ts';

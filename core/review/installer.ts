@@ -1,7 +1,7 @@
-import { usesBuiltInPlaybooks } from '../model/inputs/step-files.ts';
 import { stepsOf } from '../model/steps/graph.ts';
 import { endpointName } from '../model/steps/installer.ts';
 import type { Step } from '../model/steps/step.ts';
+import { usesBuiltInPlaybooks } from '../model/steps/work.ts';
 import type { Topology } from '../model/topology/topology.ts';
 
 import type { Side } from './pairs.ts';

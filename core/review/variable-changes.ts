@@ -1,9 +1,9 @@
 import { forEachLeaf, isMapping, type Value, type Variables } from '../base/yaml/value.ts';
 import { groupVariables } from '../model/generate/inventory.ts';
-import { usesBuiltInPlaybooks } from '../model/inputs/step-files.ts';
 import { configuredVariables } from '../model/resolve/resolve.ts';
 import { stepsOf } from '../model/steps/graph.ts';
 import { defaultReleasesOf } from '../model/steps/releases.ts';
+import { usesBuiltInPlaybooks } from '../model/steps/work.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import { type Change, change } from './change.ts';
 import { variableSummary } from './differences.ts';

@@ -87,6 +87,8 @@ export const WARNING_RULES = [
   'dropped-entries',
   'unevaluated-jinja',
   'new-jinja',
+  'overridden-variable',
+  'empty-limit',
   'missing-playbook',
   'unknown-topology',
   'orphan-generated',

@@ -56,8 +56,10 @@ export function environmentSecrets(env: Environment): string[] {
 
 export function secretProblem({ path }: Secret): Problem {
   const name = formatPath(path.slice(path.lastIndexOf('vars') + 1));
-  const remedy =
-    'Encrypt it with "ansible-vault encrypt_string" and keep its !vault tag, then change the secret.';
+  const isEnvironment = path[0] === 'steps' && path[2] === 'env';
+  const remedy = isEnvironment
+    ? 'Export it where Cadastre runs, then change the secret.'
+    : 'Encrypt it with "ansible-vault encrypt_string" and keep its !vault tag, then change the secret.';
   return {
     rule: 'plain-secret',
     path,

@@ -1,10 +1,12 @@
 // Where each layer can be reached, from what the cluster's Services and Ingresses say.
+
 import { distinct } from '../../base/lists.ts';
 import { RELEASE_NAME, RELEASE_NAMESPACE } from '../../drift/objects/live.ts';
 import { BUILT_IN_LAYERS } from '../../model/steps/built-in.ts';
 import type { Entrance } from '../../model/steps/layers/entrance.ts';
 import { defaultReleasesOf } from '../../model/steps/releases.ts';
 import type { Step } from '../../model/steps/step.ts';
+import { usesBuiltInPlaybooks } from '../../model/steps/work.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
 import type { ObjectOf } from '../../systems/kubernetes/kinds.ts';
@@ -89,8 +91,9 @@ function nodeAddress(node: ObjectOf<'Node'>): string | undefined {
 }
 
 /** A step that replaces a built-in layer's charts may name its Services otherwise. */
-function entrancesOf({ name, chart, playbook, tofu }: Step): readonly Entrance[] {
-  if (chart || playbook || tofu) return [];
+function entrancesOf(step: Step): readonly Entrance[] {
+  const { name, chart } = step;
+  if (chart || !usesBuiltInPlaybooks(step)) return [];
   return BUILT_IN_LAYERS.find((layer) => layer.name === name)?.entrances ?? [];
 }
 

@@ -2,21 +2,25 @@ import type { Step } from '../../model/steps/step.ts';
 import { type LayerInput, layerInput } from '../../systems/helm/input.ts';
 import { observeSteps } from '../../systems/kubernetes/observe.ts';
 import { ensureVms } from '../../systems/lima/vms.ts';
-import { livesInCluster, makerOf, type PlaybookBody } from '../body.ts';
+import { livesInCluster, makerOf, type PlaybookBody, type ScriptBody } from '../body.ts';
 import { diagnosisOf, passGate } from '../gate.ts';
 import { keepOutputs } from '../outputs.ts';
+import { playBody } from '../own-playbooks.ts';
+import { readStep } from '../probe.ts';
 import type { ChangeCounter, UpRun } from '../run.ts';
+import { runScript } from '../script.ts';
 import type { PlayOptions } from '../session.ts';
-import { playbookError } from '../step-error.ts';
+import { playbookError, StepError } from '../step-error.ts';
 import { tofuOf } from '../tofu.ts';
 import { playKeepingReleases } from './releases.ts';
 import { runningRook, versionNotices } from './versions.ts';
 
-/** Does a step's work, with Lima, OpenTofu or Ansible. */
+/** Does a step's work, with Lima, OpenTofu, a script or Ansible. */
 export function applyStep(run: UpRun, step: Step, changed: ChangeCounter): Promise<void> {
   const body = makerOf(step, run.session.target.root);
   if (body.kind === 'vms') return applyVms(run, step, changed);
   if (body.kind === 'tofu') return applyTofu(run, step, body.folder, changed);
+  if (body.kind === 'script') return applyScript(run, step, body);
   return applyPlaybook(run, step, body, changed);
 }
 
@@ -67,6 +71,20 @@ async function applyTofu(
   if (!check) keepOutputs(session, step, await tofu.outputs());
 }
 
+async function applyScript({ session, hosts }: UpRun, step: Step, body: ScriptBody): Promise<void> {
+  await hosts.require(step, body);
+  const run = (): Promise<void> => runScript(session, step, body.script);
+  await (step.kind === 'bootstrap' ? session.kubeconfigs.renewing(run) : run());
+  if (step.outputs.length === 0) return;
+  // A script publishes nothing, so its outputs are those that its `read` playbook now finds.
+  session.outputs.delete(step.name);
+  const { state, reason = 'Its read playbook says that it is not there.' } = await readStep(
+    session,
+    step,
+  );
+  if (state !== 'ready') throw new StepError({ step: step.name, message: reason });
+}
+
 async function applyPlaybook(
   run: UpRun,
   step: Step,
@@ -81,7 +99,7 @@ async function applyPlaybook(
   const fetchesKubeconfig = step.kind === 'bootstrap' && !check;
   const result = await playKeepingReleases(run, step, layer, changed, (input) => {
     const options = { check, layer: input, ceph: cephOf(run), limited: true, onChange: changed };
-    const play = () => session.play(step, body.playbook, options);
+    const play = () => playBody(session, step, body, options);
     return fetchesKubeconfig ? session.kubeconfigs.renewing(play) : play();
   });
   run.reports.set(step.name, result.report);

@@ -20,7 +20,14 @@ const HELM: Program = { name: 'helm', remedy: 'Install Helm 3, with which layers
 export function requirePrograms({ session, steps, request }: UpRun): void {
   // With `--missing` every layer may be there already, and `--limit` installs none.
   const layer = request.missing || request.limit ? [ANSIBLE] : [ANSIBLE, HELM];
-  const programs = { vms: [], tofu: [TOFU], own: [ANSIBLE], 'built-in': [ANSIBLE], layer };
+  const programs = {
+    vms: [],
+    tofu: [TOFU],
+    script: [ANSIBLE],
+    own: [ANSIBLE],
+    'built-in': [ANSIBLE],
+    layer,
+  };
   const needed = new Set(
     steps.flatMap((step) => programs[makerOf(step, session.target.root).kind]),
   );
@@ -44,7 +51,11 @@ export async function findUnmadeMachines({
 /** Refuses another topology's cluster, and an unreadable one that this run will not create. */
 export async function guardCluster(run: UpRun, unmade: UnmadeMachines): Promise<void> {
   const { session, steps, request, cluster } = run;
-  if (!request.claim && !steps.some((step) => followsCluster(session.target, step))) return;
+  if (!request.claim && !steps.some((step) => followsCluster(session.target, step))) {
+    // Nothing shows whether a script uses the kubeconfig that it is given.
+    if (steps.some((step) => step.run)) await cluster.look();
+    return;
+  }
   const creates = includes(run, 'bootstrap');
   if (creates) await cluster.ignoreForeignKubeconfig();
   const { exists } = session.kubeconfigs.choice;
@@ -58,7 +69,9 @@ export async function guardCluster(run: UpRun, unmade: UnmadeMachines): Promise<
 /** An earlier step may have created the cluster, or someone may have switched the context. */
 export async function guardClusterAgain({ session, cluster }: UpRun, step: Step): Promise<void> {
   if (livesInCluster(step)) await session.nodes.leaveNotReady(await cluster.require());
-  else if (step.kind !== 'bootstrap' && followsCluster(session.target, step)) await cluster.look();
+  else if (step.kind !== 'bootstrap' && (step.run || followsCluster(session.target, step))) {
+    await cluster.look();
+  }
 }
 
 /** Refuses a layer that lacks something, such as a chart, or the disks for a new Ceph. */

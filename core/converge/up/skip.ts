@@ -18,7 +18,11 @@ export async function reasonToSkip(
   unmade: UnmadeMachines,
 ): Promise<string | undefined> {
   const { limit, missing, check } = run.request;
-  if (limit && (await isOutsideLimit(run, step, unmade))) return 'It runs on no node of --limit.';
+  if (limit && (await isOutsideLimit(run, step, unmade))) {
+    return step.run
+      ? 'A script cannot be kept to the nodes of --limit.'
+      : 'It runs on no node of --limit.';
+  }
   if (missing && (await isAlreadyThere(run, step))) return IS_THERE;
   return check ? whyUncheckable(run, step, unmade) : undefined;
 }
@@ -33,7 +37,7 @@ async function isOutsideLimit(
   const body = makerOf(step, target.root);
   if (body.kind === 'built-in') return false;
   const { hosts } = reachOfBody(target, body, options.env, nodes.untouched);
-  if (hosts.length > 0) return false;
+  if (hosts.length > 0 && body.kind !== 'script') return false;
   if (!isReadable(step)) return step.outputs.length === 0;
   const { state, reason = '' } = await readStep(session, step);
   if (!unmade.has(step.name) && lackingOutputs(session, step).length === 0) return true;
@@ -69,6 +73,7 @@ async function whyUncheckable(
   if (makerOf(step, session.target.root).kind === 'vms') return 'Lima has no check mode.';
   // Later steps need this one's outputs, which a playbook in check mode may not publish.
   if (step.read) await readStep(session, step);
+  if (step.run) return 'A script cannot be checked, so what it would change is unknown.';
   const noCluster =
     livesInCluster(step) &&
     includes(run, 'bootstrap') &&

@@ -1,4 +1,6 @@
+import { listOf } from '../../base/text.ts';
 import type { Step } from '../../model/steps/step.ts';
+import { playbooksFor } from '../../model/steps/work.ts';
 import { requireOutputs } from '../outputs.ts';
 import { type ChangeCounter, enterCluster, type StepTaker, type UpRun } from '../run.ts';
 import { applyStep, waitForStep } from './apply.ts';
@@ -39,6 +41,6 @@ async function makeStep(run: UpRun, step: Step, changed: ChangeCounter): Promise
   await run.lock.keep();
   await applyStep(run, step, changed);
   if (run.request.check) return;
-  requireOutputs(run.session, step, step.playbook ?? step.tofu);
+  requireOutputs(run.session, step, step.playbook ? listOf(playbooksFor(step, 'make')) : step.tofu);
   await waitForStep(run, step);
 }

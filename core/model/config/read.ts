@@ -34,7 +34,10 @@ export function readConfig(bytes: Uint8Array | undefined): ConfigReading {
   const { value: declared = {}, problems } = readSchema(configSchema, data);
   const config = withDefaults(declared);
   const paths = variablePaths(declared);
-  const secrets = paths.flatMap((path) => findSecrets(valueAt(data, path), path));
+  const environments = Object.keys(declared.steps ?? {}).map((name) => ['steps', name, 'env']);
+  const secrets = [...paths, ...environments].flatMap((path) =>
+    findSecrets(valueAt(data, path), path),
+  );
   // A step that lost a field to a mistake would also be reported for lacking it.
   const graphProblems = stepProblems(declared, config.catalog).filter(
     ({ rule, path }) =>

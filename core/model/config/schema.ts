@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import {
   choice,
   editorHints,
+  expected,
   field,
   flag,
   integer,
@@ -22,19 +23,32 @@ import { checkGroupName } from '../topology/fields.ts';
 import { BACKENDS, EXPOSITION_MODES, ROLES, TERRAINS } from '../topology/topology.ts';
 import { FORMAT, SCENARIO_TYPES } from './config.ts';
 import { installers } from './installers.ts';
+import { environment, limit, oneOrSeveral, tags } from './step-fields.ts';
 
 const DAY = 86_400;
 const LONGEST_PATH = 4096;
 
 export function repositoryPath(): z.ZodMiniType<string> {
-  return textField({}, (typed) => {
-    const path = posix.normalize(typed).replace(/(?<=.)\/$/, '');
-    const confined =
-      path.length <= LONGEST_PATH &&
-      !/^\/|^\.\.(?:\/|$)|(?:^|\/)\.git(?:\/|$)|\p{Cc}|\\/iu.test(path);
-    return confined
-      ? path
-      : new Refusal(`cannot be ${quote(typed)}. Use a relative path inside the repository.`);
+  return textField({}, readPath);
+}
+
+function readPath(typed: string): string | Refusal {
+  const path = posix.normalize(typed).replace(/(?<=.)\/$/, '');
+  const confined =
+    path.length <= LONGEST_PATH &&
+    !/^\/|^\.\.(?:\/|$)|(?:^|\/)\.git(?:\/|$)|\p{Cc}|\\/iu.test(path);
+  return confined
+    ? path
+    : new Refusal(`cannot be ${quote(typed)}. Use a relative path inside the repository.`);
+}
+
+/** A playbook, or `true` for the one that makes the step. */
+function playbookOrSame(): z.ZodMiniType<string | true> {
+  return field({ anyOf: [{ type: 'string' }, { const: true }] }, (value) => {
+    if (value === true) return value;
+    return typeof value === 'string' || typeof value === 'number'
+      ? readPath(String(value).trim())
+      : expected('the path of one playbook, or true', value);
   });
 }
 
@@ -123,11 +137,24 @@ const step: z.ZodMiniType<StepDefinition> = section({
   before: optional(list(stepName()), 'Steps that wait for it.'),
   modifies: optional(stepName(), 'The step whose work it changes. It needs that step.'),
   backend: optional(choice(BACKENDS), 'The only backend with which it makes sense.'),
-  playbook: optional(repositoryPath(), 'The playbook that it runs.'),
+  playbook: optional(
+    oneOrSeveral(repositoryPath()),
+    'The playbook that it runs, or several in order.',
+  ),
+  tags: optional(tags(), 'Runs only the tasks with these tags. Each must match a task.'),
+  limit: optional(limit(), 'The groups and nodes to which its playbooks keep.'),
+  env: optional(environment(), 'Environment variables for its playbooks, script or OpenTofu.'),
+  run: optional(repositoryPath(), 'A script for the control machine, in place of a playbook.'),
   chart: optional(chart, 'A Helm chart to install, in place of a playbook.'),
   tofu: optional(repositoryPath(), 'A folder in which to run OpenTofu, in place of a playbook.'),
-  read: optional(repositoryPath(), 'A playbook that publishes "present" and the outputs.'),
-  destroy: optional(repositoryPath(), 'The playbook that undoes it.'),
+  read: optional(
+    playbookOrSame(),
+    'A playbook that publishes "present" and the outputs, or true if its own playbook does.',
+  ),
+  destroy: optional(
+    playbookOrSame(),
+    'The playbook that undoes it, or true if its own playbook does.',
+  ),
   reads: optional(list(repositoryPath()), 'More files, folders or globs whose change affects it.'),
   signal: optional(list(signal), 'The objects that show it in the cluster.'),
   outputs: optional(

@@ -4,7 +4,8 @@ import type { Path } from '../../base/yaml/value.ts';
 import { isBuiltInStep } from '../steps/built-in.ts';
 import { needsOn, type StepCatalog } from '../steps/catalog.ts';
 import { findCycle, type Graph, orderingGraph } from '../steps/graph.ts';
-import type { Needs, StepDefinition } from '../steps/step.ts';
+import type { Needs, Signal, StepDefinition } from '../steps/step.ts';
+import { usesBuiltInPlaybooks } from '../steps/work.ts';
 import { BACKENDS } from '../topology/topology.ts';
 import type { ConfigDeclaration } from './schema.ts';
 
@@ -97,16 +98,19 @@ function cycleProblem(
 }
 
 function shapeProblems(name: string, step: StepDefinition, catalog: StepCatalog): Problem[] {
-  const bodies = (['playbook', 'chart', 'tofu'] as const).filter((key) => step[key] !== undefined);
+  const bodies = (['playbook', 'run', 'chart', 'tofu'] as const).filter(
+    (key) => step[key] !== undefined,
+  );
   const faults = [
     bodies.length > 1 && `has ${listOf(bodies)}. Keep one.`,
     bodies.length === 0 &&
       !isBuiltInStep(name) &&
-      'has nothing to run. Give it a playbook, a chart or a tofu folder.',
+      'has nothing to run. Give it a playbook, a chart, a tofu folder or a script to run.',
     step.chart &&
       !step.chart.path === !step.chart.name &&
       'needs either a name or a path for its chart. Give one.',
     catalog.aliases.has(step.modifies ?? '') && 'modifies an alias. Name one step.',
+    ...idleFields(step, catalog.steps.get(name)?.signal),
   ];
   return faults
     .filter((fault) => typeof fault === 'string')
@@ -116,4 +120,32 @@ function shapeProblems(name: string, step: StepDefinition, catalog: StepCatalog)
       message: `The step ${name} ${fault}`,
       atKey: true,
     }));
+}
+
+/** The fields that would have no effect with what the step runs. */
+function idleFields(step: StepDefinition, signals: readonly Signal[] = []): (string | false)[] {
+  const { playbook, run, read, destroy, outputs = [] } = step;
+  const forPlaybooks = [
+    step.tags && 'tags',
+    step.limit && 'a limit',
+    read === true && '"read: true"',
+    destroy === true && '"destroy: true"',
+  ].filter((field) => typeof field === 'string');
+  return [
+    !playbook &&
+      forPlaybooks.length > 0 &&
+      `has ${listOf(forPlaybooks)}, which only a playbook of your own can follow. Give it one, or remove that.`,
+    step.env !== undefined &&
+      usesBuiltInPlaybooks(step) &&
+      'has env, which only your own playbook, script or OpenTofu gets. Remove it, or use vars.',
+    run !== undefined &&
+      outputs.length > 0 &&
+      !read &&
+      'has outputs, which a script cannot publish. Give it a read playbook that does.',
+    // A playbook that ignores cadastre.action would make the step again, and pass.
+    destroy === true &&
+      !read &&
+      signals.length === 0 &&
+      'has "destroy: true", and nothing shows whether that removed it. Give it a read or a signal.',
+  ];
 }

@@ -1,3 +1,4 @@
+import { ifAny } from '../../base/lists.ts';
 import { Tagged, type Value, type Variables } from '../../base/yaml/value.ts';
 import type { Config } from '../config/config.ts';
 import { ownGroupsOf } from '../resolve/groups.ts';
@@ -11,20 +12,22 @@ import {
 import type { Node, Topology } from '../topology/topology.ts';
 import { ifKnown } from '../topology/unknown.ts';
 
-/**
- * The settings of Ansible's implicit localhost, which it drops once an inventory lists localhost.
- */
-const LOCALHOST: Variables = {
-  ansible_connection: 'local',
+/** With `ansible_connection`, the setting of Ansible's implicit localhost that an inventory loses. */
+export const LOCAL_PYTHON: Variables = {
   ansible_python_interpreter: new Tagged('!jinja', '{{ ansible_playbook_python }}'),
 };
 
 /** The inventory as data for `writeYaml`. Hosts are in `Map`s, since their order matters. */
-export function inventoryOf(topology: Topology, config: Pick<Config, 'groups'>): unknown {
+export function inventoryOf(
+  topology: Topology,
+  config: Pick<Config, 'groups'>,
+  localVariables: Variables = LOCAL_PYTHON,
+): unknown {
+  const localhost = { ansible_connection: 'local', ...localVariables };
   const children = new Map<string, unknown>([
     ...roleGroups(topology).map(([name, members]) => [name, group(members)] as const),
     ['cloud', { children: { control: {}, workers: {} } }],
-    ['control_host', { hosts: { localhost: LOCALHOST } }],
+    ['control_host', { hosts: { localhost } }],
   ]);
   for (const [name, members] of ownGroups(topology, config)) children.set(name, group(members));
   return {
@@ -49,40 +52,51 @@ export function groupMembers(
   return new Map(groups.map(([name, members]) => [name, namesOf(members)]));
 }
 
+/** A variable that Cadastre generates from one of a topology's keys. */
+export interface DerivedVariable {
+  readonly name: string;
+  /** Dotted, such as `network.pod_subnet`. */
+  readonly key: string;
+  readonly value: Value;
+}
+
 /** What every host gets. The topology's own `vars` come last, and win. */
 export function groupVariables(topology: Topology): Variables {
+  const derived = derivedVariables(topology).map(({ name, value }) => [name, value] as const);
+  return { ...Object.fromEntries(derived), ...sorted(topology.vars) };
+}
+
+export function derivedVariables(topology: Topology): DerivedVariable[] {
   const { network, exposition, storage, hardening } = topology;
-  const onCeph = storage.backend === 'ceph';
-  const derived: Record<string, Value | undefined> = {
-    stack_id: topology.name,
-    target_kind: topology.target_kind,
-    stack_terrain: topology.catalog.terrain,
-    stack_layers: topology.layers,
-    kubernetes_version: topology.kubernetes.version,
-    control_plane_endpoint: network.control_plane_endpoint,
-    control_plane_port: network.control_plane_port,
-    control_plane_ip: network.control_plane_ip,
-    control_plane_lb_mode: network.control_plane_lb?.mode,
-    control_plane_lb_ip: network.control_plane_lb?.ip,
-    control_plane_lb_interface: network.control_plane_lb?.interface,
-    pod_subnet: ifKnown(network.pod_subnet),
-    service_subnet: ifKnown(network.service_subnet),
-    network_cni: ifKnown(network.cni),
-    network_cluster_name: network.cluster.name,
-    network_cluster_id: network.cluster.id,
-    exposition_mode: ifKnown(exposition.mode),
-    exposition_range: exposition.range,
-    exposition_interface: exposition.interface,
-    storage_backend: ifKnown(storage.backend),
-    ceph_osd_expected: onCeph ? storage.osd_expected : undefined,
-    ceph_metadata_device: onCeph ? storage.metadata_device : undefined,
-    hardening_enabled: hardening.enabled,
-    hardening_tags: hardening.tags.length > 0 ? hardening.tags : undefined,
-  };
-  const stated = Object.entries(derived).flatMap(([name, value]) =>
-    value === undefined ? [] : [[name, value] as const],
-  );
-  return { ...Object.fromEntries(stated), ...sorted(topology.vars) };
+  const balancer = network.control_plane_lb;
+  const ceph = storage.backend === 'ceph' ? storage : undefined;
+  const rows: [name: string, key: string, value: Value | undefined][] = [
+    ['stack_id', 'name', topology.name],
+    ['target_kind', 'target_kind', topology.target_kind],
+    ['stack_terrain', 'catalog.terrain', topology.catalog.terrain],
+    ['stack_layers', 'layers', topology.layers],
+    ['kubernetes_version', 'kubernetes.version', topology.kubernetes.version],
+    ['control_plane_endpoint', 'network.control_plane_endpoint', network.control_plane_endpoint],
+    ['control_plane_port', 'network.control_plane_port', network.control_plane_port],
+    ['control_plane_ip', 'network.control_plane_ip', network.control_plane_ip],
+    ['control_plane_lb_mode', 'network.control_plane_lb.mode', balancer?.mode],
+    ['control_plane_lb_ip', 'network.control_plane_lb.ip', balancer?.ip],
+    ['control_plane_lb_interface', 'network.control_plane_lb.interface', balancer?.interface],
+    ['pod_subnet', 'network.pod_subnet', ifKnown(network.pod_subnet)],
+    ['service_subnet', 'network.service_subnet', ifKnown(network.service_subnet)],
+    ['network_cni', 'network.cni', ifKnown(network.cni)],
+    ['network_cluster_name', 'network.cluster.name', network.cluster.name],
+    ['network_cluster_id', 'network.cluster.id', network.cluster.id],
+    ['exposition_mode', 'exposition.mode', ifKnown(exposition.mode)],
+    ['exposition_range', 'exposition.range', exposition.range],
+    ['exposition_interface', 'exposition.interface', exposition.interface],
+    ['storage_backend', 'storage.backend', ifKnown(storage.backend)],
+    ['ceph_osd_expected', 'storage.osd_expected', ceph?.osd_expected],
+    ['ceph_metadata_device', 'storage.metadata_device', ceph?.metadata_device],
+    ['hardening_enabled', 'hardening.enabled', hardening.enabled],
+    ['hardening_tags', 'hardening.tags', ifAny(hardening.tags)],
+  ];
+  return rows.flatMap(([name, key, value]) => (value === undefined ? [] : [{ name, key, value }]));
 }
 
 function hostVariables({ ansible_host, disks, vars }: Node): Record<string, unknown> {

@@ -7,10 +7,11 @@ import { workTree, workTreeWithIgnored } from '../../base/git/trees.ts';
 import { cadastreVersion, packageFile } from '../../package-files.ts';
 import { sharedMetadataDevice } from '../steps/layers/rook.ts';
 import type { Step } from '../steps/step.ts';
+import { usesBuiltInPlaybooks } from '../steps/work.ts';
 import { digest } from '../topology/fingerprint.ts';
 import type { Topology } from '../topology/topology.ts';
 import type { InputSource } from './step-files.ts';
-import { stepFiles, usesBuiltInPlaybooks } from './step-files.ts';
+import { stepFiles } from './step-files.ts';
 
 /**
  * What one step is run with, besides the topology's fingerprint. Each part is a digest, so that a

@@ -7,6 +7,7 @@ import { ACTIVE_FILE, CONFIG_FILE } from '../config/config.ts';
 import { ciliumReleaseOf } from '../steps/cilium.ts';
 import { defaultReleasesOf } from '../steps/releases.ts';
 import type { Step } from '../steps/step.ts';
+import { programsOf, usesBuiltInPlaybooks } from '../steps/work.ts';
 import type { Topology } from '../topology/topology.ts';
 import { Collector, isProse } from './collector.ts';
 import { FileIndex } from './file-index.ts';
@@ -39,17 +40,16 @@ export async function stepFiles(
   const index = await FileIndex.of(await snapshotOf(repository.files.tree));
   const newCollector = (): Collector =>
     new Collector(index, cadastresFiles(repository, index.root));
-  const playbooks = [step.playbook, step.read, step.destroy].filter((path) => path !== undefined);
+  const programs = programsOf(step);
   const variables = mentionsInVariables(
     topology,
     step,
-    playbooks.length > 0 || step.tofu !== undefined,
+    programs.length > 0 || step.tofu !== undefined,
   );
 
   const found = await Promise.all([
-    ...playbooks.map((path) =>
-      playbookFiles(newCollector, posix.join(index.root, path), variables),
-    ),
+    // A script is followed as a playbook is, since it may well run one.
+    ...programs.map((path) => playbookFiles(newCollector, posix.join(index.root, path), variables)),
     step.tofu === undefined ? [] : tofuFiles(newCollector(), step.tofu, variables),
     usesBuiltInPlaybooks(step) ? builtInStepFiles(newCollector(), topology, step, variables) : [],
     step.chart?.path === undefined ? [] : chartFiles(newCollector(), step.chart.path),
@@ -67,11 +67,6 @@ export async function stepFiles(
         [posix.relative(`/${index.root}`, `/${path}`), await index.snapshot.idOf(path)] as const,
     );
   return new Map(await Promise.all(ids));
-}
-
-/** Whether Cadastre itself does a step's work: with its own playbooks, its own pins, or Lima. */
-export function usesBuiltInPlaybooks({ playbook, tofu }: Step): boolean {
-  return playbook === undefined && tofu === undefined;
 }
 
 function cadastresFiles(
@@ -109,6 +104,11 @@ function mentionsInVariables(topology: Topology, step: Step, plainToo: boolean):
   });
   const mentions = noMentions();
   for (const text of texts) addText(mentions, text);
+  // A setting such as ANSIBLE_ROLES_PATH lists folders, which may be bare words.
+  for (const value of Object.values(step.env ?? {})) {
+    addText(mentions, value);
+    for (const path of value.split(':')) if (!posix.isAbsolute(path)) mentions.paths.add(path);
+  }
   return mentions;
 }
 

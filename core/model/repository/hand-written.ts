@@ -1,5 +1,6 @@
 // An artifact carries no mark of Cadastre's, since its template decides every byte. Whether the file
 // in its place is an earlier rendering or someone's work is told from its lines and its uses.
+
 import { sameBytes } from '../../base/files/files.ts';
 import { type Finding, finding } from '../../base/findings/finding.ts';
 import { decodeText } from '../../base/yaml/encoding.ts';
@@ -7,6 +8,7 @@ import { forEachLeaf } from '../../base/yaml/value.ts';
 import { type Artifact, CONFIG_FILE } from '../config/config.ts';
 import type { GeneratedFile } from '../generate/built-in.ts';
 import { stepsOf } from '../steps/graph.ts';
+import { programsOf } from '../steps/work.ts';
 import type { Repository } from './repository.ts';
 
 /** What people write and tools read, although no step names it. */
@@ -64,7 +66,7 @@ function namedInputs({ config, configReading, topologyPaths }: Repository): Set<
   const named = new Set<unknown>([CONFIG_FILE, config.registry]);
   const steps = Object.values(configReading.declared.steps ?? {});
   const places = [
-    steps.map((step) => [step.playbook, step.read, step.destroy, 'run' in step && step.run]),
+    steps.map(programsOf),
     config.scenarios.map(({ run }) => run),
     config.artifacts.map(({ template }) => template),
     topologyPaths,

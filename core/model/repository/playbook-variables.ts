@@ -1,9 +1,11 @@
 // The variables that playbooks get with any inventory: those beside them, and their plays' own.
+
 import { posix } from 'node:path';
 import type { Files } from '../../base/files/files.ts';
 import { isMapping } from '../../base/yaml/value.ts';
 import type { Config } from '../config/config.ts';
 import type { PlaybookVariables, VariableFile } from '../resolve/installer-context.ts';
+import { playbooksFor } from '../steps/work.ts';
 import type { Topology } from '../topology/topology.ts';
 import { asAnsibleReads, orNone, readValue } from './ansible-files.ts';
 import { findPlaybooks, type Playbook, readPlaybook } from './playbooks.ts';
@@ -21,8 +23,12 @@ export function playbookVariablesReader(
 
   async function playbooksOf({ name, kubernetes }: Topology): Promise<Playbook[]> {
     if (kubernetes.installer === 'kubeadm') {
-      const path = config.catalog.steps.get('bootstrap')?.playbook;
-      return path ? [(await readPlaybook(files, config, path)) ?? { path, variables: [] }] : [];
+      const paths = playbooksFor(config.catalog.steps.get('bootstrap') ?? {}, 'make');
+      return Promise.all(
+        paths.map(
+          async (path) => (await readPlaybook(files, config, path)) ?? { path, variables: [] },
+        ),
+      );
     }
     searched ??= findPlaybooks(files, config);
     // A folder or a file that is named after another topology is for that cluster.
@@ -59,7 +65,8 @@ async function viewsIn(
   return beside.length + own.length > 0 ? [[folder, beside], ...own] : [];
 }
 
-async function variableFiles(files: Files, folder: string): Promise<VariableFile[]> {
+/** The files of `group_vars` and `host_vars` in a folder of playbooks. */
+export async function variableFiles(files: Files, folder: string): Promise<VariableFile[]> {
   const read = KINDS.map(async (kind) => {
     const home = posix.join(folder, `${kind}_vars`);
     const paths = await orNone(files.walk(home));

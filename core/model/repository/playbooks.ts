@@ -1,8 +1,10 @@
 // Finds a site's playbooks, and the settings that their plays give themselves.
+
 import { posix } from 'node:path';
 import type { Files } from '../../base/files/files.ts';
 import { isMapping } from '../../base/yaml/value.ts';
 import type { Config } from '../config/config.ts';
+import { argumentOf } from '../inputs/ansible-syntax.ts';
 import { foldName, INSTALLER_SETTINGS } from '../installers/installer.ts';
 import { installerTable, variablesFor } from '../installers/table.ts';
 import type { VariableFile } from '../resolve/installer-context.ts';
@@ -10,7 +12,7 @@ import { asAnsibleReads, orNone, readValue } from './ansible-files.ts';
 
 export interface Playbook {
   readonly path: string;
-  /** Its plays' `vars` and `vars_files`, the weakest first. Empty if they hold no setting. */
+  /** Its plays' `vars` and `vars_files`, the weakest first. */
   readonly variables: readonly VariableFile[];
 }
 
@@ -46,22 +48,44 @@ export async function findPlaybooks(
   return (await Promise.all([...own, ...inner])).flat();
 }
 
-/** Undefined for a file that is no playbook. */
+/** Undefined for a file that is no playbook. It has no variables unless they hold a setting. */
 export async function readPlaybook(
   files: Files,
   { installers }: Config,
   path: string,
 ): Promise<Playbook | undefined> {
-  const value = await readValue(files, path, /hosts|import_playbook/);
-  const plays = (Array.isArray(value) ? value : [])
-    .filter(isMapping)
-    .filter((play) => Object.keys(play).some((key) => PLAY_KEY.test(key)));
+  const plays = await playsIn(files, path);
   if (plays.length === 0) return undefined;
   const variables = (await Promise.all(plays.map((play) => variablesOf(files, path, play)))).flat();
   const table = installerTable(installers);
   const holders = new Set(INSTALLER_SETTINGS.flatMap((setting) => variablesFor(table, setting)));
   const names = variables.flatMap(({ vars }) => Object.keys(vars));
   return { path, variables: names.some((name) => holders.has(foldName(name))) ? variables : [] };
+}
+
+/** Each play of a playbook and of those that it imports, with all the variables that it gives itself. */
+export async function playVariablesIn(files: Files, playbook: string): Promise<Playbook[]> {
+  const paths = new Set([playbook]);
+  const found: Playbook[] = [];
+  // The loop also visits the playbooks that it adds.
+  for (const path of paths) {
+    for (const play of await playsIn(files, path)) {
+      const imported = argumentOf(play, 'import_playbook');
+      if (typeof imported !== 'string') {
+        found.push({ path, variables: await variablesOf(files, path, play) });
+      } else if (!posix.isAbsolute(imported)) {
+        paths.add(posix.join(posix.dirname(path), imported));
+      }
+    }
+  }
+  return found;
+}
+
+async function playsIn(files: Files, path: string): Promise<Play[]> {
+  const value = await readValue(files, path, /hosts|import_playbook/);
+  return (Array.isArray(value) ? value : [])
+    .filter(isMapping)
+    .filter((play) => Object.keys(play).some((key) => PLAY_KEY.test(key)));
 }
 
 async function variablesOf(files: Files, playbook: string, play: Play): Promise<VariableFile[]> {

@@ -35,8 +35,8 @@ async function missingFiles(
 ): Promise<Problem[]> {
   const named: (readonly [string | undefined, Path])[] = [
     ...Object.entries(steps).flatMap(([name, step]) => [
-      ...(['playbook', 'read', 'destroy', 'tofu'] as const).map(
-        (key) => [step[key], ['steps', name, key]] as const,
+      ...(['playbook', 'run', 'read', 'destroy', 'tofu'] as const).flatMap((key) =>
+        placedPaths(step[key], ['steps', name, key]),
       ),
       [step.chart?.path, ['steps', name, 'chart', 'path']] as const,
     ]),
@@ -48,6 +48,14 @@ async function missingFiles(
     return [{ rule: 'missing-playbook', path, message }];
   });
   return (await Promise.all(checks)).flat();
+}
+
+function placedPaths(
+  value: string | readonly string[] | true | undefined,
+  path: Path,
+): (readonly [string, Path])[] {
+  if (typeof value === 'object') return value.map((file, index) => [file, [...path, index]]);
+  return typeof value === 'string' ? [[value, path]] : [];
 }
 
 async function exists(files: Files, path: string): Promise<boolean> {

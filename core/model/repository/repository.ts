@@ -26,6 +26,7 @@ import {
   sharedReader,
   sourceFiles,
 } from './shared-files.ts';
+import { withStepFindings } from './step-findings.ts';
 import { loadTopologyFile, readTopologyFile, type TopologyFile } from './topology-file.ts';
 
 /** One version of a repository, read and checked. */
@@ -87,8 +88,13 @@ export async function openRepository(tree: Tree, previous?: Repository): Promise
     }),
   );
   const entries = withoutSharedFiles(read.flat(), places[0]?.path);
+  const checked = await withStepFindings(
+    files,
+    config,
+    await besidePlaybooks(files, config, entries),
+  );
   const { topologyFiles, topologies } = assignNames(
-    withSharedAddresses(await besidePlaybooks(files, config, entries), previous?.topologyFiles),
+    withSharedAddresses(checked, previous?.topologyFiles),
   );
   const references = await referenceFindings(files, configReading, topologyFiles);
   return {

@@ -20,7 +20,7 @@ export function runSecrets(topology: Topology, steps: readonly Step[]): string[]
   const variables = [
     topology.vars,
     topology.nodes.map(({ vars }) => vars),
-    steps.map((step) => [step.vars, step.chart?.values, 'env' in step && step.env]),
+    steps.map((step) => [step.vars, step.chart?.values, step.env]),
   ];
   return [
     ...findSecrets(variables, []).map(({ text }) => text),

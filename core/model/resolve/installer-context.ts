@@ -1,6 +1,7 @@
 import { type Variables, valueAt } from '../../base/yaml/value.ts';
 import type { Config } from '../config/config.ts';
 import type { Installer } from '../installers/installer.ts';
+import { usesBuiltInPlaybooks } from '../steps/work.ts';
 import type { Declaration } from '../topology/schema.ts';
 import type { Topology } from '../topology/topology.ts';
 
@@ -43,8 +44,8 @@ type WithContext = Pick<Topology, 'nodes'> & { readonly [CONTEXT]?: InstallerCon
 
 /** Whether Cadastre's own playbooks install Kubernetes, so that their limits apply. */
 export function usesKubeadm({ kubernetes }: Topology, { catalog }: Config): boolean {
-  const { playbook, tofu } = catalog.steps.get('bootstrap') ?? {};
-  return kubernetes.installer === 'kubeadm' && !playbook && !tofu;
+  const bootstrap = catalog.steps.get('bootstrap') ?? {};
+  return kubernetes.installer === 'kubeadm' && usesBuiltInPlaybooks(bootstrap);
 }
 
 export function installerContext(config: Config, declared?: Declaration): InstallerContext {

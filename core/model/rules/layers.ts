@@ -5,6 +5,7 @@ import { declaredLayers } from '../resolve/resolve.ts';
 import { isFoundation, layerNames } from '../steps/catalog.ts';
 import { layerClosure } from '../steps/graph.ts';
 import { unknownSettingsNeededBy } from '../steps/needed-settings.ts';
+import { usesBuiltInPlaybooks } from '../steps/work.ts';
 import type { Declaration } from '../topology/schema.ts';
 import { HARDENING_TAGS } from '../topology/topology.ts';
 import { UNKNOWN } from '../topology/unknown.ts';
@@ -64,7 +65,7 @@ function* hardeningTags({ declared, config, intact }: RuleContext): Iterable<Pro
       'Hardening is off by default, so these tags do nothing. Add "enabled: true", or false to confirm it.';
     yield { rule: 'hardening-tag', path: ['hardening', 'tags'], message, atKey: true };
   }
-  if (config.catalog.steps.get('hardening')?.playbook) return;
+  if (!usesBuiltInPlaybooks(config.catalog.steps.get('hardening') ?? {})) return;
   for (const [index, tag] of (declared.hardening?.tags ?? []).entries()) {
     if (HARDENING_TAGS.some((known) => known === tag.toLowerCase())) continue;
     const message = `The built-in hardening has no part ${quote(tag)}, so the tag does nothing. ${suggest(tag, HARDENING_TAGS)}`;

@@ -1,5 +1,6 @@
 import type { Problem } from '../../base/findings/finding.ts';
 import { count, listOf, quote } from '../../base/text.ts';
+import { usesBuiltInPlaybooks } from '../steps/work.ts';
 import { namesOf, nodesWithRole } from '../topology/nodes.ts';
 import { devicePath } from '../topology/quantities.ts';
 import type { Rule, RuleContext } from './rule.ts';
@@ -32,7 +33,7 @@ function* disks({ topology, declared, pathOf }: RuleContext): Iterable<Problem> 
   }
 }
 
-function* ceph({ topology, declared, pathOf, intact }: RuleContext): Iterable<Problem> {
+function* ceph({ topology, declared, config, pathOf, intact }: RuleContext): Iterable<Problem> {
   if (
     topology.storage.backend !== 'ceph' ||
     !intact('storage', 'nodes.roles', 'nodes.name', 'nodes.disks')
@@ -54,7 +55,9 @@ function* ceph({ topology, declared, pathOf, intact }: RuleContext): Iterable<Pr
     };
   }
   const bare = nodes.filter((node) => !node.disks.some(({ role }) => role === 'data'));
-  if (installed && bare[0] && !isExternal) {
+  // A site's own playbook finds its disks in its own way.
+  const isOurs = usesBuiltInPlaybooks(config.catalog.steps.get('ceph') ?? {});
+  if (installed && bare[0] && !isExternal && isOurs) {
     const named = listOf(namesOf(bare).map(quote), 'and', 4);
     const message = `Ceph has no data disk on ${named}, and takes no disk that is not declared. List each node's disks.`;
     yield { rule: 'no-disks', path: pathOf(bare[0], 'name'), message };

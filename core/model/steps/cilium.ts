@@ -6,6 +6,7 @@ import { combine, isVariables } from './combine.ts';
 import { endpointName } from './installer.ts';
 import type { PublishedChart, Release } from './layers/release.ts';
 import type { Step } from './step.ts';
+import { usesBuiltInPlaybooks } from './work.ts';
 
 export interface CiliumRelease extends Release {
   readonly chart: Required<PublishedChart>;
@@ -21,7 +22,7 @@ const CHART = { name: 'cilium', repo: 'https://helm.cilium.io' };
  * step is the built-in bootstrap of a topology that uses Cilium.
  */
 export function ciliumReleaseOf(topology: Topology, step: Step): CiliumRelease | undefined {
-  const isBuiltInBootstrap = step.kind === 'bootstrap' && !step.playbook && !step.tofu;
+  const isBuiltInBootstrap = step.kind === 'bootstrap' && usesBuiltInPlaybooks(step);
   if (!isBuiltInBootstrap || topology.network.cni !== 'cilium') return undefined;
   const vars = ciliumVariables(topology, step);
   const { cilium_version: version, cilium_values: values } = vars;

@@ -5,6 +5,7 @@ import { BUILT_IN_LAYERS } from './built-in.ts';
 import type { RunningVersions, VersionContext } from './layers/layer.ts';
 import type { Release } from './layers/release.ts';
 import type { Chart, Step } from './step.ts';
+import { usesBuiltInPlaybooks } from './work.ts';
 
 const LONGEST_RELEASE_NAME = 53;
 
@@ -28,7 +29,7 @@ export function defaultReleasesOf(
   context: VersionContext = {},
 ): Release[] | undefined {
   if (step.chart) return [ownRelease(step.name, step.chart)];
-  if (step.playbook || step.tofu) return undefined;
+  if (!usesBuiltInPlaybooks(step)) return undefined;
   const layer = BUILT_IN_LAYERS.find(({ name }) => name === step.name);
   return layer?.releases(topology, { ...context, asked: askedVersions(topology, step) });
 }

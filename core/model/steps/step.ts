@@ -47,9 +47,18 @@ export interface Step {
   readonly needs: readonly string[];
   readonly signals: readonly Signal[];
   readonly modifies?: string;
-  readonly playbook?: string;
-  readonly read?: string;
-  readonly destroy?: string;
+  /** One stays a text, as stored digests have it. `playbooksFor` gives a list in every case. */
+  readonly playbook?: string | readonly string[];
+  /** `true` stands for the step's own `playbook`, here and in `destroy`. */
+  readonly read?: string | true;
+  readonly destroy?: string | true;
+  /** Only the tasks of `playbook` that have one of these run. */
+  readonly tags?: readonly string[];
+  /** The terms of a host pattern, to which all of its playbooks keep. */
+  readonly limit?: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+  /** A script to run on the control machine. */
+  readonly run?: string;
   readonly chart?: Chart;
   /** A folder in which to run OpenTofu. */
   readonly tofu?: string;

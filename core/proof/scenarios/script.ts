@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { statIfAny } from '../../base/files/disk.ts';
 import { MASK } from '../../base/findings/secrets.ts';
 import { runProcess } from '../../base/process/run.ts';
+import { type Command, scriptCommand } from '../../base/process/script.ts';
 import type { ScriptScenario } from '../../model/config/config.ts';
 import { expandAliases, type StepCatalog } from '../../model/steps/catalog.ts';
 import { needsBackend } from '../../model/steps/needed-settings.ts';
@@ -73,16 +74,8 @@ async function runScript(stage: Stage, script: string): Promise<string> {
   return fail(`${script} exited ${exitCode}`, output);
 }
 
-/**
- * A file that lost its executable bit, as happens on the way through Windows, is still run if it is
- * a shell script.
- */
-function commandFor(root: string, script: string): [program: string, args: string[]] {
+function commandFor(root: string, script: string): Command {
   const file = resolve(root, script);
-  const stats = statIfAny(file);
-  if (!stats?.isFile()) fail(`there is no script ${script}`);
-  if (stats.mode & 0o111) return [file, []];
-  return file.endsWith('.sh')
-    ? ['bash', [file]]
-    : fail(`${script} is not executable: run chmod +x on it`);
+  if (!statIfAny(file)?.isFile()) fail(`there is no script ${script}`);
+  return scriptCommand(file) ?? fail(`${script} is not executable: run chmod +x on it`);
 }

@@ -24,12 +24,20 @@ const Event = z.discriminatedUnion('event', [
   }),
   /** A file that a task would change, in check mode. */
   z.object({ event: z.literal('file'), host: z.string(), path: z.string() }),
-  z.object({ event: z.literal('no-hosts'), play: z.string(), pattern: z.string() }),
+  z.object({
+    event: z.literal('no-hosts'),
+    play: z.string(),
+    pattern: z.string(),
+    /** Those of the tasks that it would have run. */
+    tags: z.optional(z.array(z.string())),
+  }),
   z.object({
     event: z.literal('recap'),
     changed: z.int().check(z.nonnegative()),
     failed: z.array(z.string()),
     published: z.record(z.string(), z.json()),
+    /** Those of the tasks in the plays that had a host, even if their `when` was false. */
+    tags: z.optional(z.array(z.string())),
   }),
   /** A line that was none of the above. */
   z.object({ event: z.literal('garbled') }),

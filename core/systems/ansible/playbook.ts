@@ -6,11 +6,16 @@ import { statIfAny } from '../../base/files/disk.ts';
 import { type OutputStream, type Program, runProcess } from '../../base/process/run.ts';
 import { writeYaml } from '../../base/yaml/write.ts';
 import type { Config } from '../../model/config/config.ts';
-import { groupMembers, groupVariables, inventoryOf } from '../../model/generate/inventory.ts';
+import { matchesControlMachine, matchHosts } from '../../model/generate/host-pattern.ts';
+import {
+  groupMembers,
+  groupVariables,
+  inventoryOf,
+  LOCAL_PYTHON,
+} from '../../model/generate/inventory.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import { packageFile } from '../../package-files.ts';
 import { type AnsibleEvent, readEvent } from './events.ts';
-import { matchHosts } from './reach.ts';
 import { ansibleEnvironment, findAnsibleConfig } from './settings.ts';
 import { isDecisive, type PlaybookResult, verdictOf } from './verdict.ts';
 
@@ -27,8 +32,11 @@ export interface PlaybookRun {
   readonly vars: Readonly<Record<string, unknown>>;
   readonly env: Environment;
   readonly check?: boolean;
-  /** Lets a pattern match nothing, as long as some play reaches a host. */
+  /** Lets a pattern match nothing. The result's `coverage` tells whether any play reached a host. */
   readonly emptyPlays?: boolean;
+  readonly tags?: readonly string[];
+  /** The only hosts that a play may run on. A play that has none of them is no failure. */
+  readonly only?: readonly string[];
   /** The nodes that no play may run on. A play that they leave with no host is no failure. */
   readonly without?: readonly string[];
   /** Gives up sooner on a host that does not answer, unless the site has settings of its own. */
@@ -104,7 +112,7 @@ export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
   const onLine = (line: string, source: OutputStream): void => {
     if (source === 'channel') {
       const event = readEvent(line);
-      if (isDecisive(event) && !isEmptiedPlay(event, run)) events.push(event);
+      if (isDecisive(event)) events.push(event);
       reachedHost ||= event.event === 'result';
       run.onEvent(event);
       return;
@@ -113,7 +121,12 @@ export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
     run.onOutput(line);
   };
   try {
-    const args = [...writeInputs(folder, run), ...(run.check ? ['--check'] : []), run.playbook];
+    const args = [
+      ...writeInputs(folder, run),
+      ...(run.tags ? [`--tags=${run.tags.join()}`] : []),
+      ...(run.check ? ['--check'] : []),
+      run.playbook,
+    ];
     const options = {
       cwd: run.root,
       env: environmentOf(run),
@@ -122,19 +135,38 @@ export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
       onLine,
     };
     const exitCode = await runProcess(ANSIBLE, args, options);
-    const allowsEmptyPlays = run.emptyPlays && reachedHost;
-    const counted = allowsEmptyPlays ? events.filter(({ event }) => event !== 'no-hosts') : events;
-    return verdictOf(counted, exitCode, errorLines.join('\n'));
+    const emptied = events.filter((event) => event.event === 'no-hosts');
+    const leftOut = emptied.filter(({ pattern }) => isLeftOut(pattern, run));
+    const empty = emptied.filter(
+      (event) => !leftOut.includes(event) && !isOutsideLimit(event.pattern, run),
+    );
+    const others = events.filter(({ event }) => event !== 'no-hosts');
+    const verdict = (plays: readonly AnsibleEvent[]): PlaybookResult =>
+      verdictOf([...others, ...plays], exitCode, errorLines.join('\n'));
+    const recaps = events.filter((event) => event.event === 'recap');
+    const coverage = {
+      reachesHost: reachedHost || leftOut.length > 0,
+      tags: [...recaps, ...leftOut].flatMap(({ tags = [] }) => tags),
+      emptyPlay: verdict(empty).failure,
+    };
+    return { ...verdict(run.emptyPlays ? [] : empty), coverage };
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-/** Whether a play reached no host only because its hosts were left out. */
-function isEmptiedPlay(event: AnsibleEvent, { topology, config, without }: PlaybookRun): boolean {
-  if (event.event !== 'no-hosts' || !without) return false;
-  const hosts = matchHosts(event.pattern, groupMembers(topology, config));
-  return hosts.some((host) => without.includes(host));
+/** Whether a play reached no host only because the run left its nodes out. */
+function isLeftOut(pattern: string, { topology, config, only, without }: PlaybookRun): boolean {
+  const hosts = matchHosts(pattern, groupMembers(topology, config));
+  return hosts.some((host) => without?.includes(host) && (only?.includes(host) ?? true));
+}
+
+/** Whether a play that reached no host would have had one without `only`. */
+function isOutsideLimit(pattern: string, { topology, config, only }: PlaybookRun): boolean {
+  if (!only) return false;
+  return (
+    matchesControlMachine(pattern) || matchHosts(pattern, groupMembers(topology, config)).length > 0
+  );
 }
 
 /** Writes the topology's inventory with its variables beside it, and returns the inventory's path. */
@@ -145,7 +177,9 @@ export function writeInventory(
 ): string {
   mkdirSync(join(folder, 'group_vars'));
   writeInput(join(folder, 'group_vars/all.yaml'), groupVariables(topology));
-  return writeInput(join(folder, 'inventory.yaml'), inventoryOf(topology, config));
+  // As a group's variable it gives way to a site's own group_vars/control_host, and to nothing else.
+  writeInput(join(folder, 'group_vars/control_host.yaml'), LOCAL_PYTHON);
+  return writeInput(join(folder, 'inventory.yaml'), inventoryOf(topology, config, {}));
 }
 
 function writeInput(path: string, data: unknown): string {
@@ -154,13 +188,19 @@ function writeInput(path: string, data: unknown): string {
 }
 
 function writeInputs(folder: string, run: PlaybookRun): string[] {
-  const { topology, config, without = [] } = run;
+  const { topology, config } = run;
   return [
     `--inventory=${writeInventory(folder, topology, config)}`,
     `--extra-vars=@${writeInput(join(folder, 'vars.yaml'), extraVariables(run))}`,
-    // Naming what is left out keeps the control machine, and any host that a task adds.
-    ...(without.length > 0 ? [`--limit=all,${without.map((host) => `!${host}`).join(',')}`] : []),
+    ...limitArguments(run),
   ];
+}
+
+function limitArguments({ only, without = [] }: PlaybookRun): string[] {
+  if (!only && without.length === 0) return [];
+  // `all` keeps the control machine, and any host that a task adds.
+  const terms = [...(only ?? ['all']), ...without.map((host) => `!${host}`)];
+  return [`--limit=${terms.join()}`];
 }
 
 /**

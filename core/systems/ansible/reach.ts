@@ -1,7 +1,6 @@
+import { type Groups, matchHosts } from '../../model/generate/host-pattern.ts';
+import { isTemplated } from '../../model/inputs/mentions.ts';
 import { outlineOf } from './plays.ts';
-
-/** Each group with its nodes in order. `all` is among them. */
-export type Groups = ReadonlyMap<string, readonly string[]>;
 
 export interface Reach {
   /** The nodes that a playbook may touch. */
@@ -13,8 +12,6 @@ export interface Reach {
   /** The `remote_user` of the first play that connects. */
   readonly user?: string;
 }
-
-const TEMPLATE = /\{[{%]/;
 
 /**
  * The nodes that a playbook may touch, from its text: asking Ansible would cost a start, and fails
@@ -46,35 +43,22 @@ export function reachOf(
   return { hosts: [...hosts], remote: [...remote], indirect, user: connecting[0]?.user };
 }
 
+/** What several playbooks may touch between them. */
+export function jointReach(reaches: readonly Reach[]): Reach {
+  const joined = (key: 'hosts' | 'remote' | 'indirect'): string[] => [
+    ...new Set(reaches.flatMap((reach) => reach[key])),
+  ];
+  const remote = joined('remote');
+  return {
+    hosts: joined('hosts'),
+    remote,
+    indirect: joined('indirect').filter((host) => !remote.includes(host)),
+    user: reaches.find((reach) => reach.remote.length > 0)?.user,
+  };
+}
+
 /** `delegate_to` takes one host's name, and no pattern. */
 function matchDelegates(names: readonly string[], groups: Groups): string[] {
-  const anyNode = names.some((name) => TEMPLATE.test(name));
+  const anyNode = names.some(isTemplated);
   return (groups.get('all') ?? []).filter((host) => anyNode || names.includes(host));
-}
-
-/** The nodes that an Ansible host pattern may stand for. */
-export function matchHosts(pattern: string, groups: Groups): string[] {
-  const all = groups.get('all') ?? [];
-  if (TEMPLATE.test(pattern) || pattern.includes('~')) return [...all];
-  const terms = pattern.match(/(?:[^\s:,[\]]|\[[^\]]*\])+/g) ?? [];
-  const named = terms.filter((term) => !/^[!&]/.test(term));
-  const chosen = named.length > 0 ? named.flatMap((term) => matchTerm(term, groups) ?? all) : all;
-  const filters = terms.flatMap((term) => {
-    const hosts = /^[!&]/.test(term) && matchTerm(term.slice(1), groups);
-    return hosts ? [{ hosts: new Set(hosts), keep: term.startsWith('&') }] : [];
-  });
-  return [...new Set(chosen)].filter((host) =>
-    filters.every(({ hosts, keep }) => hosts.has(host) === keep),
-  );
-}
-
-/** Undefined where only the run can tell: a wildcard, or a group that a task makes. */
-function matchTerm(term: string, groups: Groups): readonly string[] | undefined {
-  if (['localhost', '127.0.0.1', 'control_host'].includes(term)) return [];
-  const [, name = term, first, range, last] = /^(.+)\[(\d+)(:(\d*))?\]$/.exec(term) ?? [];
-  const hosts = groups.get(name) ?? (groups.get('all')?.includes(name) ? [name] : undefined);
-  if (first === undefined) return hosts;
-  // `all` also holds localhost, which shifts its numbering.
-  if (name === 'all') return undefined;
-  return hosts?.slice(Number(first), range && !last ? undefined : Number(last ?? first) + 1);
 }

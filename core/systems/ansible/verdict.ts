@@ -13,6 +13,15 @@ export interface PlaybookResult {
   /** What the playbook gave to `set_stats`. */
   readonly published: Variables;
   readonly failure?: TaskFailure;
+  readonly coverage?: Coverage;
+}
+
+/** What a playbook's tags and limit selected. A play whose nodes the run left out counts as run. */
+export interface Coverage {
+  readonly reachesHost: boolean;
+  readonly tags: readonly string[];
+  /** The first play that reached no host, where `emptyPlays` let that pass. */
+  readonly emptyPlay?: TaskFailure;
 }
 
 /** The pattern with which a play says that it means to reach no host. */

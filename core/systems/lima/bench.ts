@@ -1,5 +1,5 @@
 import type { EveryKey } from '../../base/every-key.ts';
-import type { Variables } from '../../base/yaml/value.ts';
+import type { Value, Variables } from '../../base/yaml/value.ts';
 import type { StepCatalog } from '../../model/steps/catalog.ts';
 import { stepsOf } from '../../model/steps/graph.ts';
 import type { Step } from '../../model/steps/step.ts';
@@ -39,7 +39,7 @@ export function benchName(topologyName: string): string {
 export function projectBench(site: Topology, catalog: StepCatalog): Bench {
   const belongsToSite = siteVariableTest(site);
   const dropped = new Set<string>();
-  function portable(vars: Variables): Variables {
+  function portable<T extends Value>(vars: Readonly<Record<string, T>>): Record<string, T> {
     const entries = Object.entries(vars);
     for (const [name, value] of entries) if (belongsToSite(name, value)) dropped.add(name);
     return Object.fromEntries(entries.filter(([name, value]) => !belongsToSite(name, value)));
@@ -52,10 +52,13 @@ export function projectBench(site: Topology, catalog: StepCatalog): Bench {
     return reason ? [{ name: step.name, reason }] : [];
   });
   const absent = new Set(skipped.map(({ name }) => name));
-  const steps = without(all, absent).map((step) => ({
-    ...withoutProvisioner(step),
-    vars: portable(step.vars),
-  }));
+  const steps = without(all, absent)
+    .map(withoutProvisioner)
+    .map((step) => ({
+      ...step,
+      vars: portable(step.vars),
+      env: step.env && portable(step.env),
+    }));
   const layers = topology.layers.filter((name) => !absent.has(name));
   return { topology: { ...topology, layers }, steps, skipped, dropped: [...dropped].sort() };
 }
@@ -170,12 +173,16 @@ function reasonToSkip({ kind, builtIn, bench, tofu, chart, signals }: Step): str
  * built-in step instead.
  */
 function withoutProvisioner(step: Step): Step {
-  const replaced = step.tofu ?? (step.kind === 'vms' ? step.playbook : undefined);
+  const replaced = step.tofu ?? (step.kind === 'vms' ? (step.playbook ?? step.run) : undefined);
   if (!replaced || step.bench) return step;
   return {
     ...step,
     tofu: undefined,
     playbook: undefined,
+    run: undefined,
+    tags: undefined,
+    limit: undefined,
+    env: undefined,
     read: undefined,
     destroy: undefined,
     outputs: [],

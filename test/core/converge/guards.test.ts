@@ -88,6 +88,32 @@ describeWith(ANSIBLE, 'the host guard', () => {
     expect(repo.read('../etc/arguments')).not.toContain('StrictHostKeyChecking=no');
   });
 
+  it.each([
+    ['a later playbook of a list', { playbook: ['local.yaml', 'all.yaml'] }, 2],
+    ['a script', { run: 'any.sh' }, 2],
+    ['a limit that has it', { playbook: 'all.yaml', limit: 'workers' }, 2],
+    ['a limit that lacks it', { playbook: 'all.yaml', limit: 'control' }, 0],
+  ])("treats another topology's host behind %s", async (_case, step, exitCode) => {
+    const repo = site({ a: step });
+    repo.write({
+      'local.yaml': play([trace('a')]),
+      'all.yaml': play([trace('a')], 'cloud'),
+      'any.sh': 'echo a >> ../trace',
+    });
+    connectThrough(repo, mark(repo, '{"name": "other", "target_kind": "prod"}'));
+    expect(await repo.cadastre('up', '--yes')).toMatchObject({ exitCode });
+    expect(traced(repo)).toEqual(exitCode === 0 ? ['a'] : []);
+  });
+
+  it("reads a marker again by the way that a step's env gives", async () => {
+    const playbook = play([trace('a')], 'workers');
+    const repo = site({ a: { playbook }, b: { playbook, env: { ROUTE: 'other' } } });
+    const foreign = mark(repo, '{"name": "other", "target_kind": "prod"}');
+    connectThrough(repo, `[ -n "$ROUTE" ] || exit 0; ${foreign}`);
+    expect((await repo.cadastre('up', '--yes')).stderr).toMatch(/node1 is not site's.*"other"/);
+    expect(traced(repo)).toEqual([]);
+  });
+
   it('does not change a host whose marker it cannot read', async () => {
     const repo = site({ second: { playbook: steps.second.playbook } });
     connectThrough(repo, 'echo "No route to host" >&2; exit 255');

@@ -7,6 +7,7 @@ import { expandAliases, layerNames } from '../../steps/catalog.ts';
 import { stepsOf } from '../../steps/graph.ts';
 import { defaultReleasesOf } from '../../steps/releases.ts';
 import type { Step } from '../../steps/step.ts';
+import { usesBuiltInPlaybooks } from '../../steps/work.ts';
 import type { Topology } from '../../topology/topology.ts';
 import { misfits } from './shapes.ts';
 import { intendedVariable, OWN_VARIABLES } from './table.ts';
@@ -34,7 +35,7 @@ export class VariableChecker {
     };
     this.#steps ??= stepsOf(this.#topology, this.#config.catalog);
     return this.#steps.filter(
-      ({ kind, playbook, tofu }) => !playbook && !tofu && kinds[readBy].includes(kind),
+      (step) => usesBuiltInPlaybooks(step) && kinds[readBy].includes(step.kind),
     );
   }
 
@@ -140,7 +141,7 @@ export class VariableChecker {
     const layers = stepsOf(everyLayer, this.#config.catalog).filter(({ kind }) => kind === 'layer');
     return new Map(
       layers.map((step) => {
-        if (!step.playbook && !step.tofu) return [step.name, this.releasesIn([step])];
+        if (usesBuiltInPlaybooks(step)) return [step.name, this.releasesIn([step])];
         const replaced = BUILT_IN_LAYERS.find(({ name }) => name === step.name);
         const former = replaced?.releases(this.#topology).map(({ name }) => name) ?? [];
         return [step.name, [step.name, ...former]];

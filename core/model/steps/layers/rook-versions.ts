@@ -4,6 +4,7 @@ import { compareVersions, minorOf } from '../../versions/compare.ts';
 import { FIRST_RELEASE, nextRook, pinsOf } from '../../versions/pins.ts';
 import { type RookMinor, VERSIONS } from '../../versions/table.ts';
 import type { Step } from '../step.ts';
+import { usesBuiltInPlaybooks } from '../work.ts';
 import type { VersionContext } from './layer.ts';
 
 export const OPERATOR_RELEASE = 'rook-ceph';
@@ -49,6 +50,6 @@ function nearestRookMinor(version: string): RookMinor | undefined {
 }
 
 /** Whether the step is the built-in ceph layer, with nothing put in its place. */
-export function installsRook({ name, chart, playbook, tofu }: Step): boolean {
-  return name === 'ceph' && !chart && !playbook && !tofu;
+export function installsRook(step: Step): boolean {
+  return step.name === 'ceph' && !step.chart && usesBuiltInPlaybooks(step);
 }

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { matchHosts, reachOf } from '../../../../core/systems/ansible/reach.ts';
+import { matchHosts } from '../../../../core/model/generate/host-pattern.ts';
+import { reachOf } from '../../../../core/systems/ansible/reach.ts';
 import { describeWith } from '../../../support/requirements.ts';
 import { workspace } from '../../../support/workspace.ts';
 
