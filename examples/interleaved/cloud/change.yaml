@@ -1,9 +1,9 @@
 # Asks for a change, and waits for the task that the API answers with. Sets `task.json.resource`.
-- name: Send {{ method }} {{ path }}
+- name: Send {{ method }}
   ansible.builtin.uri:
     url: "{{ cloud_api }}/{{ path }}"
     method: "{{ method }}"
-    body: "{{ body | default({}) }}"
+    body: "{{ body }}"
     body_format: json
     status_code: 202
   register: accepted
