@@ -1,7 +1,9 @@
 // Runs the repository's playbooks for a step, and holds them to the step's `tags` and `limit`.
+
 import { relative, resolve } from 'node:path';
+import { CadastreError } from '../base/errors.ts';
 import { listOf, quote } from '../base/text.ts';
-import { limitedHosts } from '../model/generate/host-pattern.ts';
+import { limitedHosts, limitFault } from '../model/generate/host-pattern.ts';
 import { groupMembers } from '../model/generate/inventory.ts';
 import type { Step } from '../model/steps/step.ts';
 import { playbooksFor } from '../model/steps/work.ts';
@@ -9,6 +11,7 @@ import type { Coverage, TaskFailure } from '../systems/ansible/verdict.ts';
 import type { OwnBody, PlaybookBody } from './body.ts';
 import { NO_REPORT, type PlayResult } from './playbook-report.ts';
 import type { PlayOptions, Session } from './session.ts';
+import type { Target } from './target.ts';
 
 const NOTHING_RUN: PlayResult = { changed: 0, published: {}, report: NO_REPORT };
 
@@ -24,6 +27,18 @@ export function playBody(
     : session.play(step, body.playbook, options);
 }
 
+/** Why a step's `limit` cannot be used in a topology, if it cannot. */
+export function limitRefusal(
+  { topology, config }: Target,
+  { name, limit }: Step,
+): CadastreError | undefined {
+  const fault = limit && limitFault(limit, groupMembers(topology, config));
+  return (
+    fault &&
+    new CadastreError(`In ${topology.name}, steps.${name}.limit ${fault.problem}`, fault.remedy)
+  );
+}
+
 /** Each playbook is a run of Ansible of its own, and the first that fails ends the step. */
 async function playOwn(
   session: Session,
@@ -32,9 +47,12 @@ async function playOwn(
   options: PlayOptions,
 ): Promise<PlayResult> {
   const { root, topology, config } = session.target;
+  // Ansible takes an empty limit for none.
+  const refusal = limitRefusal(session.target, step);
+  if (refusal) return { ...NOTHING_RUN, failure: { message: refusal.message } };
   const only = step.limit && limitedHosts(step.limit, groupMembers(topology, config));
   const leftOut = session.leftOutOf(options);
-  if (only?.length && only.every((host) => leftOut.includes(host))) {
+  if (only?.every((host) => leftOut.includes(host))) {
     session.notice(`Every node in the limit of ${step.name} is left out, so it runs nowhere.`);
     return NOTHING_RUN;
   }

@@ -3,8 +3,6 @@ import { CadastreError } from '../base/errors.ts';
 import { statIfAny } from '../base/files/disk.ts';
 import { listOf, quote, suggest } from '../base/text.ts';
 import { forEachLeaf, formatPath, Tagged } from '../base/yaml/value.ts';
-import { limitFault } from '../model/generate/host-pattern.ts';
-import { groupMembers } from '../model/generate/inventory.ts';
 import { lacksVip } from '../model/rules/network.ts';
 import { expandAliases } from '../model/steps/catalog.ts';
 import { withDependents, withNeeds } from '../model/steps/graph.ts';
@@ -12,6 +10,7 @@ import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { OperationName, RunRecord } from '../runs/record.ts';
 import { livesInCluster, makerOf } from './body.ts';
+import { limitRefusal } from './own-playbooks.ts';
 import { requireScript } from './script.ts';
 import type { Target } from './target.ts';
 
@@ -157,13 +156,9 @@ function requireFiles(
   }
 }
 
-function requireLimit({ topology, config }: Target, { name, limit }: Step): void {
-  const fault = limit && limitFault(limit, groupMembers(topology, config));
-  if (!fault) return;
-  throw new CadastreError(
-    `In ${topology.name}, steps.${name}.limit ${fault.problem}`,
-    fault.remedy,
-  );
+function requireLimit(target: Target, step: Step): void {
+  const refusal = limitRefusal(target, step);
+  if (refusal) throw refusal;
 }
 
 function requirePlainVariables({ name, tofu, run, vars }: Step): void {

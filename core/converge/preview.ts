@@ -2,6 +2,7 @@ import { withNeeds } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
 import { ClusterGuard } from './cluster-guard.ts';
 import { type NodePlan, readNodePlan } from './nodes/plan.ts';
+import { limitRefusal } from './own-playbooks.ts';
 import { ancestorsOf, chooseSteps, type UpRequest } from './plan.ts';
 import { isObservable, isReadable, type Presence } from './probe.ts';
 import { Session, type SessionOptions } from './session.ts';
@@ -17,7 +18,7 @@ export interface PreviewedStep extends Presence {
   readonly observable: boolean;
   /**
    * What `up` would do. It stops at a probe that failed, since `--missing` cannot decide without
-   * it.
+   * it, and at a `limit` that it would refuse.
    */
   readonly action: 'run' | 'replay' | 'skip' | 'stop';
 }
@@ -99,16 +100,21 @@ async function inspect<T>(
   }
 }
 
-function describe({ steps, found, server }: Surveyed, { missing }: PreviewRequest): Preview {
+function describe(
+  { session, steps, found, server }: Surveyed,
+  { missing }: PreviewRequest,
+): Preview {
   const previewed = steps.map((step): PreviewedStep => {
     const presence = found.get(step.name) ?? UNKNOWN;
+    const refusal = limitRefusal(session.target, step);
     return {
       name: step.name,
       needs: step.needs,
       runs: runsOf(step),
       ...presence,
       observable: isObservable(step),
-      action: actionFor(step, presence, missing),
+      reason: refusal?.message ?? presence.reason,
+      action: refusal ? 'stop' : actionFor(step, presence, missing),
     };
   });
   return { steps: previewed, server };

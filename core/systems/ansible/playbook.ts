@@ -46,6 +46,14 @@ export interface PlaybookRun {
   readonly onOutput: (line: string) => void;
 }
 
+/** What is known of a playbook once Ansible has exited. */
+interface Ending {
+  readonly events: readonly AnsibleEvent[];
+  readonly reachedHost: boolean;
+  readonly exitCode: number;
+  readonly errorOutput: string;
+}
+
 export const ANSIBLE: Program = {
   name: 'ansible-playbook',
   remedy: 'Install ansible-core, for example with "pipx install ansible-core".',
@@ -135,24 +143,28 @@ export async function runPlaybook(run: PlaybookRun): Promise<PlaybookResult> {
       onLine,
     };
     const exitCode = await runProcess(ANSIBLE, args, options);
-    const emptied = events.filter((event) => event.event === 'no-hosts');
-    const leftOut = emptied.filter(({ pattern }) => isLeftOut(pattern, run));
-    const empty = emptied.filter(
-      (event) => !leftOut.includes(event) && !isOutsideLimit(event.pattern, run),
-    );
-    const others = events.filter(({ event }) => event !== 'no-hosts');
-    const verdict = (plays: readonly AnsibleEvent[]): PlaybookResult =>
-      verdictOf([...others, ...plays], exitCode, errorLines.join('\n'));
-    const recaps = events.filter((event) => event.event === 'recap');
-    const coverage = {
-      reachesHost: reachedHost || leftOut.length > 0,
-      tags: [...recaps, ...leftOut].flatMap(({ tags = [] }) => tags),
-      emptyPlay: verdict(empty).failure,
-    };
-    return { ...verdict(run.emptyPlays ? [] : empty), coverage };
+    return resultOf(run, { events, reachedHost, exitCode, errorOutput: errorLines.join('\n') });
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+function resultOf(run: PlaybookRun, ending: Ending): PlaybookResult {
+  const { events, reachedHost, exitCode, errorOutput } = ending;
+  const others = events.filter(({ event }) => event !== 'no-hosts');
+  const hostless = events.filter((event) => event.event === 'no-hosts');
+  const leftOut = hostless.filter(({ pattern }) => isLeftOut(pattern, run));
+  const empty = hostless.filter(
+    (play) => !leftOut.includes(play) && !isOutsideLimit(play.pattern, run),
+  );
+  const strict = verdictOf([...others, ...empty], exitCode, errorOutput);
+  const recaps = events.filter((event) => event.event === 'recap');
+  const coverage = {
+    reachesHost: reachedHost || leftOut.length > 0,
+    tags: [...recaps, ...leftOut].flatMap(({ tags = [] }) => tags),
+    emptyPlay: strict.failure,
+  };
+  return { ...(run.emptyPlays ? verdictOf(others, exitCode, errorOutput) : strict), coverage };
 }
 
 /** Whether a play reached no host only because the run left its nodes out. */

@@ -95,12 +95,17 @@ describeWith(ANSIBLE, "a step's own playbooks", () => {
     ['retiring', 'matches no host'],
     ['workers:!nod1', 'Did you mean "node1"?'],
   ])('are refused with the limit %s', async (limit, words) => {
-    const repo = site({ tune: { playbook: play([trace('x')], 'all'), limit } });
+    const playbook = play([trace('x')], 'all');
+    const repo = site({ tune: { playbook, read: playbook, limit } });
     expect(await repo.cadastre('up', '--yes')).toMatchObject({
       exitCode: 2,
       stderr: expect.stringContaining(words),
     });
     expect((await repo.cadastre('validate')).stdout).toContain('[empty-limit]');
+    expect((await repo.json('preview')).steps).toMatchObject([
+      { action: 'stop', runs: { source: 'site', paths: ['plays/tune-playbook.yaml'] } },
+    ]);
+    expect(traced(repo)).toEqual([]);
   });
 
   it('change nothing as a read, and fail as a destroy, if they ignore cadastre.action', async () => {
