@@ -10,7 +10,6 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ansible import context
 from ansible.plugins.callback import CallbackBase
 
 DOCUMENTATION = """
@@ -59,7 +58,7 @@ def tags_of(tasks: Iterable[Any]) -> set[str]:
 
 def tasks_of(play: Any) -> list[Any]:
     """A play's tasks, but for those that an include brings in. Compiling takes time, and only --tags needs it."""
-    if set(context.CLIARGS["tags"]) == {"all"}:
+    if set(play.only_tags) == {"all"}:
         return []
     return [task for block in play.compile() for task in block.get_tasks()]
 
