@@ -46,7 +46,7 @@ export const defineSetupCommands: Define = (program, run) => {
     .command('adopt')
     .description('turn an Ansible inventory into a topology, and prove it')
     .argument('<inventory...>', 'a file or a folder, as Ansible takes it after -i')
-    .option('-o, --output <file>', 'the topology to write (default: stdout)')
+    .option('-o, --output <file>', 'the topology to write (default: standard output)')
     .option(
       '--control <names>',
       'the groups or hosts that are control nodes (default: the usual names)',
