@@ -1,22 +1,14 @@
 import * as core from '@actions/core';
 import * as z from 'zod/mini';
 import { CadastreError } from '../core/base/errors.ts';
-import { markdownText } from '../core/base/markdown/escape.ts';
-import { install } from '../core/converge/admission/install-request.ts';
-import type { RepositoryCommand } from '../core/converge/pulls/command.ts';
-import { generate } from '../core/converge/pulls/generate.ts';
+import { claimAnswer, failureAnswer } from '../core/converge/pulls/answer.ts';
+import { REPOSITORY_COMMANDS } from '../core/converge/pulls/table.ts';
 import { hasWriteAccess } from '../core/systems/github/access.ts';
 import { ownLogin } from '../core/systems/github/api.ts';
 import { parseInvocation, usageOf } from '../core/systems/github/invocation.ts';
 import { ObjectCache } from '../core/systems/github/objects.ts';
-import { findComment, writeComment } from '../core/systems/github/sticky-comment.ts';
 import type { Job, Verdict } from './job.ts';
 import { writeSummary } from './report.ts';
-
-const COMMANDS: ReadonlyMap<string, RepositoryCommand> = new Map([
-  ['install', install],
-  ['generate', generate],
-]);
 
 /** Anyone with write access can edit another person's comment, so only a new one counts. */
 const NewComment = z.object({
@@ -35,19 +27,14 @@ const NewComment = z.object({
 export async function comment(job: Job): Promise<Verdict> {
   const { remote, folder, env } = job;
   const { issue, repository, comment: asked } = requireNewComment(job);
-  const invocation = asked.user.type === 'User' && parseInvocation(asked.body, COMMANDS);
+  const invocation = asked.user.type === 'User' && parseInvocation(asked.body, REPOSITORY_COMMANDS);
   if (!invocation || !(await hasWriteAccess(remote, asked.user.login))) {
     await writeSummary('The comment is no command from someone with write access.\n');
     return 'pass';
   }
-  const answer = { ...remote, issue: issue.number, key: `answer/${asked.id}` };
-  if (job.inputs.dryRun || (await findComment(answer))) {
-    core.notice('Nothing was done: this is a dry run, or the comment has its answer already.');
-    return 'pass';
-  }
-
   const request = {
     ...invocation,
+    comment: asked.id,
     askedAt: asked.created_at,
     issue: issue.number,
     onPull: Boolean(issue.pull_request),
@@ -55,15 +42,19 @@ export async function comment(job: Job): Promise<Verdict> {
   };
   const login = await ownLogin(remote.github);
   const site = { ...remote, login, folder, env, cache: new ObjectCache() };
-  const text = await COMMANDS.get(request.name)
+  const answer = job.inputs.dryRun ? undefined : await claimAnswer(site, request);
+  if (!answer) {
+    core.notice('Nothing was done: this is a dry run, or the comment has its answer already.');
+    return 'pass';
+  }
+
+  const text = await REPOSITORY_COMMANDS.get(request.name)
     ?.perform(request, site)
     .catch(async (error: unknown) => {
-      if (error instanceof CadastreError) {
-        await writeComment(answer, undefined, markdownText(error.message));
-      }
+      await answer(failureAnswer(error));
       throw error;
     });
-  await writeComment(answer, undefined, text ?? usageOf(COMMANDS));
+  await answer(text ?? usageOf(REPOSITORY_COMMANDS));
   return text ? 'pass' : 'fail';
 }
 

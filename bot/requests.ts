@@ -1,17 +1,14 @@
 import type { Logger } from 'probot';
 import { CadastreError } from '../core/base/errors.ts';
-import { markdownText } from '../core/base/markdown/escape.ts';
+import { claimAnswer, failureAnswer } from '../core/converge/pulls/answer.ts';
 import type { Site } from '../core/drift/proposals/state.ts';
 import { hasWriteAccess } from '../core/systems/github/access.ts';
-import { findComment, writeComment } from '../core/systems/github/sticky-comment.ts';
 import type { Request, Workers } from './commands/command.ts';
 import { COMMANDS, USAGE } from './commands/table.ts';
 import { failureFields } from './failure.ts';
 import type { Installations } from './installations.ts';
 
-/**
- * Carries out commands and answers them. If an answer already exists, the webhook is a redelivery.
- */
+/** Carries out commands and answers them, unless they have an answer already. */
 export class Requests {
   readonly #installations: Installations;
   readonly #workers: Workers;
@@ -50,21 +47,13 @@ export class Requests {
   async #handle(request: Request, log: Logger): Promise<'forbidden' | 'repeated' | 'answered'> {
     const site = await this.#installations.siteOf(request.served, log);
     if (!(await hasWriteAccess(site, request.author))) return 'forbidden';
-    const { github, repository, login } = site;
-    const answer = {
-      github,
-      repository,
-      issue: request.issue,
-      key: `answer/${request.comment}`,
-      author: login,
-    };
-    if (await findComment(answer)) return 'repeated';
+    const answer = await claimAnswer(site, request);
+    if (!answer) return 'repeated';
     const text = await this.#perform(site, request).catch((error: unknown) => {
-      if (error instanceof CadastreError) return markdownText(error.message);
-      log.error(failureFields(error), 'The command failed');
-      return 'GitHub failed a request, so this may not have been done. Check, then ask again.';
+      if (!(error instanceof CadastreError)) log.error(failureFields(error), 'The command failed');
+      return failureAnswer(error);
     });
-    await writeComment(answer, undefined, text);
+    await answer(text);
     return 'answered';
   }
 

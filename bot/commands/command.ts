@@ -10,7 +10,6 @@ import type { Passes } from '../passes.ts';
 export interface Request extends CommentRequest {
   readonly served: Served;
   readonly author: string;
-  readonly comment: number;
 }
 
 /** The parts of the bot that a command can set to work. */

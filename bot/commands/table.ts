@@ -1,5 +1,4 @@
-import { install } from '../../core/converge/admission/install-request.ts';
-import { generate } from '../../core/converge/pulls/generate.ts';
+import { REPOSITORY_COMMANDS } from '../../core/converge/pulls/table.ts';
 import { usageOf } from '../../core/systems/github/invocation.ts';
 import type { CommentCommand } from './command.ts';
 import { impact } from './impact.ts';
@@ -13,8 +12,7 @@ export const COMMANDS: ReadonlyMap<string, CommentCommand> = new Map([
   ['prove', prove],
   ['impact', impact],
   ['status', status],
-  ['install', install],
-  ['generate', generate],
+  ...REPOSITORY_COMMANDS,
 ]);
 
 /** The answer to a command that is not understood. */

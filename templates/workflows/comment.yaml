@@ -1,6 +1,6 @@
 name: Comment commands
 
-# If you run the bot, delete this file: the bot does the same.
+# The bot answers the same commands. If you have both, only the first to see a comment acts on it.
 # A comment runs the default branch's copy of this file. A pull request is only read as data.
 on:
   issue_comment:

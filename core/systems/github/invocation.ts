@@ -14,6 +14,8 @@ export interface Invocation {
 
 /** An invocation, with where and when it was written. */
 export interface CommentRequest extends Invocation {
+  /** The comment's id. */
+  readonly comment: number;
   /** GitHub's own time for the comment. */
   readonly askedAt: string;
   readonly issue: number;

@@ -1,8 +1,10 @@
 import { getOctokit } from '@actions/github';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { parseCommand } from '../../../bot/commands/parse.ts';
 import { COMMANDS } from '../../../bot/commands/table.ts';
 import { messageOf } from '../../../core/base/errors.ts';
+import { claimAnswer } from '../../../core/converge/pulls/answer.ts';
+import { WORKFLOW_LOGIN } from '../../../core/systems/github/api.ts';
 import { ObjectCache } from '../../../core/systems/github/objects.ts';
 import { declaring, FILE, filesFor } from '../../bot/site.ts';
 import { runAction } from '../../support/action.ts';
@@ -13,6 +15,7 @@ import type { Files } from '../../support/github/repository.ts';
 import { Hub, permissionsOf } from './hub.ts';
 
 const INSTALL = '/cadastre install prod --confirm prod';
+const PROD = { topology: 'prod', confirm: 'prod' };
 const GENERATE = '/cadastre generate';
 const BUMPED = `${declaring('alpha')}vars: {cilium_version: 1.20.2}\n`;
 const INVENTORY = 'generated/prod/inventory.yaml';
@@ -26,19 +29,22 @@ function propose({ repository }: Hub, files: Files, fork?: string) {
   return repository.pulls.open('bump', { fork });
 }
 
-/** The answer of the bot's own command, in this process. `meanwhile` follows the comment. */
-async function ask({ repository }: Hub, on: Issue, text: string, meanwhile = () => {}) {
-  const { github, owner, name: repo } = repository;
-  const { createdAt } = repository.issues.comment(on, text);
-  meanwhile();
-  const { login } = github.app;
+function siteAs({ repository: { github, owner, name: repo } }: Hub, login: string) {
   const token = github.token({ login, permissions: MANIFEST.default_permissions });
   const client = getOctokit(token, { baseUrl: github.url });
-  const remote = { github: client, repository: { owner, repo }, cache: new ObjectCache() };
+  const repository = { owner, repo };
+  return { github: client, repository, cache: new ObjectCache(), login, folder: '' };
+}
+
+/** The answer of the bot's own command, in this process. `meanwhile` follows the comment. */
+async function ask(hub: Hub, on: Issue, text: string, meanwhile = () => {}) {
+  const { github, issues } = hub.repository;
+  const { createdAt } = issues.comment(on, text);
+  meanwhile();
   const place = { issue: on.number, onPull: Boolean(on.pull), defaultBranch: 'main' };
   const request = { ...parseCommand(text), ...place, askedAt: createdAt };
   return COMMANDS.get(request.name)
-    ?.perform(request, { ...remote, login, folder: '' })
+    ?.perform(request, siteAs(hub, github.app.login))
     .catch(messageOf);
 }
 
@@ -78,21 +84,49 @@ describe('/cadastre install', () => {
     expect(dispatches(hub)).toEqual([]);
   });
 
-  it('is answered by the bot, which passes on what was typed', async () => {
+  it('starts one install with what was typed, whether the bot or the workflow is first', async () => {
     const hub = await site();
     const { github, issues, fullName } = hub.repository;
     github.app.install([fullName], MANIFEST.default_permissions);
     const bot = await startBot(github, { config: { repositories: { [fullName]: {} } } });
-    try {
-      github.webhooks.url = bot.webhookUrl;
-      issues.comment(issues.open({}), `${INSTALL} --dry-run --allow-destructive`);
-      await bot.logged({ msg: 'Command ended' });
-    } finally {
-      await bot.stop();
+    onTestFinished(async () => void (await bot.stop()));
+    github.webhooks.url = bot.webhookUrl;
+    github.webhooks.automatic = false;
+
+    for (const order of [
+      ['bot', 'workflow'],
+      ['workflow', 'bot'],
+    ]) {
+      const issue = issues.open({});
+      const { id } = issues.comment(issue, `${INSTALL} --dry-run --allow-destructive`);
+      const event = hub.repository.lastEvent('issue_comment');
+      for (const next of order) {
+        if (next === 'workflow') await runWorkflowStep(hub, event);
+        else {
+          await github.webhooks.deliver(event);
+          await bot.logged({ msg: 'Command ended', comment: id });
+        }
+      }
+      expect(issue.comments.slice(1)).toMatchObject([
+        { body: expect.stringContaining('I have asked for a dry run') },
+      ]);
     }
-    expect(dispatches(hub)).toEqual([
-      { topology: 'prod', confirm: 'prod', 'dry-run': 'true', 'allow-destructive': 'true' },
-    ]);
+    const typed = { ...PROD, 'dry-run': 'true', 'allow-destructive': 'true' };
+    expect(dispatches(hub)).toEqual([typed, typed]);
+  });
+
+  it('is claimed by one of those who look at the same moment, and by no stranger', async () => {
+    const hub = await site();
+    const { github, issues, collaborators } = hub.repository;
+    const issue = issues.open({});
+    const { id } = issues.comment(issue, INSTALL);
+    collaborators.set('triager', 'triage');
+    issues.comment(issue, `<!-- cadastre:answer%2F${id} -->`, 'triager');
+    const request = { name: 'install', issue: issue.number, comment: id };
+    const logins = [github.app.login, github.app.login, WORKFLOW_LOGIN];
+    const claims = await Promise.all(logins.map((each) => claimAnswer(siteAs(hub, each), request)));
+    expect(claims.filter(Boolean)).toHaveLength(1);
+    expect(issue.comments).toHaveLength(3);
   });
 
   it('is answered by the workflow, once, and only for a new comment with write access', async () => {
@@ -113,7 +147,7 @@ describe('/cadastre install', () => {
     await runWorkflowStep(hub, event);
     expect(request.comments.at(-1)?.body).toContain(`an install of \`prod\` at ${hub.head}`);
     expect(dispatches(hub)).toEqual([
-      { topology: 'prod', confirm: 'prod', 'dry-run': 'false', 'allow-destructive': 'false' },
+      { ...PROD, 'dry-run': 'false', 'allow-destructive': 'false' },
     ]);
   });
 });
