@@ -1,5 +1,7 @@
 // The comment that tells a merged pull request which topologies await an install.
 import { firstLines, markdownCode, markdownText } from '../../base/markdown/escape.ts';
+import type { Convergence } from '../../runs/convergence.ts';
+import { describeLeftOut } from '../../runs/wording.ts';
 import { COMMENT_LIMIT } from '../../systems/github/sticky-comment.ts';
 import { installComment } from './install-request.ts';
 import type { Standing } from './standing.ts';
@@ -29,13 +31,26 @@ export function awaitingMarkdown(reached: readonly Reached[], commit: string): s
 
 function awaits({ convergence, hasRunSince }: Reached): boolean {
   if (convergence?.state === 'converged') return false;
-  const isInDoubt = convergence?.state !== 'behind' || convergence.restored || convergence.diverged;
-  return !hasRunSince || Boolean(isInDoubt);
+  return !(hasRunSince && convergence && isOnlyOvertaken(convergence));
+}
+
+/** Whether the cluster still has just what its last converged commit has, and later merges differ. */
+function isOnlyOvertaken(convergence: Convergence): boolean {
+  const { state, restored, diverged, ran_from, edited, changes = [] } = convergence;
+  // A run can be made with an older Cadastre than the one that its commit has.
+  const hasOtherRelease = changes.some(({ what }) => what === 'cadastre');
+  return state === 'behind' && !(restored || diverged || ran_from || edited || hasOtherRelease);
+}
+
+function convergedText({ left_out, unverified }: Convergence): string {
+  const verdict = `is converged${unverified ? ', as far as its record tells' : ''}.`;
+  if (!left_out) return verdict;
+  return `${verdict} That run left out ${markdownText(describeLeftOut(left_out))}.`;
 }
 
 function stateOf(reached: Reached): string {
-  const { topology, convergence, precedences, isStarted, isDue, onMerge } = reached;
-  if (convergence?.state === 'converged') return 'is converged.';
+  const { topology, convergence, precedences, isStarted, startsItself } = reached;
+  if (convergence?.state === 'converged') return convergedText(convergence);
   if (!awaits(reached)) return 'was installed after this merge, and is behind later changes.';
   if (!topology) return '**cannot be installed,** because it has errors.';
   if (isStarted) return '**awaits its install,** which has been asked for.';
@@ -43,8 +58,10 @@ function stateOf(reached: Reached): string {
   const comment = `comment ${markdownCode(installComment(topology))}.`;
   const held = precedences.find(({ hold }) => hold);
   if (held?.hold) {
-    const then = onMerge ? 'After that, its install starts by itself.' : `After that, ${comment}`;
+    const then = startsItself
+      ? 'After that, its install starts by itself.'
+      : `After that, ${comment}`;
     return `**waits for ${markdownCode(held.name)}.** ${markdownText(held.hold.problem)} ${then}`;
   }
-  return `**awaits an install.** ${isDue ? 'Unless one is under way' : 'To start it'}, ${comment}`;
+  return `**awaits an install.** ${startsItself ? 'Unless one is under way' : 'To start it'}, ${comment}`;
 }

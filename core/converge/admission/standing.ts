@@ -23,8 +23,9 @@ export interface Standing {
   /** Undefined where no run has converged it. */
   readonly convergence?: Convergence;
   readonly precedences: readonly Precedence[];
-  readonly onMerge: boolean;
-  /** Whether its install should start without a person. */
+  /** Whether its install starts without a person, once no other topology holds it up. */
+  readonly startsItself: boolean;
+  /** Whether it should start now. */
   readonly isDue: boolean;
 }
 
@@ -52,19 +53,17 @@ async function standingOf(
   const { name } = entry;
   const topology = validTopology(repository, name);
   const convergence = await convergenceAt(git, head, runs, name);
-  const onMerge = repository.config.installs.get(name)?.onMerge ?? false;
-  const basics = { name, topology, convergence, onMerge };
+  const basics = { name, topology, convergence };
   if (!topology || convergence?.state === 'converged') {
-    return { ...basics, precedences: [], isDue: false };
+    return { ...basics, precedences: [], startsItself: false, isDue: false };
   }
   const candidate = { ...head, entry: { ...entry, topology }, rendering: {} };
   const precedences = await precedencesOf(candidate, history);
-  const isDue =
-    onMerge &&
-    !precedences.some(({ hold }) => hold) &&
-    !isSetAside(convergence) &&
-    !(await wasTried(repository, name, runs));
-  return { ...basics, precedences, isDue };
+  const onMerge = repository.config.installs.get(name)?.onMerge ?? false;
+  const startsItself =
+    onMerge && !isSetAside(convergence) && !(await wasTried(repository, name, runs));
+  const isDue = startsItself && !precedences.some(({ hold }) => hold);
+  return { ...basics, precedences, startsItself, isDue };
 }
 
 /** A person took the cluster down or back in time, and a merge must not reverse that. */

@@ -117,10 +117,13 @@ export class Fleet extends Hub {
     return (await this.precedences()).find(({ hold }) => hold)?.hold?.problem;
   }
 
+  async standings() {
+    return standingsAt(await this.#merged(), this.#history);
+  }
+
   /** The topologies whose install would start by itself. */
   async due(): Promise<string[]> {
-    const standings = await standingsAt(await this.#merged(), this.#history);
-    return standings.filter(({ isDue }) => isDue).map(({ name }) => name);
+    return (await this.standings()).filter(({ isDue }) => isDue).map(({ name }) => name);
   }
 
   async #merged() {
