@@ -7,7 +7,7 @@ import { WORKFLOW_LOGIN } from '../../core/systems/github/api.ts';
 import { findComment, writeComment } from '../../core/systems/github/sticky-comment.ts';
 import type { Job } from '../job.ts';
 import { orWarn } from '../report.ts';
-import { reach } from './guards.ts';
+import { reach } from './history.ts';
 
 /** A stretch of the default branch. */
 export interface Landed {

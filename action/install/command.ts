@@ -10,12 +10,11 @@ import { runHeadline } from '../../core/proof/run-markdown.ts';
 import type { RunRecord } from '../../core/runs/record.ts';
 import type { Job, Verdict } from '../job.ts';
 import { Outbox } from '../records.ts';
-import { orWarn, writeSummary } from '../report.ts';
+import { writeSummary } from '../report.ts';
 import { noteUnfinished, type Unfinished } from '../unfinished.ts';
 import { openDeployment, updateDeployment } from './announce.ts';
 import { guardedCandidate } from './candidate.ts';
 import { tellPullRequests } from './comments.ts';
-import { isUnattended } from './guards.ts';
 import { guardImpact } from './impact.ts';
 import { trackRefusal, trackRun, trackStop } from './issue.ts';
 import { conclude, rehearse, run } from './run.ts';
@@ -34,9 +33,7 @@ const STATES = { passed: 'success', failed: 'failure', interrupted: 'error' } as
 export async function install(job: Job): Promise<Verdict> {
   const { topology, dryRun } = job.inputs;
   const admitted = await admit(job).catch(async (error: unknown) => {
-    if (topology && (await orWarn('No issue tracks this', () => isUnattended(job, topology)))) {
-      await trackRefusal(job, topology, error);
-    }
+    if (topology) await trackRefusal(job, topology, error);
     throw error;
   });
   return conclude(await (dryRun ? rehearse(job, admitted) : perform(job, admitted)));

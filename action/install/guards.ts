@@ -1,23 +1,16 @@
 import * as z from 'zod/mini';
 import { CadastreError } from '../../core/base/errors.ts';
-import { commitTree } from '../../core/base/git/trees.ts';
 import { quote } from '../../core/base/text.ts';
-import {
-  admitToProd,
-  type ProdRequest,
-  requireIdentical,
-} from '../../core/converge/admission/admission.ts';
+import { admitToProd, requireIdentical } from '../../core/converge/admission/admission.ts';
 import type { Candidate } from '../../core/converge/admission/candidate.ts';
-import { openRepository } from '../../core/model/repository/repository.ts';
 import { sourceFiles } from '../../core/model/repository/shared-files.ts';
 import type { RunRecord } from '../../core/runs/record.ts';
 import type { Job } from '../job.ts';
+import { defaultBranchOf, eventBranch, openDefaultBranch } from './default-branch.ts';
+import { reach } from './history.ts';
 
 const Dispatch = z.object({
-  ref: z.optional(z.string()),
   inputs: z.nullish(z.object({ topology: z.optional(z.unknown()) })),
-  sender: z.optional(z.object({ type: z.optional(z.string()) })),
-  repository: z.optional(z.object({ default_branch: z.optional(z.string()) })),
 });
 
 /** Returns the topology that was asked for. */
@@ -30,20 +23,6 @@ export function requireDispatch({ event, inputs }: Job): string {
   }
   if (inputs.topology) return inputs.topology;
   throw new CadastreError('The input topology is empty.', 'Name the topology.');
-}
-
-/**
- * Whether `on_merge` may have started this install. One that a later merge has overtaken does not
- * count, since that merge starts its own.
- */
-export async function isUnattended(job: Job, name: string): Promise<boolean> {
-  const { event, inputs, checkout } = job;
-  if (event.name !== 'workflow_dispatch' || inputs.dryRun) return false;
-  if (Dispatch.parse(event.payload).sender?.type !== 'Bot') return false;
-  const { commit } = await defaultBranchOf(job);
-  if (commit !== (await checkout.head())) return false;
-  const { config } = await openRepository(await commitTree(checkout.git, commit));
-  return config.installs.get(name)?.onMerge ?? false;
 }
 
 /** On any other commit, a layer could pass for dropped while the merged topology has it. */
@@ -63,8 +42,7 @@ export async function isProd(
   converged: RunRecord | undefined,
 ): Promise<boolean> {
   if ([entry.topology, converged].some((each) => each?.target_kind === 'prod')) return true;
-  const { commit } = await defaultBranchOf(job);
-  const merged = await openRepository(await commitTree(job.checkout.git, commit), repository);
+  const { repository: merged } = await openDefaultBranch(job, repository);
   return merged.topologies.get(entry.name)?.draft?.target_kind === 'prod';
 }
 
@@ -87,25 +65,12 @@ export async function guardProd(job: Job, { repository, entry, commit }: Candida
     entry,
     commit,
     confirm: inputs.confirm,
-    branch: dispatch.ref?.replace(/^refs\/heads\//, ''),
+    branch: eventBranch(job),
     defaultBranch: await defaultBranchOf(job),
     edited: await checkout.git.fields(['diff', '--name-only', '--no-ext-diff', '-z', 'HEAD']),
     tracked: inCommit.every(({ exitCode }) => exitCode === 0),
   });
   await requireIdentical(repository, entry);
-}
-
-/**
- * Fetches the history between an earlier run's commit and this one. False where there is none to
- * fetch.
- */
-export async function reach(
-  { checkout }: Job,
-  commit: string,
-  earlier: string | undefined,
-): Promise<boolean> {
-  if (!earlier || earlier === commit || !(await checkout.has(earlier))) return false;
-  return checkout.connect(earlier, commit);
 }
 
 export async function refuseOlder(
@@ -125,12 +90,4 @@ export async function refuseOlder(
     `${commit.slice(0, 7)} is older than ${last.slice(0, 7)}, at which ${converged.topology} was last converged.`,
     'To go back, merge a revert and install that.',
   );
-}
-
-/** The default branch and its current commit, which is fetched from GitHub. */
-export async function defaultBranchOf(job: Job): Promise<ProdRequest['defaultBranch']> {
-  const stated = Dispatch.parse(job.event.payload).repository?.default_branch;
-  const name =
-    stated ?? (await job.remote.github.rest.repos.get(job.remote.repository)).data.default_branch;
-  return { name, commit: await job.checkout.tipOf(`refs/heads/${name}`) };
 }

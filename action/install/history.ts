@@ -6,7 +6,6 @@ import { Memo } from '../../core/systems/github/memo.ts';
 import { ObjectCache, pullsThatLanded } from '../../core/systems/github/objects.ts';
 import type { Job } from '../job.ts';
 import { readRunsByTopology } from '../records.ts';
-import { reach } from './guards.ts';
 
 /** The past of an install of `commit`. What a shallow checkout lacks is fetched when asked for. */
 export async function readInstallHistory(
@@ -35,4 +34,17 @@ export async function readInstallHistory(
       return pulls.map(({ number }) => number);
     },
   };
+}
+
+/**
+ * Fetches the history between an earlier run's commit and this one. False where there is none to
+ * fetch.
+ */
+export async function reach(
+  { checkout }: Job,
+  commit: string,
+  earlier: string | undefined,
+): Promise<boolean> {
+  if (!earlier || earlier === commit || !(await checkout.has(earlier))) return false;
+  return checkout.connect(earlier, commit);
 }

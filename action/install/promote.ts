@@ -1,12 +1,10 @@
 import * as core from '@actions/core';
 import * as z from 'zod/mini';
 import { CadastreError } from '../../core/base/errors.ts';
-import { commitTree } from '../../core/base/git/trees.ts';
 import { printable, quote } from '../../core/base/text.ts';
 import { INSTALL_WORKFLOW } from '../../core/converge/admission/install-request.ts';
 import type { InstallHistory } from '../../core/converge/admission/predecessors.ts';
 import { type Standing, standingsAt } from '../../core/converge/admission/standing.ts';
-import { openRepository } from '../../core/model/repository/repository.ts';
 import { namesOf } from '../../core/model/topology/nodes.ts';
 import { isConvergence } from '../../core/runs/record.ts';
 import { dispatchWorkflow } from '../../core/systems/github/dispatch.ts';
@@ -14,7 +12,7 @@ import type { Job, Verdict } from '../job.ts';
 import { adviceFor } from '../report.ts';
 import { log } from '../running.ts';
 import { type Landed, tellAwaiting } from './awaiting.ts';
-import { defaultBranchOf } from './guards.ts';
+import { eventBranch, openDefaultBranch } from './default-branch.ts';
 import { readInstallHistory } from './history.ts';
 
 const Trigger = z.object({
@@ -30,13 +28,11 @@ const Trigger = z.object({
  * installs that `on_merge` asks for, and tells the merged pull requests what awaits one.
  */
 export async function promote(job: Job): Promise<Verdict> {
-  const { git } = job.checkout;
   const { topology: installed, dryRun } = job.inputs;
   // A dispatch installs the branch as it is now, which may be past this event.
-  const { name: branch, commit } = await defaultBranchOf(job);
-  const trigger = requireDefaultBranch(job, branch);
-  const head = { git, commit, repository: await openRepository(await commitTree(git, commit)) };
-  const history = await readInstallHistory(job, head.repository, commit);
+  const head = await openDefaultBranch(job);
+  const trigger = requireDefaultBranch(job, head.name);
+  const history = await readInstallHistory(job, head.repository, head.commit);
   const standings = await standingsAt(head, history);
 
   const due = standings.filter((each) => each.isDue && (!installed || follows(each, installed)));
@@ -46,17 +42,18 @@ export async function promote(job: Job): Promise<Verdict> {
     return 'pass';
   }
   const started: string[] = [];
-  for (const { name } of due) if (await start(job, branch, name)) started.push(name);
+  for (const { name } of due) if (await start(job, head.name, name)) started.push(name);
 
   const landed = installed ? await lastInstalled(history, installed) : pushed(trigger);
   if (landed) await tellAwaiting(job, { head, history, standings, started }, landed);
   return started.length === due.length ? 'pass' : 'fail';
 }
 
-function requireDefaultBranch({ event }: Job, branch: string): z.output<typeof Trigger> {
+function requireDefaultBranch(job: Job, branch: string): z.output<typeof Trigger> {
+  const { event } = job;
   const trigger = Trigger.parse(event.payload);
   const isExpected = event.name === 'push' || event.name === 'workflow_dispatch';
-  if (isExpected && trigger.ref?.replace(/^refs\/heads\//, '') === branch) return trigger;
+  if (isExpected && eventBranch(job) === branch) return trigger;
   throw new CadastreError(
     `Only what is merged is promoted, and this is ${event.name} on ${quote(trigger.ref ?? '')}.`,
     `Start it on a push to ${branch}, or by a dispatch from there.`,

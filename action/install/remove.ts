@@ -11,7 +11,8 @@ import { Outbox } from '../records.ts';
 import { writeSummary } from '../report.ts';
 import { noteUnfinished } from '../unfinished.ts';
 import { type GuardedCandidate, guardedCandidate } from './candidate.ts';
-import { reach, requireDefaultHead } from './guards.ts';
+import { requireDefaultHead } from './guards.ts';
+import { reach } from './history.ts';
 import { type AdmittedRun, conclude, rehearse, run } from './run.ts';
 
 /** The `remove` command: `down --from`, for a layer that the merged topology has dropped. */

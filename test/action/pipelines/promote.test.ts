@@ -1,12 +1,23 @@
 import { expect, it } from 'vitest';
-import { config, Fleet, SHARED, shared } from '../../core/converge/admission/fleet.ts';
+import { ACTION_COPY } from '../../../core/model/inputs/action-copy.ts';
+import { COPIED_ACTION } from '../../../core/setup/scaffold/action-steps.ts';
+import { workflowText } from '../../../core/setup/scaffold/workflows.ts';
+import { WORKFLOW_LOGIN } from '../../../core/systems/github/api.ts';
+import {
+  config,
+  Fleet,
+  SHARED,
+  STAGING as STAGING_FILE,
+  shared,
+  topology,
+} from '../../core/converge/admission/fleet.ts';
 import { runAction } from '../../support/action.ts';
 import { fakeGitHub } from '../../support/github/index.ts';
 import type { PullRequest } from '../../support/github/model.ts';
 import type { Files } from '../../support/github/repository.ts';
 import { describeWith } from '../../support/requirements.ts';
 import { permissionsOf } from './hub.ts';
-import { FAILING, NOTE } from './site.ts';
+import { FAILING, FILE, NOTE, recordFiles } from './site.ts';
 
 const NTP = { [SHARED]: shared('vars: {ntp: b}\n') };
 const PROD = { topology: 'prod', confirm: 'prod' };
@@ -131,6 +142,33 @@ it('starts staging on merge, and prod once staging has passed', async () => {
   expect(awaiting(request)).toEqual([expect.stringContaining('No install is awaited')]);
 });
 
+it('awaits an upgrade of the copy for a folder, and holds prod until staging has run it', async () => {
+  const fleet = new Fleet(await fakeGitHub(), { [SHARED]: shared().replace('note', 'metrics') });
+  const { repository, env, runs } = await fleet.converge();
+  const inFolder = (files: [string, unknown][]) =>
+    Object.fromEntries(files.map(([path, text]) => [`infra/${path}`, text]));
+  const paths = ['cadastre.yaml', SHARED, STAGING_FILE, FILE];
+  const settings = { action: COPIED_ACTION, branch: 'main', folder: 'infra', topologies: [] };
+  const copyOf = (version: string) => ({
+    [`${ACTION_COPY}/package.json`]: `{version: ${version}}`,
+  });
+  fleet.push({
+    ...inFolder(paths.map((path) => [path, repository.read(path)])),
+    ...copyOf('0.0.1'),
+    '.github/workflows/cadastre-install.yaml': workflowText('install', settings),
+  });
+  for (const run of runs) {
+    run.commit = fleet.head;
+    for (const digests of Object.values(run.inputs ?? {})) digests.cadastre &&= 'of 0.0.1';
+  }
+  repository.commit('cadastre/runs', inFolder(Object.entries(recordFiles(...runs))));
+
+  const request = fleet.merge(copyOf('0.0.2'));
+  const inputs = { command: 'promote', 'working-directory': 'infra' };
+  await runAction(repository, { event: repository.lastEvent('push'), inputs, env });
+  expect(awaiting(request)[0]).toMatch(/`prod` \*\*waits.*own playbooks.*`staging` \*\*awaits/s);
+});
+
 it('opens the issue in the post step of an install that was killed', async () => {
   const fleet = new Fleet(await fakeGitHub());
   const STATE_unfinished = JSON.stringify({ command: 'install', file: 'topologies/prod.yaml' });
@@ -158,5 +196,27 @@ describeWith(['ansible-playbook'], 'a merged change', () => {
     expect(issue.state).toBe('open');
     await fleet.dispatch('install', STAGING);
     expect([issue.state, forged.state]).toEqual(['closed', 'open']);
+  });
+
+  it('closes no issue for an install of something else than the default branch has', async () => {
+    const lab = (more = '') => ({
+      [STAGING_FILE]: topology('s1', `catalog: {terrain: local}\nlayers: []\n${more}`),
+    });
+    const fleet = new Fleet(await fakeGitHub(), {
+      ...lab(),
+      'cadastre.yaml': config('', '  vms: {run: scenarios/holds.sh}\n'),
+    });
+    const { repository } = fleet;
+    const body = '<!-- cadastre:install-failure%3Astaging -->';
+    const issue = repository.issues.open({ body }, WORKFLOW_LOGIN);
+    const ref = fleet.head;
+    repository.commit('side', lab('vars: {x: 1}\n'));
+    fleet.push(lab('vars: {x: 2}\n'));
+    for (const run of [{ ref, env: { GITHUB_RUN_ATTEMPT: '2' } }, { branch: 'side' }]) {
+      const { exitCode, log } = await fleet.dispatch('install', STAGING, run);
+      expect([exitCode, issue.state], log).toEqual([0, 'open']);
+    }
+    await fleet.dispatch('install', STAGING, { env: { GITHUB_RUN_ATTEMPT: '2' } });
+    expect(issue.state).toBe('closed');
   });
 });
