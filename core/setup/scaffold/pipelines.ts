@@ -10,16 +10,11 @@ import { isHeld, removeCopy, updateCopy } from './action-copy.ts';
 import { actionInUse, COPIED_ACTION, requireAction } from './action-steps.ts';
 import { fromTop, type GitLayout } from './git-layout.ts';
 import { matrixGap } from './matrix.ts';
-import { combined, type FilePlan, keeping, NOTHING, noting, replacing } from './plan.ts';
+import { combined, type FilePlan, keeping, NOTHING, noting } from './plan.ts';
+import { addWorkflow } from './workflow-add.ts';
 import { updateWorkflow } from './workflow-update.ts';
 import { textOf } from './workflow-yaml.ts';
-import {
-  requireWorkflow,
-  WORKFLOW_FOLDER,
-  workflowNames,
-  workflowPath,
-  workflowText,
-} from './workflows.ts';
+import { requireWorkflow, WORKFLOW_FOLDER, workflowNames, workflowPath } from './workflows.ts';
 
 export interface PipelineRequest {
   readonly layout: GitLayout;
@@ -52,7 +47,7 @@ export async function planPipelines(
     if (file.content) return updateWorkflow(checkout, name, file, update);
     if (!workflows.includes(name)) return NOTHING;
     if (lstatIfAny(join(checkout.root, file.path))) return keeping(file.path);
-    return replacing(file, workflowText(name, { ...layout, action, topologies: targets }));
+    return addWorkflow(name, file, files, update);
   });
   const plan = combined(plans);
   // The copy comes first, so that a kill leaves no workflow without it.

@@ -9,13 +9,22 @@ const STAMP = /^# Until you edit this file, "cadastre init" updates it\. Checksu
  * Release 0.1.0 wrote no stamp. These are the checksums of its templates, without the comment on
  * the placeholder.
  */
-const UNSTAMPED: ReadonlySet<string> = new Set([
-  '700bb6380974ad1e', // freshness
-  '68063104c14b1f1b', // install
-  'c8bb8fbfca46ade5', // prove
-  '31fa1b3e6e1adeb4', // refresh
-  'be5cd3675bba1d01', // review
-]);
+const UNSTAMPED: Readonly<Record<string, string>> = {
+  freshness: '700bb6380974ad1e',
+  install: '68063104c14b1f1b',
+  prove: 'c8bb8fbfca46ade5',
+  refresh: '31fa1b3e6e1adeb4',
+  review: 'be5cd3675bba1d01',
+};
+
+/** Whether release 0.1.0 had a workflow of this name. */
+export function isInFirstRelease(name: string): boolean {
+  return Object.hasOwn(UNSTAMPED, name);
+}
+
+export function isStamped(text: string): boolean {
+  return STAMP.test(foldLineEnds(text));
+}
 
 export function stamped(text: string): string {
   return `# Until you edit this file, "cadastre init" updates it. Checksum: ${checksumOf(text)}\n${text}`;
@@ -36,7 +45,7 @@ export function isUnedited(written: string): boolean {
   const [stamp, checksum] = STAMP.exec(text) ?? [];
   return stamp
     ? checksumOf(text.slice(stamp.length)) === checksum
-    : UNSTAMPED.has(checksumOf(asTemplate(text)));
+    : Object.values(UNSTAMPED).includes(checksumOf(asTemplate(text)));
 }
 
 /** Takes out what release 0.1.0 filled in, or asked the user to fill in. */

@@ -10,6 +10,13 @@ import { matrixGap, unlisted, wantedMatrix, withTopology } from './matrix.ts';
 import { combined, type FilePlan, keeping, noting, replacing } from './plan.ts';
 import { haveOneOrigin, isUnedited, restamped } from './unedited.ts';
 import { withAction } from './with-action.ts';
+import {
+  earlierAction,
+  earlierActionNote,
+  INSTALL_WORKFLOWS,
+  ONE_FOLDER_NOTE,
+  servesAnotherFolder,
+} from './workflow-fit.ts';
 import { dataOf, textOf } from './workflow-yaml.ts';
 import { workflowText } from './workflows.ts';
 
@@ -40,10 +47,9 @@ export function updateWorkflow(
   const { layout, targets } = update;
   const { path } = file;
   const before = textOf(file);
-  const steps = actionSteps(before);
-  if (steps.length > 0 && steps.every(({ folder }) => folder !== layout.folder)) {
+  if (servesAnotherFolder(before, layout.folder)) {
     const note = `${path} serves another folder. For this one, add a step with "working-directory: ${layout.folder || '.'}".`;
-    return keeping(path, note);
+    return keeping(path, INSTALL_WORKFLOWS.includes(name) ? ONE_FOLDER_NOTE : note);
   }
 
   const { text, notes } = revise(repository, name, file, update);
@@ -79,6 +85,9 @@ function revise(
     const { text, notes } = amend(file, update);
     const note = `${file.path} has your edits, so it is not upgraded. To take this version's, delete it and run "cadastre init" again.`;
     return { text, notes: haveOneOrigin(before, fresh) ? notes : [note, ...notes] };
+  }
+  if (!asked && earlierAction(before)) {
+    return { text: amend(file, update).text, notes: [earlierActionNote(action)] };
   }
   if (action === COPIED_ACTION && update.isCopyHeld) {
     const { text, notes } = amend(file, update);

@@ -124,13 +124,29 @@ describe('init, run again', () => {
         .replaceAll('\n', lineEnd),
     ]);
     const repo = workspace({ 'topologies/paris.yaml': CLEAN, ...Object.fromEntries(texts) });
-    await repo.cadastre('init', '--workflows', 'review');
+    const named = action === COPIED_ACTION ? [] : ['--action', action];
+    await repo.cadastre('init', '--workflows', 'review', ...named);
     for (const name of ['review', 'refresh', 'prove', 'freshness']) {
       const settings = { action, branch: 'trunk', topologies: ['paris'] };
       expect(repo.read(pathOf(name))).toBe(current(name, settings));
     }
     expect(repo.read(pathOf('install'))).toMatch(/^# Until you edit/);
     expect(repo.has(COPY)).toBe(action === COPIED_ACTION);
+  });
+
+  it("asks nothing new of the Action that 0.1.0's workflows name, until --action is given", async () => {
+    const textOf = (name: string) => released(name).replaceAll(UNSET_ACTION, REMOTE);
+    const texts = names.map((name) => [pathOf(name), textOf(name)]);
+    const repo = workspace({ [FILE]: CLEAN, ...Object.fromEntries(texts) });
+    const { written, notes } = await repo.json('init', 'lyon');
+    expect(written.filter((path) => path.startsWith('.github'))).toEqual([pathOf('refresh')]);
+    expect(repo.read(pathOf('refresh'))).toBe(textOf('refresh').replace('[prod]', '[prod, lyon]'));
+    expect(notes).toContainEqual(expect.stringContaining(`--action ${COPIED_ACTION}`));
+
+    await repo.cadastre('init', '--action', COPIED_ACTION);
+    for (const name of ['refresh', 'promote']) {
+      expect(repo.read(pathOf(name))).toBe(current(name, { topologies: ['prod', 'lyon'] }));
+    }
   });
 
   it('makes only the change that is asked for in an edited workflow', async () => {
@@ -205,6 +221,19 @@ describeWith(['git', 'bash', 'actionlint', 'zizmor'], 'init in a Git repository'
     expect(notes).toContainEqual(expect.stringContaining('"working-directory: other"'));
     expect(repo.read(pathOf('review'))).toBe(review);
   });
+
+  it.each(['install', 'promote'])(
+    "lets no folder start another's installs, where that one has %s",
+    async (first) => {
+      const repo = workspace({ [`infra/${FILE}`]: CLEAN, [`other/${FILE}`]: CLEAN });
+      repo.commit();
+      await repo.cadastre('-C', 'infra', 'init', '--workflows', first, '--action', REMOTE);
+      const { written, notes } = await repo.json('-C', 'other', 'init');
+      expect(written.join()).toContain('cadastre-review.yaml');
+      expect(written.join()).not.toMatch(/cadastre-(?:install|promote|comment)/);
+      expect(notes.join()).not.toContain('add a step');
+    },
+  );
 
   it("keeps the copy out of a step's inputs, and reports only other playbooks or pins", async () => {
     const play = '- hosts: all\n  tasks:\n    - include_tasks: "{{ folder }}/main.yaml"\n';
