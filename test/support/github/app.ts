@@ -25,6 +25,8 @@ export class FakeApp {
   readonly slug = 'cadastre';
   readonly login = `${this.slug}[bot]`;
   readonly installations: Installation[] = [];
+  /** The present names of renamed repositories, by their former ones. */
+  readonly renamed = new Map<string, string>();
 
   get privateKey(): string {
     return keyPair().privateKey;
@@ -38,7 +40,8 @@ export class FakeApp {
   }
 
   installationFor(fullName: string): Installation | undefined {
-    return this.installations.find(({ repositories }) => repositories.includes(fullName));
+    const present = this.renamed.get(fullName) ?? fullName;
+    return this.installations.find(({ repositories }) => repositories.includes(present));
   }
 
   /** Refuses all but a current JSON Web Token signed with the App's key. */

@@ -77,6 +77,9 @@ export const apps: Routes = {
     const repositories = installation.repositories.filter(
       (name) => names?.includes(name.replace(/.*\//, '')) ?? true,
     );
+    if (names && repositories.length < names.length) {
+      throw new Refusal(422, 'There is at least one repository that does not exist.');
+    }
     const expiresAt = Date.now() + HOUR;
     const token = call.github.token({
       login,
