@@ -20,7 +20,7 @@ function setAside() {
   const missing = [BUNDLE, ...listed].find((path) => !existsSync(join(root, path)));
   if (missing) {
     return refuse(
-      `This repository's copy of Cadastre lacks ${missing}. Run "cadastre init", and commit all of .github/actions/cadastre.`,
+      `This repository's copy of Cadastre lacks ${missing}. Run "cadastre init --workflows review", and commit all of .github/actions/cadastre.`,
     );
   }
   const { RUNNER_TEMP, GITHUB_STATE } = process.env;

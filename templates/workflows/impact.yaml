@@ -1,6 +1,6 @@
 name: Impact of pull requests
 
-# If you run the bot, delete this file: the bot does the same.
+# If you run the bot, disable this workflow: the bot does the same.
 # Each of these events runs the default branch's copy of this file. No pull request is checked out: they are only read as data.
 on:
   issue_comment:

@@ -27,7 +27,7 @@ export async function dispatchWorkflow(
     if (statusOf(cause) !== 404 && statusOf(cause) !== 422) throw cause;
     throw new CadastreError(
       `The default branch has no workflow ${workflow} that takes ${listOf(Object.keys(inputs))}.`,
-      'Add the one that ships with Cadastre, and check that it is enabled.',
+      'Add it with "cadastre init", and check that it is enabled.',
       { cause },
     );
   });
