@@ -11,6 +11,7 @@ import { ROOK_NAMESPACE } from '../model/steps/layers/rook.ts';
 import type { Step } from '../model/steps/step.ts';
 import { type BalancerTraits, balancerOf } from '../model/topology/balancer.ts';
 import { CNIS, type CniTraits, cniTraits } from '../model/topology/cni.ts';
+import { hardeningParts } from '../model/topology/hardening.ts';
 import {
   CONTROL_KEY,
   NO_BALANCERS,
@@ -18,7 +19,7 @@ import {
   OWN_PREFIX,
   ROLE_LABELS,
 } from '../model/topology/marks.ts';
-import { HARDENING_TAGS, type Topology } from '../model/topology/topology.ts';
+import type { Topology } from '../model/topology/topology.ts';
 import { pinsOf } from '../model/versions/pins.ts';
 import { DEFAULT_KUBERNETES } from '../model/versions/support.ts';
 import { VERSIONS, type VersionTable } from '../model/versions/table.ts';
@@ -72,8 +73,7 @@ export function internalVariables(
   root: string,
   steps: readonly Step[] = [],
 ): InternalVariables {
-  const { network, hardening, kubernetes } = topology;
-  const tags = hardening.tags.length > 0 ? hardening.tags : HARDENING_TAGS;
+  const { network, kubernetes } = topology;
   const { name, namespace, chart, values } = defaultCiliumRelease(topology);
   return {
     oldest_ansible: OLDEST_ANSIBLE,
@@ -86,7 +86,7 @@ export function internalVariables(
     rook_namespace: ROOK_NAMESPACE,
     site: siteVariables(topology),
     route_protocol: ROUTE_PROTOCOL,
-    hardening: hardening.enabled ? tags : [],
+    hardening: hardeningParts(topology),
     renewal_days: RENEWAL_DAYS,
     balancer: balancerOf(network),
     cni: cniTraits(network.cni),

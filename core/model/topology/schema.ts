@@ -170,7 +170,7 @@ const hardening = section(
     enabled: optional(flag(), 'Default false.'),
     tags: optional(
       list(matching(/^\w[\w.-]*$/, 'Give each tag as one word.')),
-      'The parts to apply. Default all.',
+      'The parts to apply. Default all but fail2ban.',
     ),
   },
   'enabled',

@@ -7,7 +7,8 @@ export const PROFILES = ['base', 'metrics', 'store', 'obs', 'dataops'] as const;
 export const BACKENDS = ['ceph', 'local-path'] as const;
 export const EXPOSITION_MODES = ['lb-ipam', 'nodeport', 'none'] as const;
 export const BALANCER_MODES = ['kube-vip-arp', 'kube-vip-lb', 'keepalived', 'external'] as const;
-export const HARDENING_TAGS = ['sshd', 'upgrades', 'audit', 'pod-security'] as const;
+export const DEFAULT_HARDENING_TAGS = ['sshd', 'upgrades', 'audit', 'pod-security'] as const;
+export const HARDENING_TAGS: readonly string[] = [...DEFAULT_HARDENING_TAGS, 'fail2ban'];
 
 export const MOST_NODES = 10_000;
 
@@ -120,7 +121,7 @@ export interface Storage {
 
 export interface Hardening {
   readonly enabled: boolean;
-  /** The parts to apply; none means all. */
+  /** The parts to apply; none means the default ones. */
   readonly tags: readonly string[];
 }
 

@@ -1,6 +1,8 @@
-- name: Allow only keys over SSH
-  ansible.builtin.include_tasks: sshd.yaml
-  when: "'sshd' in plan.hardening"
+- name: Guard SSH
+  ansible.builtin.include_tasks: "{{ hardening_tag }}.yaml"
+  loop: "{{ ['sshd', 'fail2ban'] | select('in', plan.hardening) | list }}"
+  loop_control:
+    loop_var: hardening_tag
 
 # The bootstrap step has prepared it on the hosts that it marked.
 - name: Prepare apt
@@ -10,7 +12,7 @@
   vars:
     node_installs_packages: false
     node_uses_apt: "{{ hardening_missing | length > 0 }}"
-  when: hardening_parts | length > 0 and not (host.marker and (ansible_check_mode or hardening_missing | length == 0))
+  when: hardening_groups | length > 0 and not (host.marker and (ansible_check_mode or hardening_missing | length == 0))
 
 - name: Install what the host lacks
   when: hardening_missing | length > 0
@@ -30,9 +32,9 @@
       vars:
         host_files_changes: [{action: reconfigure, detail: "install {{ hardening_missing | join(', ') }}"}]
 
-- name: Set up unattended upgrades and auditing
+- name: Set up unattended upgrades, auditing and fail2ban
   ansible.builtin.import_role:
     name: host_files
   vars:
-    host_files_groups: "{{ hardening_parts | map(attribute='group') | list }}"
-  when: hardening_parts | length > 0
+    host_files_groups: "{{ hardening_groups }}"
+  when: hardening_groups | length > 0

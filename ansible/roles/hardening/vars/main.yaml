@@ -2,7 +2,12 @@
 hardening_parts: >-
   {{ ([hardening_upgrades] if 'upgrades' in plan.hardening else [])
      + ([hardening_audit] if 'audit' in plan.hardening and not host.container else []) }}
-hardening_missing: "{{ hardening_parts | rejectattr('program', 'in', host.programs) | map(attribute='package') | list }}"
+# fail2ban.yaml registers hardening_fail2ban.
+hardening_missing: >-
+  {{ hardening_parts | rejectattr('program', 'in', host.programs) | map(attribute='package') | list
+     + hardening_fail2ban.missing | default([]) }}
+hardening_groups: >-
+  {{ hardening_parts | map(attribute='group') | list + ([hardening_fail2ban_group] if 'fail2ban' in plan.hardening else []) }}
 
 hardening_upgrades:
   program: unattended-upgrade
@@ -32,6 +37,26 @@ hardening_audit:
           {% endfor %}
     load: augenrules --load
     detail: load auditd's rules
+
+hardening_never_banned_file: /var/lib/cadastre/never-banned
+hardening_node_addresses: >-
+  {{ plan.hosts.values() | selectattr('address', 'defined') | map(attribute='address') | select | list
+     + plan.hosts.values() | selectattr('answers') | map(attribute='addresses') | flatten | map(attribute='address') | list }}
+hardening_fail2ban_group:
+  name: fail2ban
+  files:
+    # It is read after jail.local. ignoreip and the limits are left for the site to set.
+    - path: /etc/fail2ban/jail.d/cadastre.local
+      content: |
+        [sshd]
+        enabled = true
+        backend = systemd
+        port = {{ hardening_fail2ban.ports | join(',') }}
+        banaction = iptables-multiport
+        ignorecommand = grep -qxF "<ip>" {{ hardening_never_banned_file }}
+  service: fail2ban
+  # The service counts as started before its jails are.
+  load: for attempt in $(seq 30); do fail2ban-client status sshd && exit; sleep 1; done; exit 1
 
 hardening_sshd_file: /etc/ssh/sshd_config.d/00-cadastre.conf
 hardening_sshd_group:

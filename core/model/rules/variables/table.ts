@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { nearName } from '../../../base/text.ts';
+import { hardeningParts } from '../../topology/hardening.ts';
 import type { Topology } from '../../topology/topology.ts';
 import { containerdConfig } from './containerd.ts';
 import { CLUSTER_CONFIGURATION, INIT_CONFIGURATION, JOIN_CONFIGURATION } from './kubeadm.ts';
@@ -45,10 +46,9 @@ export const OWN_VARIABLES: ReadonlyMap<string, OwnVariable> = new Map(
     apiserver_pod_security: {
       shape: oneOf(['privileged', 'baseline', 'restricted']),
       readBy: 'policies',
-      isFatal: ({ hardening: { enabled, tags }, kubernetes }) =>
-        kubernetes.installer === 'kubeadm' &&
-        enabled &&
-        (tags.length === 0 || tags.includes('pod-security')),
+      isFatal: (topology) =>
+        topology.kubernetes.installer === 'kubeadm' &&
+        hardeningParts(topology).includes('pod-security'),
     },
     apiserver_restart_timeout: { shape: SECONDS, readBy: 'policies' },
     balancer_kube_vip_image: { shape: TEXT },
