@@ -3,29 +3,32 @@ import { CadastreError } from '../../core/base/errors.ts';
 import { asItIs } from '../../core/base/files/unchanged.ts';
 import { writeFileAtomically } from '../../core/base/files/write.ts';
 import { listOf, printable } from '../../core/base/text.ts';
-import type { Checkout } from '../../core/model/repository/select.ts';
-import type { Topology } from '../../core/model/topology/topology.ts';
+import { type DownRequest, planRun } from '../../core/converge/plan.ts';
+import type { Target } from '../../core/converge/target.ts';
 import {
   chooseScenarios,
   scenarioCatalogue,
   whyNot,
 } from '../../core/proof/scenarios/catalogue.ts';
 import { isJunitReport, junitReport } from '../../core/proof/scenarios/junit.ts';
+import { layerRoundTrip } from '../../core/proof/scenarios/layer-round-trip.ts';
 import { allPassed, playScenarios, type ScenarioResult } from '../../core/proof/scenarios/play.ts';
 import type { Scenario } from '../../core/proof/scenarios/scenario.ts';
 import { SMOKE } from '../../core/proof/scenarios/smoke.ts';
 import { connect } from '../../core/systems/kubernetes/cluster.ts';
 import { guardChange } from '../../core/systems/kubernetes/identity.ts';
 import { requireKubeconfig } from '../../core/systems/kubernetes/kubeconfig.ts';
-import { openTopology } from '../checkout.ts';
+import { downProposal, obtainConsent } from '../consent.ts';
 import { paletteOf } from '../format.ts';
 import { interruptible } from '../interrupt.ts';
 import { confirmChange } from '../prompt.ts';
 import { catalogueLines, resultLines, resultTally } from '../scenario-report.ts';
 import type { ExitCode, Shell } from '../shell.ts';
+import { openTarget } from '../target.ts';
 
 interface ScenariosFlags {
   readonly play?: readonly string[];
+  readonly bench?: boolean;
   readonly strict?: boolean;
   readonly kubeconfig?: string;
   readonly image?: string;
@@ -36,22 +39,20 @@ interface ScenariosFlags {
   readonly json?: boolean;
 }
 
+interface SmokeFlags extends ScenariosFlags {
+  readonly layer?: string;
+}
+
 export async function scenarios(
   shell: Shell,
   name: string | undefined,
   options: ScenariosFlags,
 ): Promise<ExitCode> {
-  const { checkout, entry } = await openTopology(shell, name, options.play ? 'changes' : 'reads');
-  const { topology } = entry;
-  const catalogue = scenarioCatalogue(checkout.config);
+  const target = await openTarget(shell, name, options, options.play ? 'changes' : 'reads');
+  const { topology } = target;
+  const catalogue = scenarioCatalogue(target.config);
   if (options.play) {
-    return play(
-      shell,
-      checkout,
-      topology,
-      chooseScenarios(catalogue, topology, options.play),
-      options,
-    );
+    return play(shell, target, chooseScenarios(catalogue, topology, options.play), options);
   }
   if (options.junit || options.strict) {
     throw new CadastreError(
@@ -72,16 +73,20 @@ export async function scenarios(
 export async function smoke(
   shell: Shell,
   name: string | undefined,
-  options: ScenariosFlags,
+  options: SmokeFlags,
 ): Promise<ExitCode> {
-  const { checkout, entry } = await openTopology(shell, name, 'changes');
-  return play(shell, checkout, entry.topology, [SMOKE], options);
+  const target = await openTarget(shell, name, options, 'changes');
+  if (options.layer === undefined) return play(shell, target, [SMOKE], options);
+  const roundTrip = layerRoundTrip(target, options.layer);
+  const down: DownRequest = { command: 'down', from: options.layer };
+  await obtainConsent(shell, target, downProposal(target, down, planRun(target, down)), options);
+  // The claim comes last, so that it tries a storage layer as it came back.
+  return play(shell, target, [roundTrip, SMOKE], options);
 }
 
 async function play(
   shell: Shell,
-  { root }: Checkout,
-  topology: Topology,
+  { root, topology }: Target,
   chosen: readonly Scenario[],
   { kubeconfig, image, timeout, junit, strict, yes, json }: ScenariosFlags,
 ): Promise<ExitCode> {

@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from '@commander-js/extra-typings';
 import {
+  BENCH,
   IMAGE,
   JSON_OUTPUT,
   KUBECONFIG,
@@ -52,6 +53,7 @@ export const defineClusterCommands: Define = (program, run) => {
     .argument('[topology]', TOPOLOGY)
     .option('--play <ids>', 'ids or types, separated by commas, or "all"', scenarioNames)
     .option('--strict', 'exit 1 if a chosen scenario is skipped')
+    .option('--bench', BENCH)
     .option('--kubeconfig <file>', KUBECONFIG)
     .option('--image <image>', IMAGE)
     .option('--timeout <seconds>', 'the time that each may take', seconds)
@@ -72,13 +74,18 @@ export const defineClusterCommands: Define = (program, run) => {
     .command('smoke')
     .description('create a namespace and a claim, see them bound, delete them, see them gone')
     .argument('[topology]', TOPOLOGY)
+    .option('--layer <name>', 'on a bench, first take this layer down and bring it up again')
+    .option('--bench', BENCH)
     .option('--kubeconfig <file>', KUBECONFIG)
     .option('--image <image>', IMAGE)
     .option('--timeout <seconds>', 'the time that it may take', seconds)
     .option('--junit <file>', JUNIT)
     .option('-y, --yes', YES)
     .option('--json', JSON_OUTPUT)
-    .addHelpText('after', examples('smoke socle', 'smoke prod --yes --json'))
+    .addHelpText(
+      'after',
+      examples('smoke socle', 'smoke prod --yes --json', 'smoke prod --bench --layer gitops'),
+    )
     .action((name, options) =>
       run(async (shell) => (await import('../commands/scenarios.ts')).smoke(shell, name, options)),
     );

@@ -53,7 +53,7 @@ export async function withProofs(
       runs,
       policy,
       now,
-      scenarios: dropped.map(({ id }) => id),
+      scenarios: dropped.filter(({ optional }) => !optional).map(({ id }) => id),
       // An older proof would match although it never ran this change.
       requireInputs: (await benchChange(versions, topology)) === 'inputs',
     });

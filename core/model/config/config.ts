@@ -7,6 +7,8 @@ export const CONFIG_FILE = 'cadastre.yaml';
 export const ACTIVE_FILE = 'topology.yaml';
 export const FORMAT = 1;
 export const SCENARIO_TYPES = [
+  'unit',
+  'integration',
   'resilience',
   'security',
   'chaos',

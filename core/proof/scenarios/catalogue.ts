@@ -2,15 +2,22 @@ import { CadastreError } from '../../base/errors.ts';
 import { listOf, quote, suggest } from '../../base/text.ts';
 import { type Config, SCENARIO_TYPES } from '../../model/config/config.ts';
 import type { Topology } from '../../model/topology/topology.ts';
-import { POD_SECURITY } from './built-in/admission.ts';
+import { POD_ESCAPE, POD_SECURITY } from './built-in/admission.ts';
 import { ARGOCD_HEALTHY } from './built-in/argocd.ts';
 import { BACKUP_RESTORE } from './built-in/backup-restore.ts';
+import { POD_CONNECTIVITY } from './built-in/connectivity.ts';
 import { CONTROL_NODE_LOSS } from './built-in/control-node-loss.ts';
 import { DEFAULT_DENY } from './built-in/default-deny.ts';
 import { ETCD_SNAPSHOT, SECRETS_ENCRYPTED } from './built-in/etcd.ts';
+import { EXFILTRATION } from './built-in/exfiltration.ts';
 import { EXPOSITION } from './built-in/exposition.ts';
+import { HOST_HARDENING } from './built-in/host-hardening.ts';
 import { LIMITS_AUDIT } from './built-in/limits.ts';
+import { NETWORK_PARTITION, PACKET_LOSS } from './built-in/network-faults.ts';
 import { PROMETHEUS_SCRAPES } from './built-in/prometheus.ts';
+import { CPU_SATURATION, MEMORY_SATURATION } from './built-in/saturation.ts';
+import { SECURITY_CONTEXT } from './built-in/security-context.ts';
+import { SSH_GUESSING } from './built-in/ssh-guessing.ts';
 import { VOLUME_RESCHEDULING, VOLUME_ROUND_TRIP } from './built-in/volumes.ts';
 import { POD_KILL, WORKER_DRAIN } from './built-in/workloads.ts';
 import type { Scenario, ScenarioType } from './scenario.ts';
@@ -22,13 +29,23 @@ const BUILT_IN: readonly Scenario[] = [
   ETCD_SNAPSHOT,
   LIMITS_AUDIT,
   EXPOSITION,
+  POD_CONNECTIVITY,
   POD_SECURITY,
   DEFAULT_DENY,
   SECRETS_ENCRYPTED,
+  SECURITY_CONTEXT,
+  HOST_HARDENING,
+  SSH_GUESSING,
+  POD_ESCAPE,
+  EXFILTRATION,
   PROMETHEUS_SCRAPES,
   ARGOCD_HEALTHY,
   POD_KILL,
   WORKER_DRAIN,
+  CPU_SATURATION,
+  MEMORY_SATURATION,
+  PACKET_LOSS,
+  NETWORK_PARTITION,
   CONTROL_NODE_LOSS,
   BACKUP_RESTORE,
 ];
@@ -73,10 +90,7 @@ export function chooseScenarios(
 ): Scenario[] {
   const chosen = words.flatMap((word) => {
     const named = catalogue.filter((scenario) => answersTo(scenario, word));
-    if (named.length === 0) {
-      const known = ['all', ...SCENARIO_TYPES, ...catalogue.map(({ id }) => id)];
-      throw new CadastreError(`There is no scenario or type ${quote(word)}.`, suggest(word, known));
-    }
+    if (named.length === 0) throw unknownWord(catalogue, word);
     if (named.every((scenario) => isRefused(scenario, topology))) {
       const problem = `${topology.name} is a prod target, which refuses ${listOf(named.map(({ id }) => id))}.`;
       throw new CadastreError(
@@ -84,13 +98,27 @@ export function chooseScenarios(
         `Play chaos and offensive scenarios on a bench: cadastre prove ${topology.name}.`,
       );
     }
-    return named;
+    return named.filter(
+      (scenario) =>
+        !scenario.addedLater || scenario.id === word.toLowerCase() || !whyNot(scenario, topology),
+    );
   });
   return catalogue.filter((scenario) => chosen.includes(scenario));
 }
 
 export function answersTo({ id, type, onlyById }: Scenario, word: string): boolean {
   return [id.toLowerCase(), ...(onlyById ? [] : [type, 'all'])].includes(word.toLowerCase());
+}
+
+function unknownWord(catalogue: readonly Scenario[], word: string): CadastreError {
+  if (SCENARIO_TYPES.some((type) => type === word.toLowerCase())) {
+    return new CadastreError(
+      `No scenario has the type ${quote(word)}.`,
+      'List one under "scenarios" in cadastre.yaml.',
+    );
+  }
+  const known = ['all', ...SCENARIO_TYPES, ...catalogue.map(({ id }) => id)];
+  return new CadastreError(`There is no scenario or type ${quote(word)}.`, suggest(word, known));
 }
 
 function isRefused({ type, offensive }: Scenario, { target_kind }: Topology): boolean {

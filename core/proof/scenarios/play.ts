@@ -3,6 +3,7 @@ import { checkoutTree } from '../../base/files/disk.ts';
 import type { Mask } from '../../base/findings/secrets.ts';
 import { openRepository } from '../../model/repository/repository.ts';
 import { repositorySecrets } from '../../model/repository/secrets.ts';
+import type { StepCatalog } from '../../model/steps/catalog.ts';
 import { ClusterError } from '../../systems/kubernetes/cluster-error.ts';
 import { guardChange } from '../../systems/kubernetes/identity.ts';
 import { whyNot } from './catalogue.ts';
@@ -33,7 +34,8 @@ export async function playScenarios(
   observer: PlayObserver = {},
 ): Promise<ScenarioResult[]> {
   await guardChange(venue.cluster, venue.topology);
-  const secrets = repositorySecrets(await openRepository(checkoutTree(venue.root)));
+  const repository = await openRepository(checkoutTree(venue.root));
+  const secrets = repositorySecrets(repository);
   const results: ScenarioResult[] = [];
   for (const scenario of scenarios) {
     const start = performance.now();
@@ -43,7 +45,7 @@ export async function playScenarios(
     if (!reason) observer.onStart?.(scenario);
     const outcome: ScenarioOutcome = reason
       ? { status: 'skipped', detail: reason, evidence: [] }
-      : await play(scenario, { ...venue, secrets });
+      : await play(scenario, { ...venue, secrets }, repository.config.catalog);
     const seconds = Math.round((performance.now() - start) / 100) / 10;
     const result = { id: scenario.id, type: scenario.type, ...outcome, seconds };
     observer.onResult?.(result);
@@ -58,9 +60,14 @@ export function allPassed(results: readonly ScenarioOutcome[]): boolean {
   return statuses.includes('passed') && !statuses.includes('failed');
 }
 
-async function play(scenario: Scenario, venue: Venue): Promise<ScenarioOutcome> {
+async function play(
+  scenario: Scenario,
+  venue: Venue,
+  catalog: StepCatalog,
+): Promise<ScenarioOutcome> {
   const stage = new Stage(
     venue,
+    catalog,
     scenario.id,
     venue.timeoutMs ?? scenario.timeoutMs ?? DEFAULT_TIMEOUT_MS,
   );

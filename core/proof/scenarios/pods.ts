@@ -14,10 +14,11 @@ export interface PodEnd {
    * of its log.
    */
   readonly report: string;
+  readonly exitCode?: number;
   readonly node: string;
 }
 
-const NOBODY = 65_534;
+export const NOBODY = 65_534;
 const WORK_MOUNT = { name: 'work', mountPath: '/work' } as const;
 
 /**
@@ -89,11 +90,39 @@ export function nodePodSpec(
   };
 }
 
+/** Puts a pod on one node, whatever that node's taints. */
+export function onNode(spec: V1PodSpec, nodeName: string): V1PodSpec {
+  return { ...spec, nodeName, tolerations: [{ operator: 'Exists' }] };
+}
+
 /** Runs a pod to its end. */
 export async function runPod(stage: Stage, name: string, spec: V1PodSpec): Promise<PodEnd> {
-  const pod = await stage.create({ kind: 'Pod', metadata: { name }, spec });
-  await stage.waitFor(`the pod ${name} to end`, (cluster) => assessEnd(cluster, pod));
+  return awaitEnd(stage, await stage.create({ kind: 'Pod', metadata: { name }, spec }));
+}
+
+/** Runs pods side by side. One request at a time spares the API of a large cluster. */
+export async function runPods(
+  stage: Stage,
+  prefix: string,
+  specs: readonly V1PodSpec[],
+): Promise<PodEnd[]> {
+  const pods: ObjectRef<'Pod'>[] = [];
+  for (const [index, spec] of specs.entries()) {
+    pods.push(await stage.create({ kind: 'Pod', metadata: { name: `${prefix}-${index}` }, spec }));
+  }
+  const ends: PodEnd[] = [];
+  for (const pod of pods) ends.push(await awaitEnd(stage, pod));
+  return ends;
+}
+
+export async function awaitEnd(stage: Stage, pod: ObjectRef<'Pod'>): Promise<PodEnd> {
+  await stage.waitFor(`the pod ${pod.name} to end`, (cluster) => assessEnd(cluster, pod));
   return endOf(stage, pod);
+}
+
+/** A pod's report as evidence, each line with the pod's node. */
+export function reportLines({ node, report }: PodEnd): string[] {
+  return report.split('\n').map((line) => `${node}: ${line}`);
 }
 
 export async function assessEnd(cluster: Cluster, subject: ObjectRef<'Pod'>): Promise<Assessment> {
@@ -114,7 +143,12 @@ export async function endOf(stage: Stage, ref: ObjectRef<'Pod'>): Promise<PodEnd
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const last = containers.findLast(({ state }) => state?.terminated)?.state?.terminated;
   const report = last?.message?.trim() ?? explain(status);
-  return { succeeded: status.phase === 'Succeeded', report, node: spec?.nodeName ?? '' };
+  return {
+    succeeded: status.phase === 'Succeeded',
+    report,
+    exitCode: last?.exitCode,
+    node: spec?.nodeName ?? '',
+  };
 }
 
 export function hasEnded({ status }: ObjectOf<'Pod'>): boolean {

@@ -13,6 +13,11 @@ export interface Scenario {
   readonly offensive?: boolean;
   /** Neither its type nor `all` chooses it. */
   readonly onlyById?: boolean;
+  /**
+   * The first release did not have it. So that what passed then still does, a type or `all` passes
+   * over it where it does not apply, and asks no stored proof to have played it.
+   */
+  readonly addedLater?: boolean;
   /** The path of a repository's script. */
   readonly script?: string;
   readonly timeoutMs?: number;

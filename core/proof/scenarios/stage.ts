@@ -4,6 +4,7 @@ import { environmentSecrets, type Mask, secretMask } from '../../base/findings/s
 import type { SessionOptions } from '../../converge/session.ts';
 import type { Target } from '../../converge/target.ts';
 import { runSecrets } from '../../model/repository/secrets.ts';
+import type { StepCatalog } from '../../model/steps/catalog.ts';
 import { tidyName } from '../../model/topology/names.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { Cluster, Manifest } from '../../systems/kubernetes/cluster.ts';
@@ -44,6 +45,8 @@ const CLEAN_UP_MS = 180_000;
  */
 export class Stage {
   readonly venue: Venue;
+  /** The repository's steps. */
+  readonly catalog: StepCatalog;
   readonly cluster: Cluster;
   readonly topology: Topology;
   /** The scenario's own namespace. It exists once `open` has run. */
@@ -53,9 +56,10 @@ export class Stage {
   readonly #deadline: number;
   readonly #undoings: { readonly what: string; readonly probe: Probe }[] = [];
 
-  constructor(venue: Venue, id: string, timeoutMs: number) {
+  constructor(venue: Venue, catalog: StepCatalog, id: string, timeoutMs: number) {
     const { cluster, topology, signal, image } = venue;
     this.venue = venue;
+    this.catalog = catalog;
     this.mask = secretMask([
       ...(venue.secrets ?? []),
       ...runSecrets(topology, []),

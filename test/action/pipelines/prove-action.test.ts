@@ -197,6 +197,19 @@ describe('a scenario that the base requires', () => {
     expect((await review(hub, event)).exitCode).toBe(0);
   });
 
+  it('is planned if it was added after the release, and wanted of a proof only by name', async () => {
+    const exitCodeWith = async (words: string) => {
+      const { hub, event, pull } = await withPull(requiring(CONFIG, words), requiring(CONFIG, ''));
+      const { summary } = await hub.dispatch('prove', { pull, 'dry-run': 'true' });
+      expect(summary).toContain('`cpu-saturation`');
+      hub.record(
+        proof({ ...(await hub.binding('change')), scenarios: played('pod-kill', 'holds') }),
+      );
+      return (await review(hub, event)).exitCode;
+    };
+    expect([await exitCodeWith('chaos'), await exitCodeWith('cpu-saturation')]).toEqual([0, 1]);
+  });
+
   it.each([
     ['deletes it', CONFIG.replace(/scenarios:.*/s, '')],
     [

@@ -49,6 +49,11 @@ export async function containerdRepository() {
   return cached('containerd', script('build-containerd.sh'), await baseSystem());
 }
 
+/** A flat apt repository with fail2ban. */
+export function fail2banRepository() {
+  return cached('fail2ban', script('build-fail2ban.sh'));
+}
+
 /** A registry's storage, with the images of one Kubernetes version. */
 export async function registryStorage(version: string) {
   return cached(`registry-${version}`, script('build-registry.sh'), await release(version));

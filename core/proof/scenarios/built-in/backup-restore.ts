@@ -5,7 +5,7 @@ import { fail, skip } from '../outcome.ts';
 import { podSpec, runPod, shellContainer } from '../pods.ts';
 import type { Scenario } from '../scenario.ts';
 import { token } from '../stage.ts';
-import { deployWebServer, FETCH_PAGE, WEB_LABELS, WEB_PORT, webUrl } from '../web-server.ts';
+import { createWebService, deployWebServer, FETCH_PAGE, webUrl } from '../web-server.ts';
 
 export const BACKUP_RESTORE: Scenario = {
   id: 'backup-restore',
@@ -25,8 +25,7 @@ export const BACKUP_RESTORE: Scenario = {
     await stage.open();
     const data = { text: btoa(token()) };
     const secret = await stage.create({ kind: 'Secret', metadata: { name: 'kept' }, data });
-    const spec = { selector: WEB_LABELS, ports: [{ port: WEB_PORT }] };
-    await stage.create({ kind: 'Service', metadata: { name: 'web' }, spec });
+    await createWebService(stage);
     const web = await deployWebServer(stage, 1);
     await web.serving('a Deployment to serve');
 

@@ -2,6 +2,7 @@ import type { Cluster } from '../../../systems/kubernetes/cluster.ts';
 import { ClusterError } from '../../../systems/kubernetes/cluster-error.ts';
 import { type ObjectOf, refTo } from '../../../systems/kubernetes/kinds.ts';
 import { type Assessment, gravest } from '../../../systems/kubernetes/readiness/assessment.ts';
+import { cordon } from '../cordon.ts';
 import { needsNodes, needsWorker } from '../needs.ts';
 import { fail } from '../outcome.ts';
 import { hasEnded } from '../pods.ts';
@@ -30,20 +31,17 @@ export const WORKER_DRAIN: Scenario = {
   timeoutMs: 600_000,
   skipReason: (topology) => needsNodes(topology, 2, 'worker'),
   async play(stage) {
-    await stage.open();
+    await stage.open('privileged');
     const web = await deployWebServer(stage, 1);
     const before = await web.serving('a Deployment to serve');
-    const node = { kind: 'Node', name: before[0]?.spec?.nodeName ?? fail('the pod names no node') };
-    stage.defer(`uncordon ${node.name}`, (cluster) =>
-      cluster.patch(node, { spec: { unschedulable: null } }),
-    );
-    await stage.cluster.patch(node, { spec: { unschedulable: true } });
-    await stage.waitFor(`${node.name} to drain`, async (cluster) => {
-      const pods = await cluster.list({ kind: 'Pod', fieldSelector: `spec.nodeName=${node.name}` });
+    const node = before[0]?.spec?.nodeName ?? fail('the pod names no node');
+    await cordon(stage, node);
+    await stage.waitFor(`${node} to drain`, async (cluster) => {
+      const pods = await cluster.list({ kind: 'Pod', fieldSelector: `spec.nodeName=${node}` });
       return gravest(await Promise.all(pods.filter(isMovable).map((pod) => evict(cluster, pod))));
     });
     const [after] = await web.serving('the workload to move', before);
-    return `${node.name} was drained, and its pod moved to ${after?.spec?.nodeName}`;
+    return `${node} was drained, and its pod moved to ${after?.spec?.nodeName}`;
   },
 };
 

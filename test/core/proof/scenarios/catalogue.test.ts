@@ -15,6 +15,7 @@ const CONFIG = `scenarios:
   - {id: escape, type: security, run: escape.sh, offensive: true}
   - {id: backup, type: resilience, run: backup.sh, needs: {layers: [store], nodes: 4}}
   - {id: limits-audit, type: security, run: limits.sh}
+  - {id: charts, type: unit, run: charts.sh}
 `;
 const { config } = readConfig(Buffer.from(CONFIG));
 const catalogue = scenarioCatalogue(config);
@@ -38,6 +39,23 @@ describe('the catalogue', () => {
     ['exposition', 'exposition: {mode: none}', 'the topology exposes nothing'],
     ['exposition', 'exposition: {mode: lb-ipam}', 'needs exposition.range'],
     ['prometheus-scrapes', 'layers: [gitops]', 'needs the layer monitoring'],
+    ['host-hardening', 'hardening: {enabled: true}', undefined],
+    [
+      'host-hardening',
+      'hardening: {enabled: true, tags: [pod-security]}',
+      'needs hardening of the hosts',
+    ],
+    [
+      'ssh-guessing',
+      'catalog: {terrain: local}\nhardening: true',
+      'needs the hardening tag fail2ban',
+    ],
+    ['packet-loss', 'catalog: {terrain: local}', undefined],
+    [
+      'network-partition',
+      'catalog: {terrain: local, topology: ha-3cp}',
+      'needs a worker that is not a control node',
+    ],
     ['backup', 'layers: [ceph]', 'needs the layers sc and datalake'],
     ['backup', 'catalog: {profile: store, terrain: local}', 'needs 4 nodes, and has 3'],
     ['backup', 'catalog: {profile: store}', undefined],
@@ -54,13 +72,39 @@ describe('the catalogue', () => {
     expect(() => chosen(BENCH, 'pod-kil')).toThrow('Did you mean "pod-kill"?');
   });
 
+  it("plays a repository's unit tests first, and says so if a type has no scenario", () => {
+    expect([chosen(BENCH, 'all')[0], chosen(BENCH, 'unit')]).toEqual(['charts', ['charts']]);
+    expect(() => chosen(BENCH, 'integration')).toThrow('No scenario has the type "integration".');
+  });
+
+  it('adds no skip to a type that was played with --strict', () => {
+    const skipped = (...words) =>
+      chooseScenarios(catalogue, PROD, words).flatMap((each) =>
+        whyNot(each, PROD) ? each.id : [],
+      );
+    expect(skipped('security')).toEqual(['escape']);
+    expect(chosen(PROD, 'security')).toContain('security-context');
+    expect(skipped('Host-Hardening')).toEqual(['host-hardening']);
+  });
+
   it('wipes control nodes only for one who names that scenario, and never on prod', () => {
     expect(chosen(BENCH, 'all', 'chaos')).not.toContain('backup-restore');
     expect(chosen(BENCH, 'backup-restore')).toEqual(['backup-restore']);
     expect(() => chosen(PROD, 'backup-restore')).toThrow('is a prod target, which refuses');
   });
 
-  it.each(['chaos', 'pod-kill', 'escape'])('refuses %s on a prod target', (word) => {
+  it.each([
+    'chaos',
+    'pod-kill',
+    'escape',
+    'ssh-guessing',
+    'pod-escape',
+    'exfiltration',
+    'packet-loss',
+    'network-partition',
+    'cpu-saturation',
+    'memory-saturation',
+  ])('refuses %s on a prod target', (word) => {
     expect(() => chosen(PROD, 'gitops', word)).toThrow('is a prod target, which refuses');
   });
 

@@ -108,6 +108,38 @@ steps: {web: {chart: {path: web, namespace: web, values: {auth: {password: chart
     });
   });
 
+  describe('smoke --layer', () => {
+    const LAYER = {
+      'cadastre.yaml': 'steps: {own: {playbook: up.yaml, destroy: down.yaml}}',
+      'up.yaml': '[]',
+      'down.yaml': '[]',
+    };
+
+    it.each([
+      ['on prod', 'target_kind: prod', ['own', '--yes'], 'where smoke takes no layer down'],
+      ['for a foundation', '', ['bootstrap', '--yes'], 'smoke undoes only layers'],
+      ['for a misspelt layer', '', ['owm', '--yes'], 'Did you mean "own"?'],
+      ['without consent', '', ['own'], '--yes'],
+    ])('is refused %s, before any request', async (_what, topology, args, problem) => {
+      const proxy = await k8s.faultProxy();
+      const repo = site(`${topology}\nlayers: [own]`, LAYER, proxy.kubeconfig);
+      const { exitCode, stderr } = await repo.cadastre('smoke', '--layer', ...args);
+      expect([exitCode, stderr]).toEqual([2, expect.stringContaining(problem)]);
+      expect(proxy.requests).toEqual([]);
+    });
+
+    it("with --bench, keeps off the cluster of the bench's topology", async () => {
+      await k8s.mark('site', 'prod');
+      const proxy = await k8s.faultProxy();
+      const args = ['--bench', '--yes', '--kubeconfig', proxy.kubeconfig];
+      const repo = site('target_kind: prod\nlayers: [gitops]');
+      const { exitCode, stderr } = await repo.cadastre('smoke', '--layer', 'gitops', ...args);
+      expect([exitCode, stderr]).toEqual([2, expect.stringContaining('site-bench')]);
+      expect(proxy.requests).not.toEqual([]);
+      expect(proxy.requests.filter((line) => !line.startsWith('GET '))).toEqual([]);
+    });
+  });
+
   describe('guards', () => {
     it.each([
       ['smoke', ['smoke']],
@@ -205,6 +237,29 @@ steps: {web: {chart: {path: web, namespace: web, values: {auth: {password: chart
       { status: 'failed', detail: 'a namespace with no label admits a privileged pod' },
     ]);
     expect(await k8s.api.list({ kind: 'Pod' })).toEqual([]);
+  });
+
+  it('pod-escape names each way out that is admitted, and starts no pod', async () => {
+    expect(await play(site(), 'pod-escape')).toMatchObject([{ status: 'passed' }]);
+    const [{ detail }] = await play(site('hardening: {enabled: true}'), 'pod-escape');
+    expect(detail).toContain(
+      'admits a pod with hostPath, hostPID, hostIPC, hostNetwork, SYS_ADMIN or',
+    );
+    expect(await k8s.api.list({ kind: 'Pod' })).toEqual([]);
+  });
+
+  it("host-hardening does not hold a site's own hardening to Cadastre's", async () => {
+    const repo = site('hardening: true', {
+      'cadastre.yaml': 'steps: {hardening: {playbook: own.yaml}}',
+      'own.yaml': '[]',
+    });
+    expect(await play(repo, 'host-hardening')).toMatchObject([{ status: 'skipped' }]);
+  });
+
+  it('a node that is missing fails a scenario that is about every node', async () => {
+    expect(await play(site('hardening: true'), 'pod-connectivity,host-hardening')).toMatchObject(
+      Array(2).fill({ status: 'failed', detail: expect.stringContaining('has not joined') }),
+    );
   });
 
   it('limits-audit skips with nothing to audit, and names the container that lacks a limit', async () => {
