@@ -3,8 +3,10 @@ import { listOf } from '../../base/text.ts';
 import { converge } from '../../converge/converge.ts';
 import { planRun, type RunRequest } from '../../converge/plan.ts';
 import type { Target } from '../../converge/target.ts';
+import type { Step } from '../../model/steps/step.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import type { RunRecord } from '../../runs/record.ts';
+import { assessSignal } from '../../systems/kubernetes/readiness/signals.ts';
 import { fail } from './outcome.ts';
 import type { Scenario } from './scenario.ts';
 import type { Stage } from './stage.ts';
@@ -34,13 +36,26 @@ export function layerRoundTrip(target: Target, layer: string): Scenario {
     id: 'layer-round-trip',
     type: 'chaos',
     description: `${layer} goes down, and comes up again`,
-    play: (stage) => roundTrip(stage, target, layer),
+    async play(stage) {
+      for (const step of steps) await requirePresence(stage, step);
+      return roundTrip(stage, target, layer);
+    },
   };
+}
+
+/** `down` also passes for a chart that was never installed, which would show nothing. */
+async function requirePresence(
+  { cluster, topology }: Stage,
+  { name, signals }: Step,
+): Promise<void> {
+  for (const signal of signals) {
+    const { state } = await assessSignal(cluster, signal, topology.storage);
+    if (state === 'absent') fail(`${name} is not there to begin with: run "cadastre up" first`);
+  }
 }
 
 async function roundTrip(stage: Stage, target: Target, layer: string): Promise<string> {
   const down = await run(stage, target, { command: 'down', from: layer });
-  // A layer that was not there before is not installed now.
   const undone = namesOf(down.steps.filter(({ status }) => status === 'passed')).toReversed();
   for (const only of undone) await run(stage, target, { command: 'up', only });
   // `down` ends with the layer that was asked for.

@@ -51,7 +51,7 @@ hardening_fail2ban_group:
         [sshd]
         enabled = true
         backend = systemd
-        port = {{ hardening_fail2ban.ports | join(',') }}
+        port = {{ hardening_fail2ban.ports | default([]) | join(',') }}
         banaction = iptables-multiport
         ignorecommand = grep -qxF "<ip>" {{ hardening_never_banned_file }}
   service: fail2ban

@@ -10,17 +10,18 @@ import type { Scenario } from '../scenario.ts';
 const FAIL_LOGINS = `
 address=$1
 port=$(sshd -T | awk '$1 == "port" { print $2; exit }')
-reaches_sshd() {
+log_in() {
   ssh -F none -p "$port" -o BatchMode=yes -o ConnectTimeout=5 -o PreferredAuthentications=none \\
-    -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -l "$SCENARIO" "$address" true 2>&1 |
-    grep -q 'Permission denied'
+    -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -l "$SCENARIO" "$address" true 2>&1
 }
 stop() { echo "$1"; exit 1; }
 
 fail2ban-client status sshd > /dev/null 2>&1 || stop 'fail2ban does not watch sshd'
-undo_within "$2" "fail2ban-client set sshd unbanip $POD_IP"
+# fail2ban may ban again for the last logins, which it has yet to read.
+undo_within "$2" "for round in 1 2 3; do fail2ban-client set sshd unbanip $POD_IP; sleep 1; done"
 failures=0
-while reaches_sshd; do
+# A recent sshd hangs up by itself on such a client. Only a firewall stops the connection.
+until log_in | grep -q 'connect to host'; do
   failures=$((failures + 1))
   [ "$failures" -lt 20 ] || stop "sshd still answers after $failures failed logins"
   sleep 1
@@ -28,11 +29,8 @@ done
 [ "$failures" -gt 0 ] || stop 'a pod cannot reach sshd to begin with'
 fail2ban-client status sshd | grep -qwF "$POD_IP" || stop 'sshd went silent, but fail2ban lists no ban'
 systemctl stop "$SCENARIO"
-for attempt in 1 2 3 4 5; do
-  if reaches_sshd; then echo "$failures"; exit 0; fi
-  sleep 1
-done
-stop 'sshd does not answer again once the ban is lifted'`;
+if log_in | grep -q 'connect to host'; then stop 'sshd does not answer again once the ban is lifted'; fi
+echo "$failures"`;
 
 /** More than twenty slow logins take. */
 const LONGEST_BAN_SECONDS = 180;
