@@ -1,5 +1,6 @@
 import type { Git } from '../base/git/git.ts';
 import { CONFIG_FILE } from '../model/config/config.ts';
+import type { Repository } from '../model/repository/repository.ts';
 import { sourceFiles } from '../model/repository/shared-files.ts';
 import { stepsOf } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
@@ -34,11 +35,9 @@ export async function formerVersion(
       each.topology === target.topology.name &&
       appliedSteps(each).some((name) => layers.includes(name)),
   );
-  const commits = [...(run?.commit ? [run.commit] : []), ...(await commitsBefore(target, git))];
-  for (const commit of commits) {
-    const repository = await repositoryAt(git, commit, target.repository);
-    const topology = repository?.topologies.get(target.topology.name)?.draft;
-    if (!repository || !topology?.layers.some((name) => layers.includes(name))) continue;
+  for await (const { commit, repository } of pastVersions(target, git, run?.commit)) {
+    const topology = repository.topologies.get(target.topology.name)?.draft;
+    if (!topology?.layers.some((name) => layers.includes(name))) continue;
     const steps = stepsOf(topology, repository.config.catalog).map((step) =>
       asInstalled(step, run),
     );
@@ -47,22 +46,36 @@ export async function formerVersion(
   return run && recordedVersion(target, layers, run);
 }
 
-/** The last commit, and the one before each edit of the topology or of cadastre.yaml. */
-async function commitsBefore({ repository, topology }: Target, git: Git): Promise<string[]> {
-  const entry = repository.topologies.get(topology.name);
-  const head = await git.commitOf('HEAD').catch(() => undefined);
-  if (!head) return [];
+/**
+ * The repository at `first`, at the last commit, and before each edit of the topology or of
+ * cadastre.yaml. Each version says which files made the topology then.
+ */
+async function* pastVersions(
+  { repository: checkout, topology }: Target,
+  git: Git,
+  first: string | undefined,
+): AsyncIterable<{ readonly commit: string; readonly repository: Repository }> {
+  const installed = await repositoryAt(git, first, checkout);
+  if (first && installed) yield { commit: first, repository: installed };
+
+  let entry = checkout.topologies.get(topology.name);
+  let commit = await git.commitOf('HEAD').catch(() => undefined);
+  for (let visited = 0; commit && visited <= MOST_COMMITS; visited++) {
+    const repository = await repositoryAt(git, commit, checkout);
+    if (repository) yield { commit, repository };
+    entry = repository?.topologies.get(topology.name) ?? entry;
+    commit = await beforeLastEdit(git, commit, [...(entry ? sourceFiles(entry) : []), CONFIG_FILE]);
+  }
+}
+
+async function beforeLastEdit(
+  git: Git,
+  commit: string,
+  files: readonly string[],
+): Promise<string | undefined> {
   const format = ['--first-parent', '--no-show-signature', '--format=%P'];
-  const parents = await git.text([
-    'log',
-    ...format,
-    `-${MOST_COMMITS}`,
-    head,
-    '--',
-    ...(entry ? sourceFiles(entry) : []),
-    CONFIG_FILE,
-  ]);
-  return [head, ...(parents.match(/^\w+/gm) ?? [])];
+  const parents = await git.text(['log', ...format, '-1', commit, '--', ...files]);
+  return /^\w+/.exec(parents)?.[0];
 }
 
 /** Without Git, a layer is known only if cadastre.yaml still defines it or it was a chart. */

@@ -2,14 +2,14 @@ import { symlinkSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { workspace } from '../support/workspace.ts';
 
-const FILES = { source: '# Mine.\n', 'cadastre.yaml': 'format: 1\n' };
+const FILES = { source: '# Mine.\n', 'cadastre.yaml': 'format: 1\n', 'shared.yaml': '{}\n' };
 
 it.each([[['adopt', 'source']], [['discover', '--kubeconfig', 'source']]])(
   '%j never replaces what it reads',
   async (command) => {
-    const repo = workspace(FILES);
+    const repo = workspace({ ...FILES, 'topologies/prod.yaml': 'extends: ../shared.yaml\n' });
     symlinkSync('source', repo.path('link'));
-    for (const output of ['source', 'link', 'cadastre.yaml']) {
+    for (const output of ['source', 'link', 'cadastre.yaml', 'shared.yaml']) {
       expect(await repo.cadastre(...command, '-o', output, '--yes')).toMatchObject({
         exitCode: 2,
         stderr: expect.stringContaining(`${output} is read by this command`),

@@ -46,6 +46,21 @@ describeWith(ANSIBLE, 'down --from a dropped layer', () => {
     expect(repo.git('status', '--porcelain')).toBe('?? runs/');
   });
 
+  it('finds a layer that a shared file dropped, even if that file has since been renamed', async () => {
+    const repo = site({ db: step('db') }, { layers: undefined, extends: 'shared/old.yaml' });
+    repo.commit({ 'topologies/shared/old.yaml': 'layers: [db]\n' });
+    repo.commit({ 'topologies/shared/old.yaml': 'layers: []\n' });
+    expect((await repo.cadastre(...DOWN, 'db', '--check')).exitCode).toBe(0);
+
+    repo.commit({
+      'topologies/shared/old.yaml': null,
+      'topologies/shared/new.yaml': 'layers: []\n',
+      [TOPOLOGY]: repo.read(TOPOLOGY).replace('old.yaml', 'new.yaml'),
+    });
+    expect(await repo.cadastre(...DOWN, 'db')).toMatchObject({ exitCode: 0 });
+    expect(traced(repo)).toEqual(['undo-db']);
+  });
+
   it('refuses a layer that the topology never had', async () => {
     const repo = site({ kept: step('kept'), other: step('other') }, { layers: ['kept'] });
     repo.commit();
