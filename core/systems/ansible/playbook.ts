@@ -101,6 +101,8 @@ export const SURVEY_VARIABLES: ReadonlySet<string> = new Set([
   'surveys',
 ]);
 const HASTY_DEFAULTS: Environment = { ...BUILT_IN_DEFAULTS, ANSIBLE_TIMEOUT: '5' };
+/** The tags that a site chooses for its own playbooks must not skip a guard's tasks. */
+const EVERY_TASK: Environment = { ANSIBLE_RUN_TAGS: 'all', ANSIBLE_SKIP_TAGS: 'never' };
 const ERROR_LINES_KEPT = 60;
 
 export function builtInPlaybook(name: string): string {
@@ -237,7 +239,7 @@ function environmentOf(run: PlaybookRun): Environment {
       (run.hasty ? HASTY_DEFAULTS : BUILT_IN_DEFAULTS)),
     ...ansibleEnvironment(env, config, topology.catalog.terrain !== 'local'),
     ...(run.emptyPlays && { ANSIBLE_HOST_PATTERN_MISMATCH: 'warning' }),
-    ...(builtIn && { ANSIBLE_ROLES_PATH: packageFile('ansible/roles') }),
+    ...(builtIn && { ...EVERY_TASK, ANSIBLE_ROLES_PATH: packageFile('ansible/roles') }),
   };
 }
 

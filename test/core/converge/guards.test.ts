@@ -91,6 +91,7 @@ describeWith(ANSIBLE, 'the host guard', () => {
   it.each([
     ['a later playbook of a list', { playbook: ['local.yaml', 'all.yaml'] }, 2],
     ['a script', { run: 'any.sh' }, 2],
+    ['a script that skips tasks', { run: 'any.sh', env: { ANSIBLE_SKIP_TAGS: 'untagged' } }, 2],
     ['a limit that has it', { playbook: 'all.yaml', limit: 'workers' }, 2],
     ['a limit that lacks it', { playbook: 'all.yaml', limit: 'control' }, 0],
   ])("treats another topology's host behind %s", async (_case, step, exitCode) => {
