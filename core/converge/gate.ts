@@ -5,6 +5,7 @@ import { diagnoseSignals, diagnosisLines } from '../systems/kubernetes/readiness
 import {
   type GateOptions,
   type GateResult,
+  type NodeGoal,
   waitForNodes,
   waitForRemoval,
   waitForSignals,
@@ -17,15 +18,35 @@ const DEFAULT_SECONDS = 600;
 /** How long a worker that was not Ready before the run gets to recover, if the run reached it. */
 const RECOVERY_MS = 30_000;
 
-/**
- * Waits until a step shows in the cluster, or no longer does. `bootstrap` with no signal of its own
- * waits for its nodes.
- */
-export async function passGate(
+/** Waits until a step's signals show in the cluster, or no longer do. */
+export function passGate(
   session: Session,
   step: Step,
   cluster: Cluster,
   direction: Direction,
+): Promise<void> {
+  return pass(session, step, async (options) => {
+    if (direction === 'down') return waitForRemoval(cluster, step.signals, options);
+    await session.nodes.leaveNotReady(cluster);
+    const expected = await session.nodes.expectations(cluster);
+    return waitForSignals(cluster, step.signals, expected, options);
+  });
+}
+
+/** Waits for the nodes, as the gate of a step that makes the cluster. */
+export function passNodeGate(
+  session: Session,
+  step: Step,
+  cluster: Cluster,
+  goal: NodeGoal,
+): Promise<void> {
+  return pass(session, step, (options) => waitForCluster(session, cluster, options, goal));
+}
+
+async function pass(
+  session: Session,
+  step: Step,
+  wait: (options: GateOptions) => Promise<GateResult>,
 ): Promise<void> {
   const seconds = step.timeout ?? DEFAULT_SECONDS;
   const options: GateOptions = {
@@ -33,20 +54,7 @@ export async function passGate(
     signal: session.options.signal,
     onProgress: (state, message) => session.progress(step.name, `waiting (${state}): ${message}`),
   };
-  const wait = async (): Promise<GateResult> => {
-    if (direction === 'down') return waitForRemoval(cluster, step.signals, options);
-    if (step.kind === 'bootstrap' && step.signals.length === 0) {
-      return waitForCluster(session, cluster, options);
-    }
-    await session.nodes.leaveNotReady(cluster);
-    return waitForSignals(
-      cluster,
-      step.signals,
-      await session.nodes.expectations(cluster),
-      options,
-    );
-  };
-  const result = await wait();
+  const result = await wait(options);
   if (result.outcome === 'passed') return;
   const message =
     result.outcome === 'failed'
@@ -65,6 +73,7 @@ async function waitForCluster(
   { site: { topology }, nodes }: Session,
   cluster: Cluster,
   options: GateOptions,
+  goal: NodeGoal,
 ): Promise<GateResult> {
   const { untouched, ailing } = nodes;
   const among = (keep: (name: string) => boolean): Topology => ({
@@ -72,8 +81,8 @@ async function waitForCluster(
     nodes: topology.nodes.filter(({ name }) => keep(name)),
   });
   const sound = among((name) => !untouched.includes(name) && !ailing.includes(name));
-  const result = await waitForNodes(cluster, sound, options);
-  if (result.outcome !== 'passed' || ailing.length === 0) return result;
+  const result = await waitForNodes(cluster, sound, options, goal);
+  if (result.outcome !== 'passed' || goal === 'joined' || ailing.length === 0) return result;
   const timeoutMs = Math.min(RECOVERY_MS, options.timeoutMs);
   const recovery = await waitForNodes(
     cluster,

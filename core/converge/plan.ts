@@ -6,6 +6,7 @@ import { forEachLeaf, formatPath, Tagged } from '../base/yaml/value.ts';
 import { lacksVip } from '../model/rules/network.ts';
 import { expandAliases } from '../model/steps/catalog.ts';
 import { withDependents, withNeeds } from '../model/steps/graph.ts';
+import { networkScriptIn } from '../model/steps/network-script.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { OperationName, RunRecord } from '../runs/record.ts';
@@ -60,11 +61,15 @@ export function chooseSteps(target: Target, request: RunRequest): Step[] {
   if (asked === undefined) return [...target.steps];
   // The alias `base` stands for no layer, so going up to it makes the foundations alone.
   const foundations = namesOf(target.steps.filter(({ kind }) => kind !== 'layer'));
-  if (asked === 'base' && request.command === 'up') return withNeeds(target.steps, foundations);
-  return (request.command === 'up' ? withNeeds : withDependents)(
-    target.steps,
-    stepsNamed(target, asked),
-  );
+  if (request.command === 'down') return withDependents(target.steps, stepsNamed(target, asked));
+  return stepsUpTo(target, asked === 'base' ? foundations : stepsNamed(target, asked));
+}
+
+/** A bootstrap that leaves the pod network to a script is not whole without it. */
+function stepsUpTo({ steps }: Target, names: readonly string[]): Step[] {
+  const needed = withNeeds(steps, names);
+  const script = needed.some(({ kind }) => kind === 'bootstrap') && networkScriptIn(steps);
+  return script ? withNeeds(steps, [...names, script.name]) : needed;
 }
 
 /**

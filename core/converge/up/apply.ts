@@ -1,9 +1,11 @@
+import { networkScriptIn } from '../../model/steps/network-script.ts';
 import type { Step } from '../../model/steps/step.ts';
 import { type LayerInput, layerInput } from '../../systems/helm/input.ts';
 import { observeSteps } from '../../systems/kubernetes/observe.ts';
+import type { NodeGoal } from '../../systems/kubernetes/readiness/gates.ts';
 import { ensureVms } from '../../systems/lima/vms.ts';
 import { livesInCluster, makerOf, type PlaybookBody, type ScriptBody } from '../body.ts';
-import { diagnosisOf, passGate } from '../gate.ts';
+import { diagnosisOf, passGate, passNodeGate } from '../gate.ts';
 import { keepOutputs } from '../outputs.ts';
 import { playBody } from '../own-playbooks.ts';
 import { readStep } from '../probe.ts';
@@ -25,18 +27,29 @@ export function applyStep(run: UpRun, step: Step, changed: ChangeCounter): Promi
 }
 
 /** Waits until the step shows in the cluster: its signals, or for `bootstrap` its nodes. */
-export async function waitForStep({ session, cluster, lock }: UpRun, step: Step): Promise<void> {
-  const isBootstrap = step.kind === 'bootstrap';
-  if (isBootstrap) {
+export async function waitForStep(run: UpRun, step: Step): Promise<void> {
+  const { session, cluster, lock } = run;
+  if (step.kind === 'bootstrap') {
     await cluster.markNewCluster();
     await lock.hold();
   }
+  if (step.signals.length > 0) {
+    const guarded = livesInCluster(step) ? cluster.passed : undefined;
+    await passGate(session, step, guarded ?? (await cluster.require()), 'up');
+  }
+  const goal = nodeGoalOf(run, step);
   // A repository's own bootstrap may leave no kubeconfig. Only a step that needs one fails on that.
   const hasKubeconfig =
     makerOf(step, session.target.root).kind === 'built-in' || session.kubeconfigs.choice.exists;
-  if (!(isBootstrap && hasKubeconfig) && step.signals.length === 0) return;
-  const guarded = livesInCluster(step) ? cluster.passed : undefined;
-  await passGate(session, step, guarded ?? (await cluster.require()), 'up');
+  if (goal && hasKubeconfig) await passNodeGate(session, step, await cluster.require(), goal);
+}
+
+/** `bootstrap` leaves the wait for Ready nodes to the network's script, if the run takes that. */
+function nodeGoalOf({ session, steps, request }: UpRun, step: Step): NodeGoal | undefined {
+  const script = networkScriptIn(session.target.steps);
+  if (step === script) return 'ready';
+  if (step.kind !== 'bootstrap' || step.signals.length > 0) return undefined;
+  return script && steps.includes(script) && !request.limit ? 'joined' : 'ready';
 }
 
 /** What the layer role is given for a step, if that role runs it. */

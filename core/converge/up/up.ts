@@ -1,4 +1,5 @@
 import { listOf } from '../../base/text.ts';
+import { networkScriptIn } from '../../model/steps/network-script.ts';
 import type { Step } from '../../model/steps/step.ts';
 import { playbooksFor } from '../../model/steps/work.ts';
 import { requireOutputs } from '../outputs.ts';
@@ -14,7 +15,7 @@ import {
   requirePrograms,
 } from './guards.ts';
 import { requireNeeds } from './only.ts';
-import { reasonToSkip } from './skip.ts';
+import { IS_THERE, reasonToSkip } from './skip.ts';
 
 /** What `up` does before its first step. Each of these may refuse the run. */
 export async function prepareUp(run: UpRun): Promise<StepTaker> {
@@ -30,6 +31,7 @@ export async function prepareUp(run: UpRun): Promise<StepTaker> {
   return async (step, changed) => {
     const skipReason = await reasonToSkip(run, step, unmade);
     if (!skipReason) await makeStep(run, step, changed);
+    else if (skipReason === IS_THERE) await waitForNetwork(run, step);
     return skipReason;
   };
 }
@@ -43,4 +45,9 @@ async function makeStep(run: UpRun, step: Step, changed: ChangeCounter): Promise
   if (run.request.check) return;
   requireOutputs(run.session, step, step.playbook ? listOf(playbooksFor(step, 'make')) : step.tofu);
   await waitForStep(run, step);
+}
+
+/** Even where the network's script is not run again, a node that has just joined must be Ready. */
+async function waitForNetwork(run: UpRun, step: Step): Promise<void> {
+  if (!run.request.check && step === networkScriptIn(run.steps)) await waitForStep(run, step);
 }

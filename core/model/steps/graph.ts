@@ -2,6 +2,7 @@ import type { Backend, Topology } from '../topology/topology.ts';
 import type { Unknown } from '../topology/unknown.ts';
 import { isBuiltInStep } from './built-in.ts';
 import { directNeeds, expandAliases, isFoundation, type StepCatalog } from './catalog.ts';
+import { finishesBootstrap, NETWORK_SCRIPT } from './network-script.ts';
 import type { Step } from './step.ts';
 
 /** Each step with the steps directly before it. */
@@ -30,7 +31,12 @@ export function stepsOf(topology: Topology, catalog: StepCatalog): Step[] {
     ...(topology.kubernetes.installer === 'kubeadm' ? [] : ['bootstrap']),
     ...(topology.hardening.enabled ? [] : ['hardening']),
   ]);
-  const graph = orderingGraph(catalog, topology.storage.backend, new Set(topology.layers));
+  const declared = orderingGraph(catalog, topology.storage.backend, new Set(topology.layers));
+  const awaitsNetwork =
+    declared.has(NETWORK_SCRIPT) &&
+    !absent.has('bootstrap') &&
+    finishesBootstrap(catalog.steps.get(NETWORK_SCRIPT), catalog.steps.get('bootstrap'));
+  const graph = awaitsNetwork ? insertAfter(declared, 'bootstrap', NETWORK_SCRIPT) : declared;
   // What had to precede a step that does not run still precedes what follows it.
   const needsOf = (name: string): string[] =>
     (graph.get(name) ?? []).flatMap((need) => (absent.has(need) ? needsOf(need) : [need]));
@@ -87,6 +93,28 @@ export function withDependents(steps: readonly Step[], names: readonly string[])
 /** A chain of names that ends where it starts, if there is one. */
 export function findCycle(graph: Graph): string[] | undefined {
   return walk(graph).cycle;
+}
+
+/**
+ * Puts `step` between `first` and the steps that follow `first`, except for those that it needs.
+ * Nothing moves if `first` itself needs it.
+ */
+function insertAfter(graph: Graph, first: string, step: string): Graph {
+  if (reachedFrom(graph, first).has(step)) return graph;
+  const earlier = reachedFrom(graph, step);
+  const needsOf = (name: string, needs: readonly string[]): readonly string[] => {
+    if (name === step) return [first, ...needs];
+    return needs.includes(first) && !earlier.has(name) ? [...needs, step] : needs;
+  };
+  return new Map([...graph].map(([name, needs]) => [name, needsOf(name, needs)]));
+}
+
+function reachedFrom(graph: Graph, start: string): Set<string> {
+  const reached = new Set([start]);
+  for (const name of reached) {
+    for (const need of graph.get(name) ?? []) reached.add(need);
+  }
+  return reached;
 }
 
 function inOrder(graph: Graph): string[] {

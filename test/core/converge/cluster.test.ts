@@ -230,6 +230,47 @@ describeWith([...ANSIBLE, ...KUBERNETES], 'converging a cluster', () => {
     ]);
   });
 
+  it("lets a cni script follow the site's bootstrap, and waits for Ready nodes after it", async () => {
+    await cluster.mark('site');
+    await cluster.addSignal(DB);
+    await cluster.addNode('cp1', { roles: ['control'], ready: false });
+    const steps = {
+      bootstrap: { run: 'step.sh', timeout: 20 },
+      db: { signal: DB, run: 'step.sh' },
+      cni: { run: 'step.sh' },
+    };
+    const repo = site(steps, { ...KUBEADM, kubeconfig: cluster.kubeconfig });
+    repo.write({
+      'step.sh': `node -p 'require(process.env.CADASTRE_VARS).cadastre.step' >> ../trace`,
+    });
+
+    const { child, progress } = await waitingFor(repo, 'has not joined', 'up', '--yes');
+    await cluster.addNode('node1', { ready: false });
+    await vi.waitFor(() => expect(progress()).toMatch(/\[cni\] waiting.*0 of 2/), PATIENTLY);
+    expect(traced(repo)).toEqual(['bootstrap', 'cni']);
+    await Promise.all([cluster.addNode('cp1', { roles: ['control'] }), cluster.addNode('node1')]);
+    expect(await child).toMatchObject({ exitCode: 0 });
+    expect(traced(repo)).toEqual(['bootstrap', 'cni', 'db']);
+  });
+
+  it.each([
+    [['--limit', 'cp1'], 'bootstrap'],
+    [['--missing', '--to', 'bootstrap'], 'cni'],
+  ])('still waits for Ready nodes where %j skips the cni script', async (flags, step) => {
+    await cluster.mark('site');
+    await cluster.addSignal(DB);
+    await cluster.addNode('node1');
+    await cluster.addNode('cp1', { roles: ['control'], ready: false });
+    const steps = {
+      bootstrap: { playbook: play([], 'cloud'), timeout: 1 },
+      cni: { run: 'cni.sh', signal: DB, timeout: 1 },
+    };
+    const repo = site(steps, { ...KUBEADM, kubeconfig: cluster.kubeconfig });
+    repo.write({ 'cni.sh': '' });
+    const { failure } = await repo.json('up', '--yes', ...flags);
+    expect(failure).toMatchObject({ step, message: expect.stringContaining('is not Ready') });
+  });
+
   it('does not let a stranger in $KUBECONFIG block, or take part in, the making of a cluster', async () => {
     await cluster.mark('other');
     const repo = site({ bootstrap: { playbook: play([trace('$KUBECONFIG')]) } }, KUBEADM);
