@@ -2,9 +2,9 @@ import type { Problem } from '../../base/findings/finding.ts';
 import { listOf, quote, suggest } from '../../base/text.ts';
 import type { Path } from '../../base/yaml/value.ts';
 import { isBuiltInStep } from '../steps/built-in.ts';
-import { needsOn, type StepCatalog } from '../steps/catalog.ts';
+import { isFoundation, needsOn, type StepCatalog } from '../steps/catalog.ts';
 import { findCycle, type Graph, orderingGraph } from '../steps/graph.ts';
-import type { Needs, Signal, StepDefinition } from '../steps/step.ts';
+import type { Needs, StepDefinition } from '../steps/step.ts';
 import { usesBuiltInPlaybooks } from '../steps/work.ts';
 import { BACKENDS } from '../topology/topology.ts';
 import type { ConfigDeclaration } from './schema.ts';
@@ -110,7 +110,11 @@ function shapeProblems(name: string, step: StepDefinition, catalog: StepCatalog)
       !step.chart.path === !step.chart.name &&
       'needs either a name or a path for its chart. Give one.',
     catalog.aliases.has(step.modifies ?? '') && 'modifies an alias. Name one step.',
-    ...idleFields(step, catalog.steps.get(name)?.signal),
+    ...idleFields(step),
+    isRemovalUnchecked(name, step, catalog) &&
+      `has "destroy: true", and nothing shows whether that removed it. Give it a read${isFoundation(name) ? '' : ' or a signal'}.`,
+    step.env?.PATH?.includes('$') &&
+      'has a "$" in env.PATH, which is not expanded. Write out every folder, or export PATH.',
   ];
   return faults
     .filter((fault) => typeof fault === 'string')
@@ -123,7 +127,7 @@ function shapeProblems(name: string, step: StepDefinition, catalog: StepCatalog)
 }
 
 /** The fields that would have no effect with what the step runs. */
-function idleFields(step: StepDefinition, signals: readonly Signal[] = []): (string | false)[] {
+function idleFields(step: StepDefinition): (string | false)[] {
   const { playbook, run, read, destroy, outputs = [] } = step;
   const forPlaybooks = [
     step.tags && 'tags',
@@ -142,10 +146,14 @@ function idleFields(step: StepDefinition, signals: readonly Signal[] = []): (str
       outputs.length > 0 &&
       !read &&
       'has outputs, which a script cannot publish. Give it a read playbook that does.',
-    // A playbook that ignores cadastre.action would make the step again, and pass.
-    destroy === true &&
-      !read &&
-      signals.length === 0 &&
-      'has "destroy: true", and nothing shows whether that removed it. Give it a read or a signal.',
   ];
+}
+
+/**
+ * A playbook that ignores `cadastre.action` would make the step again, and pass. Only a layer waits
+ * for its signal to go.
+ */
+function isRemovalUnchecked(name: string, step: StepDefinition, catalog: StepCatalog): boolean {
+  const signals = isFoundation(name) ? [] : (catalog.steps.get(name)?.signal ?? []);
+  return step.destroy === true && !step.read && signals.length === 0;
 }

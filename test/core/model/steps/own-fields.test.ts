@@ -56,12 +56,19 @@ describe("the fields of a site's own step", () => {
     ['playbook: a.yaml, limit: "@hosts.txt"', 'Name groups and nodes'],
     ['playbook: a.yaml, env: {KUBECONFIG: other}', 'another cluster'],
     ['playbook: a.yaml, env: {EXPECTED_STACK_ID: other}', 'set by Cadastre'],
+    ['run: a.sh, env: {PATH: "bin:$PATH"}', 'is not expanded'],
     ['playbook: a.yaml, env: {A: [b]}', 'plain text'],
     ['playbook: a.yaml, env: {A=b: }', 'NAME: value'],
     ['playbook: a.yaml, env: {DB_PASSWORD: hunter2222}', 'Export it'],
   ])('object to %s', (fields, words) => {
     const { findings } = readConfig(Buffer.from(`steps: {tune: {${fields}}}`));
     expect(findings.map(({ message }) => message)).toEqual([expect.stringContaining(words)]);
+  });
+
+  it('object to "destroy: true" on bootstrap with only a signal, which no gate reads then', () => {
+    const fields = 'playbook: a.yaml, destroy: true, signal: {kind: Namespace, name: default}';
+    const { findings } = readConfig(Buffer.from(`steps: {bootstrap: {${fields}}}`));
+    expect(findings).toMatchObject([{ message: expect.stringContaining('Give it a read.') }]);
   });
 
   it('keep the spelling of a number in env', async () => {
