@@ -3,8 +3,9 @@ import type { Finding } from '../core/base/findings/finding.ts';
 import { listOf } from '../core/base/text.ts';
 import type { ClusterStatus } from '../core/drift/fleet.ts';
 import { driftAtAGlance, healthAtAGlance } from '../core/drift/glance.ts';
-import type { Freshness } from '../core/proof/freshness.ts';
+import { describeFreshness, type Freshness } from '../core/proof/freshness.ts';
 import type { Convergence } from '../core/runs/convergence.ts';
+import { reservationsOf } from '../core/runs/wording.ts';
 import { findingLines, paragraphs, sectionLines, tableLines } from './format.ts';
 
 type FleetRow = ClusterStatus & { readonly convergence?: Convergence; readonly proof?: Freshness };
@@ -29,10 +30,19 @@ export function fleetReport(
     [
       ...sectionLines('Unknown:', notes('unknown'), palette),
       ...sectionLines('Not watched:', notes('unwatched'), palette),
+      ...sectionLines('Reservations:', rows.flatMap(reservationLines), palette),
       ...findingLines(findings, palette),
     ],
     [LIMITS],
   ]);
+}
+
+function reservationLines({ name, convergence, proof }: FleetRow): string[] {
+  const sentences = [
+    ...(convergence ? reservationsOf(convergence) : []),
+    ...(proof?.failed ? [`${describeFreshness(proof)}.`] : []),
+  ];
+  return sentences.map((sentence) => `${name}: ${sentence}`);
 }
 
 function cellsOf(row: FleetRow): string[] {

@@ -49,7 +49,7 @@ function cellsOf({ name, outcome, convergence, proof }: Row): string[] {
   return [
     markdownCellCode(name),
     markdownText((seen && valueIn(seen.observation.version)) ?? unseen),
-    convergence?.state ?? 'no record',
+    convergence?.state ?? 'never converged',
     seen ? driftAtAGlance(seen) : unseen,
     seen ? healthAtAGlance(seen) : unseen,
     // Proofs that are too old to count were not read, so "never" would claim too much.

@@ -10,8 +10,8 @@ import { BRANCH_RECORDS, RUNS_BRANCH } from './branch.ts';
 import type { Sources } from './convergence.ts';
 import type { Merged } from './default-branch.ts';
 import { parseRunId, type RunName } from './id.ts';
-import { type History, isConvergence } from './record.ts';
-import { mergeHistories, readRecordFile, recordFolder, recordPaths } from './store.ts';
+import { type History, isConvergence, type RunRecord } from './record.ts';
+import { historyPlaces, mergeHistories, readRecordFile, recordPaths } from './store.ts';
 
 /** A repository on GitHub, and the folder in it that holds cadastre.yaml. */
 type RemoteFolder = CachedRemote & { readonly folder: string };
@@ -31,7 +31,7 @@ export async function listRecords(
   const tip = await unlessMissing(readTip(remote, RUNS_BRANCH));
   const branch = tip && new Files(remoteTree(remote, tip.tree, remote.folder));
   const listed = await Promise.all([
-    recordsIn(files, recordFolder(config)),
+    ...historyPlaces(config).map((place) => recordsIn(files, place)),
     branch ? recordsIn(branch, BRANCH_RECORDS) : [],
   ]);
   return listed.flat().sort((left, right) => right.started.getTime() - left.started.getTime());
@@ -72,8 +72,16 @@ export function remoteSources(remote: RemoteFolder, merged: Merged): Sources {
 }
 
 async function recordsIn(files: Files, folder: string): Promise<ListedRecord[]> {
-  return (await recordPaths(files, folder)).flatMap((path) => {
+  const listed = (await recordPaths(files, folder)).map(async (path) => {
+    const read = (): Promise<History> => readRecordFile(files, path);
     const name = parseRunId(posix.basename(path, '.json'));
-    return name ? [{ ...name, read: () => readRecordFile(files, path) }] : [];
+    // A file that was renamed has to be opened to tell whose run it holds.
+    const names = name ? [name] : (await read()).runs.map(nameOf);
+    return names.map((each) => ({ ...each, read }));
   });
+  return (await Promise.all(listed)).flat();
+}
+
+function nameOf({ started, topology, command }: RunRecord): RunName {
+  return { started: new Date(started), topology, command };
 }

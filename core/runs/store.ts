@@ -16,6 +16,11 @@ export function recordFolder({ history }: Pick<Config, 'history'>): string {
   return history.find((path) => !SINGLE_FILE.test(path)) ?? 'runs';
 }
 
+/** Every folder of records, and every older single-file history. */
+export function historyPlaces(config: Pick<Config, 'history'>): string[] {
+  return [...new Set([recordFolder(config), ...config.history])];
+}
+
 /**
  * A record's file name and content. Each run has a file of its own, so no two runs ever conflict.
  */
@@ -34,8 +39,8 @@ export function writeRecord(folder: string, record: RunRecord, flush = true): vo
  * it.
  */
 export async function readHistory(files: Files, config: Pick<Config, 'history'>): Promise<History> {
-  const places = new Set([recordFolder(config), ...config.history]);
-  const parts = (await Promise.all([...places].map((path) => readPlace(files, path)))).flat();
+  const places = historyPlaces(config);
+  const parts = (await Promise.all(places.map((path) => readPlace(files, path)))).flat();
   return {
     runs: oldestFirst(parts.flatMap(({ runs }) => runs)),
     problems: parts.flatMap(({ problems }) => problems),

@@ -49,6 +49,11 @@ export function describeStanding(convergence: Convergence): string {
   return [verdictOf(convergence), ...details].join('\n  ');
 }
 
+/** What the one word "converged" would leave out. */
+export function reservationsOf(convergence: Convergence): string[] {
+  return convergence.state === 'converged' ? [...detailsOf(convergence)] : [];
+}
+
 /** Such as `the topology; the files of db and web`. */
 export function describeChanges(changes: readonly RevisionChange[]): string {
   const phrases = Object.entries(CHANGES).flatMap(([kind, phrase]) => {

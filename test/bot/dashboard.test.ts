@@ -87,7 +87,7 @@ describeWith([...KUBERNETES, 'git'], 'the dashboard', () => {
 
   it('follows installs, proofs, drift and proposals in one issue', async () => {
     const site = await newSite();
-    expect(await rowOf(site)).toBe('V | no record | none | ok | not proven | none');
+    expect(await rowOf(site)).toBe('V | never converged | none | ok | not proven | none');
 
     await install(site, 3);
     await prove(site, 3);
@@ -119,6 +119,16 @@ describeWith([...KUBERNETES, 'git'], 'the dashboard', () => {
     expect(await rowOf(site)).toContain(`| ${state} |`);
   });
 
+  it('reads every folder of records, and does not pass over one that was renamed', async () => {
+    const site = await newSite();
+    const config = `${site.repo.read('cadastre.yaml')}\nhistory: [runs, laptop]\n`;
+    site.repo.commit('main', { 'cadastre.yaml': config });
+    await install(site, 3);
+    const down = run({ command: 'down', whole: false, started: daysAgo(2) });
+    site.repo.commit('main', { 'laptop/teardown.json': JSON.stringify(down) });
+    expect(await rowOf(site)).toContain('| undone |');
+  });
+
   it('gives no good news of what it cannot read', async () => {
     const site = await newSite();
     await install(site, 3);
@@ -132,7 +142,7 @@ describeWith([...KUBERNETES, 'git'], 'the dashboard', () => {
     expect(row).toBe('unknown | unknown | unknown | unknown | not proven | none');
     const { body } = site.open('dashboard');
     expect(rowIn(body, 'lab')).toBe(
-      'not watched | no record | not watched | not watched | not proven | not watched',
+      'not watched | never converged | not watched | not watched | not proven | not watched',
     );
     expect(body).not.toContain('127.0.0.1');
 
@@ -199,5 +209,11 @@ describeWith([...KUBERNETES, 'git'], 'the dashboard', () => {
     await github.webhooks.deliver(site.repo.lastEvent('issue_comment'));
     await bot.logged({ msg: 'Command ended' });
     expect(rowIn(dashboard.comments.at(-1).body)).toBe(rowIn(dashboard.body));
+
+    site.repo.commit('main', { 'topologies/lab.yaml': PROD });
+    issues.comment(dashboard, '/cadastre status lab', MAINTAINER);
+    await github.webhooks.deliver(site.repo.lastEvent('issue_comment'));
+    await bot.logged({ msg: 'Command ended' }, 2);
+    expect(dashboard.comments.at(-1).body).toContain('| `lab` | not watched |');
   });
 });

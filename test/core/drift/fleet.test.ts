@@ -1,8 +1,11 @@
+import { createColors } from 'picocolors';
 import { expect, it } from 'vitest';
+import { fleetReport } from '../../../cli/fleet-report.ts';
 import { CadastreError } from '../../../core/base/errors.ts';
 import { readFleet } from '../../../core/drift/fleet.ts';
 import { gitHistory } from '../../../core/drift/history.ts';
 import { openCheckout } from '../../../core/model/repository/select.ts';
+import type { Freshness } from '../../../core/proof/freshness.ts';
 import { connect } from '../../../core/systems/kubernetes/cluster.ts';
 import { run } from '../../action/pipelines/site.ts';
 import { KUBERNETES, useCluster } from '../../support/kubernetes/index.ts';
@@ -93,6 +96,21 @@ describeWith([...KUBERNETES, 'git'], 'the status of every cluster', () => {
       { verdict: 'unknown', problem: expect.stringContaining('could not be read in 0.3 s') },
     ]);
   });
+});
+
+it('says under the table what "converged" and "proven" leave out', () => {
+  const convergence = { topology: 'prod', state: 'converged', run: 'first' } as const;
+  const proof = { state: 'proven', age_days: 0 } as Freshness;
+  const row = { name: 'prod', file: FILE, verdict: 'unknown', problem: 'No.' } as const;
+  const report = (more: object) => fleetReport([{ ...row, ...more }], [], createColors(false));
+  expect(report({ convergence, proof })).not.toContain('Reservations');
+
+  const text = report({
+    convergence: { ...convergence, failed: { run: 'later', status: 'failed', steps: [] } },
+    proof: { ...proof, failed: { run: 'again' } },
+  });
+  expect(text).toContain('prod: A later run, later, applied nothing else and failed.');
+  expect(text).toContain('prod: proven today; the last attempt failed');
 });
 
 it.each([
