@@ -40,7 +40,7 @@ function layerLines(name: string, { evidence, unjudged }: LayerAdvice): string[]
     `Evidence for the layers of ${name}. It covers only the minutes in which a run was going on:`,
     ...evidence.map((each) => `  ${describeEvidence(each)}`),
   ];
-  const left = `Not judged: ${listOf(unjudged)}. A container needs ${FEWEST_RUNS} runs on this cluster that measured it.`;
+  const left = `Not judged: ${listOf(unjudged)}. A container needs ${FEWEST_RUNS} runs on this cluster that measured it with its present values.`;
   return [...(evidence.length > 0 ? judged : []), ...(unjudged.length > 0 ? [left] : [])];
 }
 

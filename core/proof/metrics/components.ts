@@ -17,13 +17,30 @@ export interface Placement {
 /** What `helm create` calls it, and what most other charts do. */
 const REPLICA_KEYS = ['replicaCount', 'replicas'];
 
-/** Undefined for a container that Cadastre does not size, such as a built-in layer's sidecar. */
+type Given = Allowance & { readonly replicas: number };
+
+/**
+ * Undefined for a container that Cadastre does not size, such as a built-in layer's sidecar. One
+ * that was killed is never passed over, even if only a person can size it.
+ */
 export function placementOf(
-  given: Allowance & { readonly replicas: number },
+  given: Given,
   releases: readonly AppliedRelease[],
   isOwn: (release: AppliedRelease) => boolean,
 ): Placement | undefined {
   const near = releases.filter(({ namespace }) => namespace === given.namespace);
+  const found = placementAmong(near, given, isOwn);
+  if (!given.oom_killed) return found;
+  if (found?.component && !isObstructed(found.release, found.component.resources)) return found;
+  const release = found?.release ?? near[0];
+  return release && { release };
+}
+
+function placementAmong(
+  near: readonly AppliedRelease[],
+  given: Given,
+  isOwn: (release: AppliedRelease) => boolean,
+): Placement | undefined {
   const workload = given.workload.replace(/-(?:\d+|[a-z])$/, '');
   for (const release of near) {
     const component = release.components?.find(
@@ -71,7 +88,7 @@ function gives(resources: unknown, given: Allowance): boolean {
 function componentIn(
   { values }: AppliedRelease,
   section: Path,
-  { workload, container, replicas }: Allowance & { readonly replicas: number },
+  { workload, container, replicas }: Given,
 ): Component {
   const paths = REPLICA_KEYS.map((key) => [...section, key]);
   return {

@@ -1,7 +1,7 @@
 // What a container should be given, going by what it used.
 import { count } from '../../base/text.ts';
 import type { Component } from '../../model/steps/layers/component.ts';
-import type { ContainerUsage } from '../../systems/kubernetes/container-usage.ts';
+import type { Allowance, ContainerUsage } from '../../systems/kubernetes/container-usage.ts';
 import { FEWEST_RUNS } from './sizing.ts';
 
 /** A container over several runs. Each figure is the highest among them. */
@@ -55,13 +55,16 @@ export function evidenceFrom(measurements: readonly Measurement[]): ContainerEvi
     .slice(-MOST_RUNS);
   const wasKilled = alike.some(({ oom_killed }) => oom_killed);
   if (alike.length < FEWEST_RUNS && !wasKilled) return undefined;
+  const peak = Math.max(...alike.map((each) => each.ram_peak_mib));
+  // It was killed before any sample, and nothing says how much it had by then.
+  if (peak === 0 && allowedMemory(given) === undefined) return undefined;
   const loads = alike.filter(({ samples }) => samples >= FEWEST_CPU_SAMPLES);
   return {
     ...given,
     oom_killed: wasKilled || undefined,
     cpu_mean_m:
       loads.length < FEWEST_RUNS ? undefined : Math.max(...loads.map((each) => each.cpu_mean_m)),
-    ram_peak_mib: Math.max(...alike.map((each) => each.ram_peak_mib)),
+    ram_peak_mib: peak,
     runs: alike.map(({ run }) => run),
   };
 }
@@ -95,7 +98,7 @@ export function describeEvidence(evidence: ContainerEvidence): string {
   return `${containerName(evidence)} ${memory} ${over}${cpu}`;
 }
 
-export function containerName({ namespace, workload, container }: ContainerEvidence): string {
+export function containerName({ namespace, workload, container }: Allowance): string {
   return `${namespace}/${workload} (${container})`;
 }
 
@@ -111,10 +114,10 @@ function cpuRequest({
 
 function memorySettings(evidence: ContainerEvidence, leastCache: number | undefined): Settings {
   const { ram_request_mib, ram_limit_mib, ram_peak_mib, oom_killed } = evidence;
+  const has = allowedMemory(evidence);
   // Samples miss the moment of a kill, at which it held all that it was allowed.
-  const used = Math.max(ram_peak_mib, (oom_killed && ram_limit_mib) || 0);
+  const used = Math.max(ram_peak_mib, (oom_killed && has) || 0);
   if (leastCache !== undefined) {
-    const has = ram_limit_mib ?? ram_request_mib;
     const size = Math.max(Math.min(leastCache, has ?? leastCache), fitted(has, used, CACHE));
     return size === has
       ? { 'requests.memory': ram_request_mib, 'limits.memory': ram_limit_mib }
@@ -123,6 +126,10 @@ function memorySettings(evidence: ContainerEvidence, leastCache: number | undefi
   const request = fitted(ram_request_mib, used, MEMORY_REQUEST);
   const limit = fitted(ram_limit_mib, used, MEMORY_LIMIT);
   return { 'requests.memory': request, 'limits.memory': Math.max(request, limit) };
+}
+
+function allowedMemory({ ram_limit_mib, ram_request_mib }: Allowance): number | undefined {
+  return ram_limit_mib ?? ram_request_mib;
 }
 
 function replicaCount({ replicas, cpu_mean_m, cpu_limit_m = 1000 }: ContainerEvidence): number {

@@ -23,6 +23,7 @@ import {
   settingsOf,
   wantedSettings,
 } from './container-sizing.ts';
+import { FEWEST_RUNS } from './sizing.ts';
 
 /** One value of a chart to change. */
 export interface ValueProposal {
@@ -39,8 +40,14 @@ export interface ValueProposal {
 export interface LayerAdvice {
   readonly evidence: readonly ContainerEvidence[];
   readonly proposals: readonly ValueProposal[];
-  /** The layers with charts, of which nothing was judged. */
+  /** The layers with charts, of which nothing was judged, and such containers of the others. */
   readonly unjudged: readonly string[];
+}
+
+interface Container extends Placement {
+  readonly name: string;
+  /** Undefined where it cannot be judged yet. */
+  readonly evidence: ContainerEvidence | undefined;
 }
 
 /** What one container needs of one setting. */
@@ -51,7 +58,8 @@ interface Need {
   /** In the release's values. */
   readonly path: Path | undefined;
   readonly has: number | undefined;
-  readonly wants: number;
+  /** Undefined where that could not be judged. */
+  readonly wants: number | undefined;
 }
 
 interface Unit {
@@ -81,37 +89,54 @@ export function adviseOnLayers(
   const releases = layers.flatMap((step) => appliedReleasesOf(topology, step));
   const stepOf = ({ step }: AppliedRelease): Step | undefined =>
     layers.find(({ name }) => name === step);
-  const judged = measurementsOf(topology, history).flatMap((measurements) => {
-    const evidence = evidenceFrom(measurements);
-    const placement =
-      evidence && placementOf(evidence, releases, (each) => stepOf(each)?.chart !== undefined);
-    if (!evidence || !placement || !canJudge(evidence, placement)) return [];
-    return [{ evidence, placement }];
-  });
-  const needs = judged.flatMap(({ evidence, placement }) => needsOf(evidence, placement));
-  const sharing = groupBy(needs, ({ release, path, container, setting }) => [
+  const isOwn = (release: AppliedRelease): boolean => stepOf(release)?.chart !== undefined;
+  const found = measurementsOf(topology, history).flatMap((each) => assess(each, releases, isOwn));
+  const waiting = found.filter(({ evidence }) => !evidence);
+  const sharing = groupBy(found.flatMap(needsOf), ({ release, path, container, setting }) => [
     path ? formatPath([release.name, ...path]) : `${container} ${setting}`,
   ]);
-  const seen = new Set(judged.map(({ placement }) => placement.release.step));
+  const seen = new Set(found.flatMap(({ evidence, release }) => (evidence ? release.step : [])));
   return {
-    evidence: judged.map(({ evidence }) => evidence),
+    evidence: found.flatMap(({ evidence }) => evidence ?? []),
     proposals: [...sharing.values()].flatMap((group) =>
       proposalFor(group, isEditable(entry, stepOf(group[0].release))),
     ),
-    unjudged: distinct(releases.map(({ step }) => step)).filter((name) => !seen.has(name)),
+    unjudged: distinct([
+      ...releases.map(({ step }) => step).filter((name) => !seen.has(name)),
+      ...waiting.filter(({ release }) => seen.has(release.step)).map(({ name }) => name),
+    ]),
   };
 }
 
-/** A bench idles, so it says nothing of a real cluster's load. A run that failed still counts. */
+/**
+ * Those of each container that the last runs still found. A bench idles, so it says nothing of a
+ * real cluster's load. A run that failed still counts.
+ */
 function measurementsOf(
   { name, target_kind }: Topology,
   runs: readonly RunRecord[],
-): Measurement[][] {
-  const measurements = runs
-    .filter(({ command }) => command !== 'down')
+): Group<Measurement>[] {
+  const rounds = runs
+    .filter(({ command, usage }) => command !== 'down' && usage?.containers)
     .filter((run) => (run.bench_of ?? run.topology) === name && run.target_kind === target_kind)
-    .flatMap(({ id, usage }) => (usage?.containers ?? []).map((each) => ({ ...each, run: id })));
-  return byContainer(measurements, (each) => each);
+    .map(({ id, usage }) => (usage?.containers ?? []).map((each) => ({ ...each, run: id })));
+  const recent = new Set(rounds.slice(-FEWEST_RUNS).flat());
+  return byContainer(rounds.flat(), (each) => each).filter((measurements) =>
+    measurements.some((each) => recent.has(each)),
+  );
+}
+
+function assess(
+  measurements: Group<Measurement>,
+  releases: readonly AppliedRelease[],
+  isOwn: (release: AppliedRelease) => boolean,
+): Container[] {
+  const evidence = evidenceFrom(measurements);
+  const given = evidence ?? measurements.at(-1) ?? measurements[0];
+  const placement = placementOf(given, releases, isOwn);
+  if (!placement) return [];
+  const isJudged = evidence && canJudge(evidence, placement);
+  return [{ ...placement, name: containerName(given), evidence: isJudged ? evidence : undefined }];
 }
 
 /** Values that have changed since the last run must be measured before they are judged. */
@@ -126,17 +151,17 @@ function canJudge(evidence: ContainerEvidence, { release, component }: Placement
   });
 }
 
-function needsOf(evidence: ContainerEvidence, { release, component }: Placement): Need[] {
-  const had = settingsOf(evidence);
-  const wanted = wantedSettings(evidence, component);
-  const container = containerName(evidence);
-  return [...UNITS.keys()].flatMap((setting) => {
-    const wants = wanted[setting];
-    const path = component && pathOf(setting, component);
-    return wants === undefined
-      ? []
-      : [{ release, container, setting, path, has: had[setting], wants }];
-  });
+function needsOf({ name, release, component, evidence }: Container): Need[] {
+  const had = evidence && settingsOf(evidence);
+  const wanted = evidence && wantedSettings(evidence, component);
+  return [...UNITS.keys()].map((setting) => ({
+    release,
+    container: name,
+    setting,
+    path: component && pathOf(setting, component),
+    has: had?.[setting],
+    wants: wanted?.[setting],
+  }));
 }
 
 function pathOf(setting: Setting, { resources, replicas }: Component): Path | undefined {
@@ -145,8 +170,11 @@ function pathOf(setting: Setting, { resources, replicas }: Component): Path | un
 
 /** Containers that share a value, such as Ceph's OSDs, get the most that any of them needs. */
 function proposalFor(group: Group<Need>, editable: boolean): ValueProposal[] {
-  const [{ release, setting, path, has }] = group;
-  const wants = Math.max(...group.map((need) => need.wants));
+  const judged = group.find(({ wants }) => wants !== undefined);
+  if (!judged) return [];
+  const { release, setting, path, has } = judged;
+  // A container that was not judged may need all that it has.
+  const wants = Math.max(...group.map((need) => need.wants ?? has ?? 0));
   const write = UNITS.get(setting)?.write ?? String;
   if (wants === has) return [];
   const canEdit = path && editable && !isObstructed(release, path);

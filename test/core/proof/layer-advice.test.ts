@@ -89,6 +89,44 @@ describe('advise, for the layers', () => {
     expect(await proposed({ [FILE]: CEPH, ...thrice(osds) })).toEqual(change ? lines : []);
   });
 
+  it('cuts no value that a container shares which has too few runs, and names that one', async () => {
+    const idle = [osd(0, 600)];
+    const records = recordFiles(measured(idle), measured(idle), measured([...idle, osd(1, 3500)]));
+    expect((await workspace({ [FILE]: CEPH, ...records }).json('advise')).layers).toMatchObject({
+      proposals: [],
+      unjudged: ['rook-ceph/rook-ceph-osd-1 (osd)'],
+    });
+  });
+
+  it('forgets a container that the last runs no longer found', async () => {
+    const gone = measured([osd(0, 600), osd(1, 900, { oom_killed: true })]);
+    const files = { [FILE]: CEPH, ...recordFiles(gone), ...thrice([osd(0, 2500)]) };
+    expect(await proposed(files)).toEqual([]);
+  });
+
+  it.each([
+    ['a sidecar', GITOPS, { container: 'sidecar' }],
+    [
+      'a container whose values only Ansible can work out',
+      `${GITOPS}vars: {layer_values: {argocd: {server: !jinja "{{ server }}"}}}\n`,
+      {},
+    ],
+  ])('does not pass over the kill of %s', async (_, topology, names) => {
+    const killed = { ...SERVER, ...WEB_GIVEN, ...names, samples: 2, oom_killed: true };
+    expect(await proposed({ [FILE]: topology, ...thrice([killed]) })).toEqual([
+      'by hand limits.memory 256Mi 640Mi',
+    ]);
+  });
+
+  it.each([
+    [undefined, []],
+    [1024, ['argocd.server.resources.limits.memory null 2560Mi']],
+  ])('takes no kill without figures for idleness, with the request %s', async (request, lines) => {
+    const killed = { ...SERVER, samples: 0, ram_peak_mib: 0, oom_killed: true };
+    const records = recordFiles(measured([{ ...killed, ram_request_mib: request }]));
+    expect(await proposed({ [FILE]: GITOPS, ...records })).toEqual(lines);
+  });
+
   it("finds an own chart's values by what the container has, and adds replicas under load", async () => {
     const busy = { ...WEB, ...WEB_GIVEN, replicas: 2, cpu_mean_m: 190, ram_peak_mib: 200 };
     const other = { ...WEB, workload: 'cache', samples: 2 };

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { connect } from '../../../../core/systems/kubernetes/cluster.ts';
 import {
   claimCluster,
@@ -240,6 +240,59 @@ describeWith(KUBERNETES, 'a real API server', () => {
       await expect.poll(() => asked, { timeout: 60_000 }).toBeGreaterThan(3);
       const figures = { cpu_core_s: 12, ram_peak_mib: 1024, ram_mean_mib: 1024 };
       expect(await sampler.stop()).toEqual({ ...figures, nodes: { a: figures } });
+    });
+
+    it('measures the containers of a workload, and keeps a kill that has no figures', async () => {
+      await k8s.addNode('a');
+      const resources = { requests: { cpu: '0.1', memory: '64Mi' }, limits: { memory: '1Gi' } };
+      const killed = { reason: 'OOMKilled', exitCode: 137 };
+      const addPod = (name: string, kind: string, lastState = {}) =>
+        k8s.put({
+          kind: 'Pod',
+          metadata: {
+            namespace: 'shop',
+            name,
+            labels: { 'pod-template-hash': '5d8f' },
+            ownerReferences: [
+              { apiVersion: 'apps/v1', kind, name: name.slice(0, -2), uid: name, controller: true },
+            ],
+          },
+          spec: { containers: [{ name: 'app', image: 'app', resources }] },
+          status: { phase: 'Running', containerStatuses: [{ name: 'app', lastState }] },
+        });
+      await addPod('web-5d8f-a', 'ReplicaSet');
+      await addPod('web-5d8f-b', 'ReplicaSet');
+      await addPod('db-0', 'StatefulSet', { terminated: killed });
+      await addPod('once-a', 'Job');
+      const stats = (name: string, amount: number) => ({
+        podRef: { namespace: 'shop', name },
+        containers: [
+          {
+            name: 'app',
+            cpu: { usageNanoCores: amount * 1e6 },
+            memory: { workingSetBytes: amount * 2 ** 20 },
+          },
+        ],
+      });
+      const body = JSON.stringify({
+        node: { cpu: { usageCoreNanoSeconds: 1 }, memory: { workingSetBytes: 1 } },
+        pods: [stats('web-5d8f-a', 10), stats('web-5d8f-b', 30), stats('once-a', 99)],
+      });
+      const { proxy, cluster } = await behindProxy();
+      proxy.inject({ match: /nodes\/a\/proxy/, answer: 200, body });
+      const reach = vi.fn(() => cluster);
+      const sampler = startSampler(reach, { namespaces: ['shop'], intervalMs: 10 });
+      await expect.poll(() => reach.mock.calls.length, { timeout: 60_000 }).toBeGreaterThan(2);
+      const given = {
+        container: 'app',
+        cpu_request_m: 100,
+        ram_request_mib: 64,
+        ram_limit_mib: 1024,
+      };
+      expect((await sampler.stop()).containers).toMatchObject([
+        { ...given, workload: 'db', replicas: 1, samples: 0, oom_killed: true },
+        { ...given, workload: 'web', replicas: 2, cpu_mean_m: 20, ram_peak_mib: 30 },
+      ]);
     });
 
     it('gives no figures, rather than zeros, where nothing answered', async () => {
