@@ -45,19 +45,25 @@ export function waitForSignals(
   );
 }
 
-/** Waits until each node of the topology that is not retiring has joined and is Ready. */
+/** How far a node must have come. It is Ready only once it has a pod network. */
+export type NodeGoal = 'joined' | 'ready';
+
+/** Waits until each node of the topology that is not retiring has reached the goal. */
 export function waitForNodes(
   cluster: Cluster,
   topology: Topology,
   options: GateOptions,
+  goal: NodeGoal = 'ready',
 ): Promise<GateResult> {
   return gate(cluster, options, async (api) => {
     const find = pairedNodeFinder(topology, await api.listAs({ kind: 'Node' }, describeNode));
     const declared = activeNodes(topology);
-    const late = declared.filter(({ name }) => !find(name)?.ready);
+    const late = declared.filter(
+      ({ name }) => !(goal === 'ready' ? find(name)?.ready : find(name)),
+    );
     if (!late[0]) return READY;
     const node = find(late[0].name);
-    const tally = `${declared.length - late.length} of ${declared.length} nodes are Ready`;
+    const tally = `${declared.length - late.length} of ${declared.length} nodes ${goal === 'ready' ? 'are Ready' : 'have joined'}`;
     return {
       state: node ? 'progressing' : 'absent',
       subject: { kind: 'Node', name: node?.name ?? late[0].name },
