@@ -79,10 +79,11 @@ export function settingsOf(evidence: ContainerEvidence): Settings {
 }
 
 export function wantedSettings(evidence: ContainerEvidence, component?: Component): Settings {
+  const replicas = component?.replicas ? replicaCount(evidence) : evidence.replicas;
   return {
-    'requests.cpu': cpuRequest(evidence),
+    'requests.cpu': cpuRequest(evidence, replicas),
     ...memorySettings(evidence, component?.leastCache),
-    replicas: component?.replicas ? replicaCount(evidence) : evidence.replicas,
+    replicas,
   };
 }
 
@@ -102,14 +103,12 @@ export function containerName({ namespace, workload, container }: Allowance): st
   return `${namespace}/${workload} (${container})`;
 }
 
-/** Kubernetes refuses a request above its limit. */
-function cpuRequest({
-  cpu_mean_m,
-  cpu_request_m,
-  cpu_limit_m,
-}: ContainerEvidence): number | undefined {
+/** For one of that many replicas. Kubernetes refuses a request above its limit. */
+function cpuRequest(evidence: ContainerEvidence, replicas: number): number | undefined {
+  const { cpu_mean_m, cpu_request_m, cpu_limit_m } = evidence;
   if (cpu_mean_m === undefined) return cpu_request_m;
-  return Math.min(fitted(cpu_request_m, cpu_mean_m, CPU_REQUEST), cpu_limit_m ?? Infinity);
+  const share = (cpu_mean_m * evidence.replicas) / replicas;
+  return Math.min(fitted(cpu_request_m, share, CPU_REQUEST), cpu_limit_m ?? Infinity);
 }
 
 function memorySettings(evidence: ContainerEvidence, leastCache: number | undefined): Settings {

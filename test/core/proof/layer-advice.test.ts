@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { scalable } from '../../../core/model/steps/layers/component.ts';
 import { wantedSettings } from '../../../core/proof/metrics/container-sizing.ts';
 import type { RunRecord } from '../../../core/runs/record.ts';
 import type { ContainerUsage } from '../../../core/systems/kubernetes/container-usage.ts';
@@ -175,6 +176,15 @@ describe('advise, for the layers', () => {
       verdict: 'insufficient',
       diff: '',
     });
+  });
+
+  it.each([
+    [1, 900, { replicas: 2, 'requests.cpu': 650 }],
+    [4, 70, { replicas: 2, 'requests.cpu': 200 }],
+  ])('shares the load of %d replicas among those that it proposes', (replicas, mean, wanted) => {
+    const used = { replicas, cpu_mean_m: mean, ram_peak_mib: 100, runs: [] };
+    const component = scalable('web', 'app', 'web');
+    expect(wantedSettings({ ...WEB, ...used, cpu_request_m: 80 }, component)).toMatchObject(wanted);
   });
 
   it('never proposes what Kubernetes refuses, a lower limit, or less than was used', () => {
