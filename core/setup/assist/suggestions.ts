@@ -191,7 +191,8 @@ function* examining({ plan, cluster, needsKubeconfig }: TopologyStatus): Iterabl
   if (needsKubeconfig) yield NAME_KUBECONFIG;
   const step = firstMissing(plan);
   if (step?.action === 'stop') {
-    const reason = `Whether ${step.name} is there cannot be read, and unknown is not absent.`;
+    const unread = `Whether ${step.name} is there cannot be read, and unknown is not absent.`;
+    const reason = (step.state !== 'unknown' && step.reason) || unread;
     yield { label: 'Find out what is in the way', reason, move: { command: 'doctor' } };
   } else {
     const reason =

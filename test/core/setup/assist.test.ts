@@ -31,6 +31,12 @@ describe('suggestions', () => {
     expect(commands([step('ceph', 'unknown', 'stop')])).toEqual([{ command: 'doctor' }]);
   });
 
+  it('do not blame a probe for a step that up would refuse', () => {
+    const steps = [{ ...step('tune', 'absent', 'stop'), reason: 'Its limit matches no host.' }];
+    const situation = { staleFiles: 0, plan: { steps }, cluster: 'own', drift: [], scenarios: [] };
+    expect(suggestionsFor(situation)[0].reason).toBe('Its limit matches no host.');
+  });
+
   it('offer tests only on a marked cluster that lacks nothing', () => {
     const offersSmoke = (moves) => moves.some(({ command }) => command === 'smoke');
     expect(offersSmoke(commands([step('ceph', 'ready')]))).toBe(true);
