@@ -166,12 +166,12 @@ function requireLimit(target: Target, step: Step): void {
   if (refusal) throw refusal;
 }
 
-function requirePlainVariables({ name, tofu, run, vars }: Step): void {
-  forEachLeaf((tofu ?? run) && vars, ['steps', name, 'vars'], (leaf, path) => {
+function requirePlainVariables({ name, tofu, vars }: Step): void {
+  forEachLeaf(tofu && vars, ['steps', name, 'vars'], (leaf, path) => {
     if (!(leaf instanceof Tagged)) return;
     throw new CadastreError(
-      `${formatPath(path)} is tagged ${leaf.tag}, which ${tofu ? 'OpenTofu' : 'a script'} cannot read.`,
-      `Take it out of cadastre.yaml, and export ${tofu ? `TF_VAR_${path[3]}` : 'it'}.`,
+      `${formatPath(path)} is tagged ${leaf.tag}, which OpenTofu cannot read.`,
+      `Take it out of cadastre.yaml, and export TF_VAR_${path[3]}.`,
     );
   });
 }

@@ -59,3 +59,12 @@ export function forEachLeaf(
     visit(value, path);
   }
 }
+
+/** The `!vault` and `!jinja` values within a value, each with its path. */
+export function taggedIn(value: unknown): [string, Tagged][] {
+  const found: [string, Tagged][] = [];
+  forEachLeaf(value, [], (leaf, path) => {
+    if (leaf instanceof Tagged) found.push([formatPath(path), leaf]);
+  });
+  return found;
+}

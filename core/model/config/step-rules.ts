@@ -1,6 +1,6 @@
 import type { Problem } from '../../base/findings/finding.ts';
 import { listOf, quote, suggest } from '../../base/text.ts';
-import type { Path } from '../../base/yaml/value.ts';
+import { type Path, taggedIn } from '../../base/yaml/value.ts';
 import { isBuiltInStep } from '../steps/built-in.ts';
 import { isFoundation, needsOn, type StepCatalog } from '../steps/catalog.ts';
 import { findCycle, type Graph, orderingGraph } from '../steps/graph.ts';
@@ -113,6 +113,9 @@ function shapeProblems(name: string, step: StepDefinition, catalog: StepCatalog)
     ...idleFields(step),
     isRemovalUnchecked(name, step, catalog) &&
       `has "destroy: true", and nothing shows whether that removed it. Give it a read${isFoundation(name) ? '' : ' or a signal'}.`,
+    step.run !== undefined &&
+      taggedIn(step.vars).length > 0 &&
+      'has a !vault or !jinja value in vars, which a script cannot read. Export it instead.',
     step.env?.PATH?.includes('$') &&
       'has a "$" in env.PATH, which is not expanded. Write out every folder, or export PATH.',
   ];

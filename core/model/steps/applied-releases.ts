@@ -1,4 +1,4 @@
-import { forEachLeaf, formatPath, Tagged, type Variables, valueAt } from '../../base/yaml/value.ts';
+import { Tagged, taggedIn, type Variables, valueAt } from '../../base/yaml/value.ts';
 import type { Topology } from '../topology/topology.ts';
 import { ciliumReleaseOf, ciliumVariables, defaultCiliumRelease } from './cilium.ts';
 import { combine, isVariables } from './combine.ts';
@@ -79,14 +79,6 @@ function expressionsIn(
     unevaluated: Object.fromEntries(unevaluated),
     referenced: Object.fromEntries(Object.entries(vars).filter(([name]) => names.has(name))),
   };
-}
-
-function taggedIn(value: unknown): [string, Tagged][] {
-  const found: [string, Tagged][] = [];
-  forEachLeaf(value, [], (leaf, path) => {
-    if (leaf instanceof Tagged) found.push([formatPath(path), leaf]);
-  });
-  return found;
 }
 
 function wordsIn(value: unknown): string[] {

@@ -57,6 +57,7 @@ describe("the fields of a site's own step", () => {
     ['playbook: a.yaml, env: {KUBECONFIG: other}', 'another cluster'],
     ['playbook: a.yaml, env: {EXPECTED_STACK_ID: other}', 'set by Cadastre'],
     ['run: a.sh, env: {PATH: "bin:$PATH"}', 'is not expanded'],
+    ['run: a.sh, vars: {a: [!jinja "{{ b }}"]}', 'which a script cannot read'],
     ['playbook: a.yaml, env: {A: [b]}', 'plain text'],
     ['playbook: a.yaml, env: {A=b: }', 'NAME: value'],
     ['playbook: a.yaml, env: {DB_PASSWORD: hunter2222}', 'Export it'],
