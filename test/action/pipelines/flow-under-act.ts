@@ -7,7 +7,7 @@ import { TestCluster } from '../../support/kubernetes/test-cluster.ts';
 import { standInLima } from '../../support/lima/index.ts';
 import { writtenByInit } from '../../support/pipelines.ts';
 import { Workspace } from '../../support/workspace.ts';
-import { Hub, permissionsOf, template } from './hub.ts';
+import { Hub, permissionsOf } from './hub.ts';
 import { CONFIG, FILE, PROD } from './site.ts';
 
 const github = await new FakeGitHub().start();
