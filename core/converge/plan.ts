@@ -6,6 +6,7 @@ import { forEachLeaf, formatPath, Tagged } from '../base/yaml/value.ts';
 import { lacksVip } from '../model/rules/network.ts';
 import { expandAliases } from '../model/steps/catalog.ts';
 import { withDependents, withNeeds } from '../model/steps/graph.ts';
+import { networkScriptIn } from '../model/steps/network-script.ts';
 import type { Step } from '../model/steps/step.ts';
 import { namesOf } from '../model/topology/nodes.ts';
 import type { OperationName, RunRecord } from '../runs/record.ts';
@@ -60,11 +61,15 @@ export function chooseSteps(target: Target, request: RunRequest): Step[] {
   if (asked === undefined) return [...target.steps];
   // The alias `base` stands for no layer, so going up to it makes the foundations alone.
   const foundations = namesOf(target.steps.filter(({ kind }) => kind !== 'layer'));
-  if (asked === 'base' && request.command === 'up') return withNeeds(target.steps, foundations);
-  return (request.command === 'up' ? withNeeds : withDependents)(
-    target.steps,
-    stepsNamed(target, asked),
-  );
+  if (request.command === 'down') return withDependents(target.steps, stepsNamed(target, asked));
+  return stepsUpTo(target, asked === 'base' ? foundations : stepsNamed(target, asked));
+}
+
+/** A bootstrap that leaves the pod network to a script is not whole without it. */
+function stepsUpTo({ steps }: Target, names: readonly string[]): Step[] {
+  const needed = withNeeds(steps, names);
+  const script = needed.some(({ kind }) => kind === 'bootstrap') && networkScriptIn(steps);
+  return script ? withNeeds(steps, [...names, script.name]) : needed;
 }
 
 /**
@@ -161,12 +166,12 @@ function requireLimit(target: Target, step: Step): void {
   if (refusal) throw refusal;
 }
 
-function requirePlainVariables({ name, tofu, run, vars }: Step): void {
-  forEachLeaf((tofu ?? run) && vars, ['steps', name, 'vars'], (leaf, path) => {
+function requirePlainVariables({ name, tofu, vars }: Step): void {
+  forEachLeaf(tofu && vars, ['steps', name, 'vars'], (leaf, path) => {
     if (!(leaf instanceof Tagged)) return;
     throw new CadastreError(
-      `${formatPath(path)} is tagged ${leaf.tag}, which ${tofu ? 'OpenTofu' : 'a script'} cannot read.`,
-      `Take it out of cadastre.yaml, and export ${tofu ? `TF_VAR_${path[3]}` : 'it'}.`,
+      `${formatPath(path)} is tagged ${leaf.tag}, which OpenTofu cannot read.`,
+      `Take it out of cadastre.yaml, and export TF_VAR_${path[3]}.`,
     );
   });
 }
