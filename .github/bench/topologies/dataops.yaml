@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../../../schema/topology.json
-# Postgres and Argo Workflows, with the layers that they need. One VM pulls each image once.
+# Postgres, Argo Workflows and Loki, with the layers that they need. One VM pulls each image once.
 catalog:
   terrain: local
 
-layers: [dataops]
+layers: [dataops, logs]
 
 nodes:
   - { name: cp1, roles: [control, worker] }

@@ -3,6 +3,7 @@ import { DATALAKE } from './layers/datalake.ts';
 import { DATAOPS } from './layers/dataops.ts';
 import { GITOPS } from './layers/gitops.ts';
 import type { Layer } from './layers/layer.ts';
+import { LOGS } from './layers/logs.ts';
 import { METRICS_SERVER } from './layers/metrics-server.ts';
 import { MONITORING } from './layers/monitoring.ts';
 import { REGISTRY } from './layers/registry.ts';
@@ -24,6 +25,7 @@ export const BUILT_IN_LAYERS: readonly Layer[] = [
   GITOPS,
   REGISTRY,
   DATAOPS,
+  LOGS,
 ];
 
 export const BUILT_IN_STEPS: Readonly<Record<string, StepDefinition>> = {
@@ -47,8 +49,13 @@ export function isBuiltInStep(name: string): boolean {
   return Object.hasOwn(BUILT_IN_STEPS, name);
 }
 
+export function isLaterLayer(name: string): boolean {
+  return BUILT_IN_LAYERS.some((layer) => layer.addedLater && layer.name === name);
+}
+
 function definitionOf({
   name: _name,
+  addedLater: _addedLater,
   releases: _releases,
   entrances: _entrances,
   signals,

@@ -1,6 +1,7 @@
+import { valueAt } from '../../base/yaml/value.ts';
 import { BACKENDS, type Backend } from '../topology/topology.ts';
 import { UNKNOWN, type Unknown } from '../topology/unknown.ts';
-import { BUILT_IN_ALIASES, BUILT_IN_STEPS } from './built-in.ts';
+import { BUILT_IN_ALIASES, BUILT_IN_STEPS, isBuiltInStep, isLaterLayer } from './built-in.ts';
 import type { Needs, StepDefinition } from './step.ts';
 
 /** Every step and alias that a repository knows, built-in ones first. */
@@ -12,22 +13,40 @@ export interface StepCatalog {
 /** The steps that are not layers: the topology's other settings decide whether they run. */
 const FOUNDATIONS = ['vms', 'bootstrap', 'hardening'] as const;
 
+/** The keys that give a step something to run. */
+const BODIES = ['playbook', 'run', 'chart', 'tofu'];
+
 export function isFoundation(name: string): name is (typeof FOUNDATIONS)[number] {
   return FOUNDATIONS.some((foundation) => foundation === name);
 }
 
-/** The built-in catalogue with a repository's steps added, or their named fields replaced. */
+/**
+ * The built-in catalogue with a repository's steps added, or their named fields replaced. A layer
+ * that was added later is left out where the repository has a step or an alias of its name.
+ */
 export function stepCatalog(
   ownSteps: Readonly<Record<string, StepDefinition>> = {},
   ownAliases: Readonly<Record<string, Needs>> = {},
 ): StepCatalog {
-  const steps = new Map(Object.entries(BUILT_IN_STEPS));
+  const isTaken = (name: string): boolean =>
+    isLaterLayer(name) && (hasBody(ownSteps[name]) || Object.hasOwn(ownAliases, name));
+  const steps = new Map(Object.entries(BUILT_IN_STEPS).filter(([name]) => !isTaken(name)));
   for (const [name, own] of Object.entries(ownSteps)) {
     const stated = Object.entries(own).filter(([, value]) => value !== undefined);
     steps.set(name, { ...steps.get(name), ...Object.fromEntries(stated) });
   }
   const aliases = Object.entries({ ...BUILT_IN_ALIASES, ...ownAliases });
   return { steps, aliases: new Map(aliases.filter(([name]) => !steps.has(name))) };
+}
+
+/** Whether a step is Cadastre's, even with its work replaced, and not a namesake of a later layer. */
+export function isBuiltInHere({ steps }: StepCatalog, name: string): boolean {
+  return isBuiltInStep(name) && !(isLaterLayer(name) && hasBody(steps.get(name)));
+}
+
+/** Whether a layer is installed by Cadastre's own releases, so that its objects' names are known. */
+export function hasBuiltInReleases({ steps }: StepCatalog, name: string): boolean {
+  return isBuiltInStep(name) && steps.has(name) && !hasBody(steps.get(name));
 }
 
 /** What `layers` may name. */
@@ -68,6 +87,10 @@ export function directNeeds(
     [...needsOn(needs, backend), ...(modifies ? [modifies] : [])],
     backend,
   );
+}
+
+function hasBody(step: StepDefinition | undefined): boolean {
+  return BODIES.some((key) => valueAt(step, [key]) !== undefined);
 }
 
 function isList(needs: Needs): needs is readonly string[] {

@@ -1,7 +1,12 @@
 import type { Backend, Topology } from '../topology/topology.ts';
 import type { Unknown } from '../topology/unknown.ts';
-import { isBuiltInStep } from './built-in.ts';
-import { directNeeds, expandAliases, isFoundation, type StepCatalog } from './catalog.ts';
+import {
+  directNeeds,
+  expandAliases,
+  isBuiltInHere,
+  isFoundation,
+  type StepCatalog,
+} from './catalog.ts';
 import type { Step } from './step.ts';
 
 /** Each step with the steps directly before it. */
@@ -52,7 +57,8 @@ export function orderingGraph(
   const graph = new Map<string, string[]>();
   for (const [name, { signal = [], chart }] of steps) {
     const needsCluster =
-      !isFoundation(name) && (signal.length > 0 || chart !== undefined || isBuiltInStep(name));
+      !isFoundation(name) &&
+      (signal.length > 0 || chart !== undefined || isBuiltInHere(catalog, name));
     graph.set(name, [
       ...(needsCluster ? ['bootstrap'] : []),
       ...directNeeds(catalog, name, backend),
@@ -135,7 +141,7 @@ function stepFrom(catalog: StepCatalog, name: string, needs: readonly string[]):
     ...rest,
     name,
     kind: isFoundation(name) ? name : 'layer',
-    builtIn: isBuiltInStep(name),
+    builtIn: isBuiltInHere(catalog, name),
     needs,
     signals: signal ?? [],
   };

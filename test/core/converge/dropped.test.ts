@@ -78,20 +78,20 @@ describeWith(ANSIBLE, 'down --from a dropped layer', () => {
 describeWith([...ANSIBLE, ...KUBERNETES, 'helm'], 'a dropped chart', () => {
   const cluster = useCluster();
 
-  async function installed(commits: boolean) {
+  async function installed(commits: boolean, name = 'web') {
     await Promise.all([
       cluster.mark('site'),
       cluster.addNode('cp1', { roles: ['control'] }),
       cluster.addNode('node1'),
     ]);
-    const repo = site({ web: WEB }, { kubeconfig: cluster.kubeconfig });
+    const repo = site({ [name]: WEB }, { kubeconfig: cluster.kubeconfig });
     repo.write(CHART);
     if (commits) repo.commit();
     expect(await repo.cadastre('up', '--yes')).toMatchObject({ exitCode: 0 });
     const releases = async () =>
       (await repo.run('helm', ['list', '--short', '--kubeconfig', cluster.kubeconfig])).stdout;
-    expect(await releases()).toBe('web');
-    drop(repo, 'web');
+    expect(await releases()).toBe(name);
+    drop(repo, name);
     return { repo, releases };
   }
 
@@ -110,10 +110,11 @@ describeWith([...ANSIBLE, ...KUBERNETES, 'helm'], 'a dropped chart', () => {
     expect(after.convergence.state).toBe('converged');
   });
 
-  it('is removed from its record alone, once its step and its chart are deleted', async () => {
-    const { repo, releases } = await installed(false);
+  // A built-in layer has the second name too.
+  it.each(['web', 'logs'])('is removed from its record alone, once %s is deleted', async (name) => {
+    const { repo, releases } = await installed(false, name);
     repo.write({ 'cadastre.yaml': null, chart: null });
-    const { exitCode, stderr } = await repo.cadastre(...DOWN, 'web');
+    const { exitCode, stderr } = await repo.cadastre(...DOWN, name);
     expect(exitCode, String(stderr)).toBe(0);
     expect(await releases()).toBe('');
   });

@@ -141,7 +141,7 @@ export class VariableChecker {
     return new Map(
       layers.map((step) => {
         if (!step.playbook && !step.tofu) return [step.name, this.releasesIn([step])];
-        const replaced = BUILT_IN_LAYERS.find(({ name }) => name === step.name);
+        const replaced = BUILT_IN_LAYERS.find(({ name }) => step.builtIn && name === step.name);
         const former = replaced?.releases(this.#topology).map(({ name }) => name) ?? [];
         return [step.name, [step.name, ...former]];
       }),

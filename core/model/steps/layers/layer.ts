@@ -6,6 +6,8 @@ import type { Release } from './release.ts';
 /** A layer that ships with Cadastre. Each has a file in this folder, and a line in built-in.ts. */
 export interface Layer {
   readonly name: string;
+  /** The first release did not have it, so a repository may already use its name. */
+  readonly addedLater?: boolean;
   /** The only storage backend with which it makes sense. */
   readonly backend?: Backend;
   readonly needs: Needs;

@@ -18,7 +18,7 @@ const CHARTS = process.env.CADASTRE_TEST_CHARTS;
 
 const COMMON = `kubernetes: {air_gap: {charts: ${JSON.stringify(CHARTS)}}}\n`;
 const ON_CEPH = `${COMMON}catalog: {terrain: local, profile: dataops}
-layers: [dataops, gitops]
+layers: [dataops, gitops, logs]
 nodes:
   - {name: cp1, roles: [control, storage], disks: [vdb, {name: vdc, role: metadata}]}
   - {name: w1, roles: [worker, storage]}

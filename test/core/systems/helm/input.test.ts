@@ -8,7 +8,7 @@ import { stack } from '../../../support/layers.ts';
 import { CLEAN, edited } from '../../../support/model.ts';
 import { workspace } from '../../../support/workspace.ts';
 
-const EVERYTHING = 'layers: [metrics, gitops, dataops]\n';
+const EVERYTHING = 'layers: [metrics, gitops, dataops, logs]\n';
 const CEPH = `${EVERYTHING}nodes:
   - {name: cp1, roles: [control], disks: [sdb]}
   - {name: w1, disks: [sdb, /dev/sdc, {name: /dev/disk/by-id/nvme-1, role: metadata}]}
@@ -63,7 +63,7 @@ describe('the built-in layers', () => {
     const claims = JSON.stringify([...releasesIn(text).values()]).matchAll(
       /"storageClass(?:Name)?":"([^"]+)"/g,
     );
-    expect([...claims].map(([, name]) => name)).toEqual(Array(5).fill(storageClass));
+    expect([...claims].map(([, name]) => name)).toEqual(Array(6).fill(storageClass));
   });
 
   it.each([
