@@ -2,7 +2,7 @@ import type { Git } from '../base/git/git.ts';
 import { CONFIG_FILE } from '../model/config/config.ts';
 import { sourceFiles } from '../model/repository/shared-files.ts';
 import { isLaterLayer } from '../model/steps/built-in.ts';
-import { hasBuiltInReleases } from '../model/steps/catalog.ts';
+import { runsBuiltIn } from '../model/steps/catalog.ts';
 import { stepsOf } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
 import type { Topology } from '../model/topology/topology.ts';
@@ -75,8 +75,7 @@ function recordedVersion(
 ): FormerVersion | undefined {
   // A chart that was recorded under a later layer's name was the repository's own.
   const isDefined = (name: string): boolean =>
-    config.catalog.steps.has(name) &&
-    !(isLaterLayer(name) && hasBuiltInReleases(config.catalog, name));
+    config.catalog.steps.has(name) && !(isLaterLayer(name) && runsBuiltIn(config.catalog, name));
   const charts = Object.entries(run.charts ?? {})
     .filter(([name]) => !isDefined(name))
     .map(([name, chart]) => [name, { chart }] as const);

@@ -44,8 +44,8 @@ export function isBuiltInHere({ steps }: StepCatalog, name: string): boolean {
   return isBuiltInStep(name) && !(isLaterLayer(name) && hasBody(steps.get(name)));
 }
 
-/** Whether a layer is installed by Cadastre's own releases, so that its objects' names are known. */
-export function hasBuiltInReleases({ steps }: StepCatalog, name: string): boolean {
+/** Whether Cadastre itself does a step's work, so that the names of what it makes are known. */
+export function runsBuiltIn({ steps }: StepCatalog, name: string): boolean {
   return isBuiltInStep(name) && steps.has(name) && !hasBody(steps.get(name));
 }
 

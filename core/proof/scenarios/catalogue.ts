@@ -3,33 +3,46 @@ import { listOf, quote, suggest } from '../../base/text.ts';
 import { type Config, SCENARIO_TYPES } from '../../model/config/config.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import { POD_ESCAPE, POD_SECURITY } from './built-in/admission.ts';
+import { ALERT_DELIVERY } from './built-in/alerts.ts';
+import { API_AUDIT } from './built-in/api-audit.ts';
 import { ARGOCD_HEALTHY } from './built-in/argocd.ts';
 import { BACKUP_RESTORE } from './built-in/backup-restore.ts';
+import { POOL_REPLICATION, STORAGE_NODE_LOSS } from './built-in/ceph.ts';
+import { HUBBLE_FLOWS, POD_ENCRYPTION } from './built-in/cilium.ts';
 import { POD_CONNECTIVITY } from './built-in/connectivity.ts';
 import { CONTROL_NODE_LOSS } from './built-in/control-node-loss.ts';
 import { DEFAULT_DENY } from './built-in/default-deny.ts';
 import { ETCD_SNAPSHOT, SECRETS_ENCRYPTED } from './built-in/etcd.ts';
 import { EXFILTRATION } from './built-in/exfiltration.ts';
 import { EXPOSITION } from './built-in/exposition.ts';
+import { GITOPS_PUSH } from './built-in/gitops-push.ts';
 import { HOST_HARDENING } from './built-in/host-hardening.ts';
 import { LIMITS_AUDIT } from './built-in/limits.ts';
+import { LOG_SEARCH } from './built-in/logs.ts';
 import { NETWORK_PARTITION, PACKET_LOSS } from './built-in/network-faults.ts';
+import { OBJECT_ROUND_TRIP } from './built-in/object-store.ts';
+import { LAYER_PAGES } from './built-in/pages.ts';
 import { PROMETHEUS_SCRAPES } from './built-in/prometheus.ts';
 import { CPU_SATURATION, MEMORY_SATURATION } from './built-in/saturation.ts';
 import { SECURITY_CONTEXT } from './built-in/security-context.ts';
 import { SSH_GUESSING } from './built-in/ssh-guessing.ts';
 import { VOLUME_RESCHEDULING, VOLUME_ROUND_TRIP } from './built-in/volumes.ts';
+import { WORKFLOW_POSTGRES } from './built-in/workflow.ts';
 import { POD_KILL, WORKER_DRAIN } from './built-in/workloads.ts';
-import type { Scenario, ScenarioType } from './scenario.ts';
+import type { Scenario, ScenarioType, StepScenario } from './scenario.ts';
 import { scriptScenario } from './script.ts';
 
-const BUILT_IN: readonly Scenario[] = [
+const BUILT_IN: readonly StepScenario[] = [
   VOLUME_ROUND_TRIP,
   VOLUME_RESCHEDULING,
   ETCD_SNAPSHOT,
   LIMITS_AUDIT,
   EXPOSITION,
   POD_CONNECTIVITY,
+  POOL_REPLICATION,
+  OBJECT_ROUND_TRIP,
+  LAYER_PAGES,
+  WORKFLOW_POSTGRES,
   POD_SECURITY,
   DEFAULT_DENY,
   SECRETS_ENCRYPTED,
@@ -38,14 +51,21 @@ const BUILT_IN: readonly Scenario[] = [
   SSH_GUESSING,
   POD_ESCAPE,
   EXFILTRATION,
+  POD_ENCRYPTION,
+  API_AUDIT,
   PROMETHEUS_SCRAPES,
+  ALERT_DELIVERY,
+  LOG_SEARCH,
+  HUBBLE_FLOWS,
   ARGOCD_HEALTHY,
+  GITOPS_PUSH,
   POD_KILL,
   WORKER_DRAIN,
   CPU_SATURATION,
   MEMORY_SATURATION,
   PACKET_LOSS,
   NETWORK_PARTITION,
+  STORAGE_NODE_LOSS,
   CONTROL_NODE_LOSS,
   BACKUP_RESTORE,
 ];
@@ -64,8 +84,14 @@ export function scenarioCatalogue({
   scenarios,
   catalog,
 }: Pick<Config, 'scenarios' | 'catalog'>): Scenario[] {
+  const builtIn = BUILT_IN.map(
+    (scenario): Scenario => ({
+      ...scenario,
+      skipReason: (topology) => scenario.skipReason?.(topology, catalog),
+    }),
+  );
   const own = scenarios.map((declared) => scriptScenario(declared, catalog));
-  const byId = new Map([...BUILT_IN, ...own].map((scenario) => [scenario.id, scenario]));
+  const byId = new Map([...builtIn, ...own].map((scenario) => [scenario.id, scenario]));
   return PLAYING_ORDER.flatMap((type) =>
     [...byId.values()].filter((scenario) => scenario.type === type),
   );

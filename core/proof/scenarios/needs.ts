@@ -1,4 +1,5 @@
 import { count, listOf } from '../../base/text.ts';
+import { runsBuiltIn, type StepCatalog } from '../../model/steps/catalog.ts';
 import { cniTraits, isBuiltInCni } from '../../model/topology/cni.ts';
 import { activeNodes, nodesWithRole } from '../../model/topology/nodes.ts';
 import type { Role, Topology } from '../../model/topology/topology.ts';
@@ -8,6 +9,16 @@ export function needsLayers(topology: Topology, layers: readonly string[]): stri
   return missing.length > 0
     ? `needs the ${missing.length > 1 ? 'layers' : 'layer'} ${listOf(missing)}`
     : undefined;
+}
+
+/** For a scenario that knows a layer's objects by name, which a repository's own step may not keep. */
+export function needsBuiltInLayer(
+  topology: Topology,
+  catalog: StepCatalog,
+  layer: string,
+): string | undefined {
+  if (!runsBuiltIn(catalog, layer)) return `needs Cadastre's own layer ${layer}`;
+  return needsLayers(topology, [layer]) ?? needsWorker(topology);
 }
 
 export function needsNodes(topology: Topology, least: number, role?: Role): string | undefined {

@@ -7,7 +7,8 @@ import { fail, skip } from './outcome.ts';
 import type { Stage } from './stage.ts';
 
 /** A node of the cluster, with the roles that the topology gives it. */
-export type StageNode = Omit<ObservedNode, 'roles'> & Pick<Node, 'roles'>;
+export type StageNode = Omit<ObservedNode, 'roles'> &
+  Pick<Node, 'roles'> & { readonly declaredName: string };
 
 /**
  * The declared nodes that are not in maintenance. A scenario takes its targets from these alone, so
@@ -23,7 +24,7 @@ export async function readyNodes(
     .filter(({ maintenance }) => !maintenance)
     .map(({ name, roles }) => {
       const node = find(name) ?? fail(`${name} has not joined`);
-      return node.ready ? { ...node, roles } : fail(`${name} is not Ready`);
+      return node.ready ? { ...node, roles, declaredName: name } : fail(`${name} is not Ready`);
     });
   return first ? [first, ...others] : skip(`needs a ${role ?? 'declared'} node in service`);
 }

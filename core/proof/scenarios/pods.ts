@@ -1,4 +1,4 @@
-import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
+import type { V1Container, V1EnvVar, V1PodSpec } from '@kubernetes/client-node';
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
 import type { ObjectOf, ObjectRef } from '../../systems/kubernetes/kinds.ts';
 import { type Assessment, gravest, READY } from '../../systems/kubernetes/readiness/assessment.ts';
@@ -41,6 +41,10 @@ export function shellContainer(stage: Stage, script: string, ...values: string[]
     resources: { requests: { cpu: '10m', memory: '16Mi' }, limits: { memory: '128Mi' } },
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
   };
+}
+
+export function secretVariable(name: string, secret: string, key: string): V1EnvVar {
+  return { name, valueFrom: { secretKeyRef: { name: secret, key } } };
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { ScriptScenario } from '../../model/config/config.ts';
+import type { StepCatalog } from '../../model/steps/catalog.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { Stage } from './stage.ts';
 
@@ -25,4 +26,9 @@ export interface Scenario {
   skipReason?(topology: Topology): string | undefined;
   /** Returns what was seen. To fail or skip, it calls `fail` or `skip`. */
   play(stage: Stage): Promise<string>;
+}
+
+/** A scenario that applies or not by what cadastre.yaml makes of the steps. */
+export interface StepScenario extends Omit<Scenario, 'skipReason'> {
+  skipReason?(topology: Topology, catalog: StepCatalog): string | undefined;
 }

@@ -9,7 +9,7 @@ import { tidyName } from '../../model/topology/names.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { Cluster, Manifest } from '../../systems/kubernetes/cluster.ts';
 import { failureOf } from '../../systems/kubernetes/cluster-error.ts';
-import type { ObjectRef } from '../../systems/kubernetes/kinds.ts';
+import { describeRef, type ObjectRef } from '../../systems/kubernetes/kinds.ts';
 import { type Assessment, READY } from '../../systems/kubernetes/readiness/assessment.ts';
 import { diagnosisLines } from '../../systems/kubernetes/readiness/diagnosis.ts';
 import { assessRemoval, gate } from '../../systems/kubernetes/readiness/gates.ts';
@@ -86,13 +86,7 @@ export class Stage {
       what: `delete the namespace ${this.namespace}`,
       probe: removal(namespace),
     });
-    await this.cluster
-      .create({ kind: 'Namespace', metadata: { name: this.namespace, labels } })
-      .catch((error) => {
-        // A refused request created nothing, and the cleanup would be refused too.
-        if ([401, 403].includes(failureOf(error).status ?? 0)) this.#undoings.pop();
-        throw error;
-      });
+    await this.#createUndoable({ kind: 'Namespace', metadata: { name: this.namespace, labels } });
     // No pod is admitted until this account exists, and its controller may be slower than the first
     // pod.
     await this.create({ kind: 'ServiceAccount', metadata: { name: 'default' } }).catch((error) => {
@@ -111,6 +105,29 @@ export class Stage {
       options,
     );
     return { kind: manifest.kind, namespace, name: manifest.metadata.name };
+  }
+
+  /**
+   * Creates an object in a layer's namespace, where the layer looks for it. The scenario's namespace
+   * owns it, so that deleting that namespace removes it even if Cadastre was killed.
+   */
+  async createIn<Kind extends string>(
+    namespace: string,
+    manifest: Manifest<Kind>,
+  ): Promise<ObjectRef<Kind>> {
+    const owner = { apiVersion: 'v1', kind: 'Namespace', name: this.namespace };
+    const { metadata } = (await this.cluster.get(owner)) ?? fail(`${this.namespace} is gone`);
+    const { apiVersion, kind } = manifest;
+    // Named after the scenario's namespace, it cannot be an object that was there before.
+    const name = `${this.namespace}-${manifest.metadata.name}`;
+    const ref = { apiVersion, kind, namespace, name };
+    const ownerReferences = [{ ...owner, uid: metadata.uid }];
+    this.#undoings.push({ what: `delete ${describeRef(ref)}`, probe: removal(ref) });
+    await this.#createUndoable({
+      ...manifest,
+      metadata: { ...manifest.metadata, namespace, name, ownerReferences },
+    });
+    return ref;
   }
 
   /**
@@ -152,6 +169,15 @@ export class Stage {
       if (result.outcome !== 'passed') left.push(`could not ${what}: ${result.message}`);
     }
     return left;
+  }
+
+  /** Creates the object that the last undoing removes. */
+  async #createUndoable(manifest: Manifest): Promise<void> {
+    await this.cluster.create(manifest).catch((error) => {
+      // A refused request created nothing, and the cleanup would be refused too.
+      if ([401, 403].includes(failureOf(error).status ?? 0)) this.#undoings.pop();
+      throw error;
+    });
   }
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { Agent, createServer, request, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { ControlPlane } from './control-plane.ts';
@@ -9,8 +9,8 @@ export interface Fault {
   readonly match?: RegExp;
   /** Left out, the fault stays until `heal`. */
   readonly times?: number;
-  /** An HTTP status; or never answer; or drop the connection. */
-  readonly answer: number | 'hang' | 'drop';
+  /** An HTTP status; or never answer; or drop the connection; or what answers in its place. */
+  readonly answer: number | 'hang' | 'drop' | RequestListener;
   readonly headers?: Record<string, string>;
   readonly body?: string;
 }
@@ -78,7 +78,8 @@ export class FaultProxy {
     }
     due.left -= 1;
     const { answer, headers: added, body } = due.fault;
-    if (answer === 'drop') outgoing.destroy();
+    if (typeof answer === 'function') answer(incoming, outgoing);
+    else if (answer === 'drop') outgoing.destroy();
     else if (answer !== 'hang') outgoing.writeHead(answer, added).end(body);
   }
 }

@@ -5,7 +5,7 @@ import type { Release } from './release.ts';
 import { pool, ROOK_API, ROOK_NAMESPACE, rookObject } from './rook.ts';
 
 const OBJECT_STORE = 'datalake';
-const BUCKET_CLASS = 'rook-ceph-bucket';
+export const BUCKET_CLASS = 'rook-ceph-bucket';
 
 /** Ceph's object store, and the StorageClass of its buckets. */
 export const DATALAKE: Layer = {

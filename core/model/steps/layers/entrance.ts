@@ -8,6 +8,8 @@ export interface Entrance {
   readonly port?: string;
   /** Needed where the port's name and number do not show it. */
   readonly scheme?: string;
+  /** The path that shows that it works, where `/` does not. */
+  readonly page?: string;
   /** How to log in: with a password, or as a sentence says. */
   readonly login: PasswordLogin | string;
 }

@@ -14,6 +14,7 @@ export const REGISTRY: Layer = {
       namespace: 'registry',
       service: 'registry',
       scheme: 'http',
+      page: '/v2/',
       login: NO_LOGIN,
     },
   ],

@@ -148,12 +148,15 @@ function needsVictim(topology: Topology): string | undefined {
     : 'needs a worker that is not a control node';
 }
 
-async function castOf(stage: Stage): Promise<Cast> {
+export async function castOf(
+  stage: Stage,
+  isSuitable: (node: StageNode) => boolean = ({ roles }) => roles.includes('worker'),
+): Promise<Cast> {
   const nodes = await readyNodes(stage);
   const workers = nodes.filter(({ roles }) => roles.includes('worker'));
-  const victim = workers.findLast(({ roles }) => !roles.includes('control'));
+  const victim = nodes.filter(isSuitable).findLast(({ roles }) => !roles.includes('control'));
   const witness = workers.find((node) => node !== victim);
-  if (!victim || !witness) return skip('too many workers are in maintenance');
+  if (!victim || !witness) return skip('too many nodes are in maintenance');
   const others = nodes.filter((node) => node !== victim);
   const peers = await Promise.all(others.map((node) => addressesOf(stage, node)));
   return { victim: victim.name, witness: witness.name, peers: peers.flat() };
@@ -168,7 +171,7 @@ async function addressesOf({ cluster, topology }: Stage, node: StageNode): Promi
   return range ? [...own, range] : own;
 }
 
-function dropPackets(
+export function dropPackets(
   stage: Stage,
   { victim, peers }: Cast,
   share: number,

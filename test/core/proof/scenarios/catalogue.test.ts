@@ -8,6 +8,7 @@ import {
 } from '../../../../core/proof/scenarios/catalogue.ts';
 import { junitReport } from '../../../../core/proof/scenarios/junit.ts';
 import { allPassed } from '../../../../core/proof/scenarios/play.ts';
+import { resolved } from '../../../support/model.ts';
 import { describeWith } from '../../../support/requirements.ts';
 import { workspace } from '../../../support/workspace.ts';
 
@@ -56,6 +57,16 @@ describe('the catalogue', () => {
       'catalog: {terrain: local, topology: ha-3cp}',
       'needs a worker that is not a control node',
     ],
+    ['log-search', 'layers: [obs]', 'needs the layer logs'],
+    ['log-search', 'layers: [logs]', undefined],
+    ['layer-pages', 'layers: [metrics]', 'needs a built-in layer that has a page'],
+    ['pod-encryption', '{}', "needs Cilium's WireGuard encryption"],
+    ['hubble-flows', '{}', "needs Hubble's relay"],
+    [
+      'storage-node-loss',
+      'catalog: {terrain: local, topology: ha-3cp}\nlayers: [ceph]\nstorage: ceph',
+      'needs a storage node that is not a control node',
+    ],
     ['backup', 'layers: [ceph]', 'needs the layers sc and datalake'],
     ['backup', 'catalog: {profile: store, terrain: local}', 'needs 4 nodes, and has 3'],
     ['backup', 'catalog: {profile: store}', undefined],
@@ -87,6 +98,21 @@ describe('the catalogue', () => {
     expect(skipped('Host-Hardening')).toEqual(['host-hardening']);
   });
 
+  it.each([
+    ['logs', 'log-search'],
+    ['monitoring', 'alert-delivery'],
+    ['gitops', 'gitops-push'],
+    ['dataops', 'workflow-postgres'],
+  ])("does not try a repository's own %s with %s", (layer, id) => {
+    const idsWith = (text: string) => {
+      const { config } = readConfig(Buffer.from(text));
+      const topology = resolved(`layers: [${layer}]`, text);
+      return chooseScenarios(scenarioCatalogue(config), topology, ['all']).map((each) => each.id);
+    };
+    expect(idsWith(`steps: {${layer}: {timeout: 900}}`)).toContain(id);
+    expect(idsWith(`steps: {${layer}: {playbook: own.yaml}}`)).not.toContain(id);
+  });
+
   it('wipes control nodes only for one who names that scenario, and never on prod', () => {
     expect(chosen(BENCH, 'all', 'chaos')).not.toContain('backup-restore');
     expect(chosen(BENCH, 'backup-restore')).toEqual(['backup-restore']);
@@ -102,6 +128,7 @@ describe('the catalogue', () => {
     'exfiltration',
     'packet-loss',
     'network-partition',
+    'storage-node-loss',
     'cpu-saturation',
     'memory-saturation',
   ])('refuses %s on a prod target', (word) => {
