@@ -52,11 +52,6 @@ export async function defineKinds(k8s: TestCluster, file: string, ...kinds: stri
   const folder = new Workspace({ 'kinds.yaml': documents.join('\n---\n') });
   await k8s.kubectl('create', '-f', folder.path('kinds.yaml'));
   // `kubectl wait` fails on a definition that has no condition yet.
-  const states = '--output=jsonpath={..conditions[?(@.type=="Established")].status}';
-  const established = () => k8s.kubectl('get', '-f', folder.path('kinds.yaml'), states);
-  await vi.waitUntil(
-    async () => (await established()).match(/True/g)?.length === kinds.length,
-    PATIENTLY,
-  );
+  await vi.waitFor(() => k8s.kubectl('get', kinds.join(',')), PATIENTLY);
   folder.remove();
 }

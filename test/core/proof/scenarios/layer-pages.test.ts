@@ -20,7 +20,8 @@ describeWith(KUBERNETES, 'layer-pages', () => {
       /^failed.*Argo CD: its load balancer has given it no address; Registry: there is no Service/,
     );
 
-    await k8s.put({ ...argo, status: { loadBalancer: { ingress: [{ ip: '192.0.2.200' }] } } });
+    const loadBalancer = { ingress: [{ ip: '192.0.2.200' }] };
+    await k8s.setStatus({ kind: argo.kind, ...argo.metadata }, { loadBalancer });
     const metadata = { namespace: 'registry', name: 'registry' };
     await k8s.put({ kind: 'Service', metadata, spec: { ports: [{ port: 5000 }] } });
     // The real API server refuses these, having understood which Service and port are meant.

@@ -55,7 +55,7 @@ function unknownKeys(values: unknown, defaults: unknown, path: string[] = []): s
 
 /** Not among the defaults: for a subchart, or checked in the objects that result. */
 const PASSED_ON =
-  /^(?:fullnameOverride|grafana\.(?:service\.type|persistence|deploymentStrategy)|cephClusterSpec\..*)$/;
+  /^(?:fullnameOverride|grafana\.(?:service\.type|persistence|deploymentStrategy)|cephClusterSpec\..*|loki\.limits_config\.retention_period)$/;
 
 function chartsSuite() {
   const cluster = useCluster({
