@@ -126,8 +126,9 @@ mgr_initial_modules =
 
   /** Plays the part of the fault's pod, until `isOver`. */
   async function loseNode(kubelet: Kubelet, isOver: () => Promise<boolean>) {
-    await expect.poll(() => podsNamed('fault'), PATIENTLY).toHaveLength(1);
-    const [fault] = await podsNamed('fault');
+    // That of an earlier test may outlive its namespace here.
+    const isNew = ({ status }) => status?.phase === 'Pending';
+    const fault = await vi.waitUntil(async () => (await podsNamed('fault')).find(isNew), PATIENTLY);
     expect(fault.spec?.nodeName).toBe('w3');
     // The script gets the seconds, the share, the API's port, and the other nodes alone.
     expect(fault.spec?.containers[0].command?.slice(-6).join(' ')).toBe(
@@ -193,6 +194,7 @@ mgr_initial_modules =
   });
 
   it('storage-node-loss makes no fault in a Ceph that is not whole', async () => {
+    await run('ceph osd pool create fragile 4');
     await run('ceph osd pool set fragile size 4');
     onTestFinished(async () => void (await run('ceph osd pool set fragile size 3')));
     const { play, proxy } = await bench();

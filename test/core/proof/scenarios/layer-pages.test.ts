@@ -8,7 +8,10 @@ describeWith(KUBERNETES, 'layer-pages', () => {
 
   it('needs an address and an answer from each page, with TLS or without', async () => {
     const exposition = 'exposition: {mode: lb-ipam, range: 192.0.2.200-192.0.2.220}';
-    const { proxy, play } = await layerBench(k8s, `layers: [gitops, registry]\n${exposition}`);
+    const { proxy, play } = await layerBench(
+      k8s,
+      `layers: [gitops, registry]\nstorage: local-path\n${exposition}`,
+    );
     const outcome = () => play('layer-pages', 0.001);
     const argo = { kind: 'Service', metadata: { namespace: 'argocd', name: 'argocd-server' } };
     const ports = [
@@ -24,8 +27,8 @@ describeWith(KUBERNETES, 'layer-pages', () => {
     await k8s.setStatus({ kind: argo.kind, ...argo.metadata }, { loadBalancer });
     const metadata = { namespace: 'registry', name: 'registry' };
     await k8s.put({ kind: 'Service', metadata, spec: { ports: [{ port: 5000 }] } });
-    // The real API server refuses these, having understood which Service and port are meant.
-    expect(await outcome()).toMatch(/^failed.*Argo CD: .*no endpoints.*Registry: .*no endpoints/);
+    // The real API server has no pod to ask, and names the Service that it understood.
+    expect(await outcome()).toMatch(/^failed.*Argo CD: .*"argocd-server".*Registry: .*"registry"/);
 
     proxy.inject({ match: /http:registry:5000\/proxy\/v2\/$/, answer: 200 });
     proxy.inject({ match: /argocd-server:443\/proxy\/$/, answer: 502, times: 2 });
