@@ -32,7 +32,7 @@ describeWith(KUBERNETES, 'layer-pages', () => {
 
     proxy.inject({ match: /http:registry:5000\/proxy\/v2\/$/, answer: 200 });
     proxy.inject({ match: /argocd-server:443\/proxy\/$/, answer: 502, times: 2 });
-    expect(await outcome()).toMatch(/^failed.*Argo CD: \S+ answered 502 to \S+$/m);
+    expect(await outcome()).toMatch(/^failed.*Argo CD: \S+ answered 502 to GET \S+$/m);
     proxy.inject({ match: /http:argocd-server:443\/proxy\/$/, answer: 302 });
     expect(await outcome()).toBe('passed: Argo CD and Registry answered through the API server');
   });
