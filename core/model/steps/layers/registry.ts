@@ -15,6 +15,7 @@ export const REGISTRY: Layer = {
       namespace: 'registry',
       service: 'registry',
       scheme: 'http',
+      page: '/v2/',
       login: NO_LOGIN,
     },
   ],
