@@ -1,4 +1,5 @@
 import type { Topology } from '../../topology/topology.ts';
+import { component } from './component.ts';
 import { deployment, type Layer } from './layer.ts';
 import { objectsRelease } from './objects.ts';
 import { type Release, storageClassOf } from './release.ts';
@@ -108,7 +109,8 @@ function store(topology: Topology): Release {
   };
   const repo = 'https://grafana-community.github.io/helm-charts';
   const chart = { name: 'loki', repo, version: '18.11.0' };
-  return { name: LOG_STORE.name, namespace: NAMESPACE, chart, values };
+  const components = [component(LOG_STORE.name, 'loki', 'singleBinary')];
+  return { name: LOG_STORE.name, namespace: NAMESPACE, chart, values, components };
 }
 
 /** One Alloy that follows the logs through the API, and so needs nothing of the nodes. */
@@ -126,7 +128,8 @@ function collector(): Release {
     },
   };
   const chart = { name: 'alloy', repo: 'https://grafana.github.io/helm-charts', version: '1.11.1' };
-  return { name: COLLECTOR, namespace: NAMESPACE, chart, values };
+  const components = [component(COLLECTOR, 'alloy', 'alloy')];
+  return { name: COLLECTOR, namespace: NAMESPACE, chart, values, components };
 }
 
 /** Grafana's sidecar finds this by its label, so the release of `monitoring` stays as it is. */

@@ -10,7 +10,7 @@ import { workspace } from '../../../support/workspace.ts';
 
 const CHARTS = process.env.CADASTRE_TEST_CHARTS;
 const TOPOLOGIES = [
-  'layers: [dataops, gitops]\nstorage: {backend: ceph}\n',
+  'layers: [dataops, gitops, logs]\nstorage: {backend: ceph}\n',
   'layers: [store, metrics]\nstorage: {backend: local-path}\n',
 ];
 const NODES = 'nodes: [{name: cp1, roles: [control, worker, storage], disks: [sdb]}]\n';
