@@ -1,8 +1,8 @@
 import * as core from '@actions/core';
 import * as z from 'zod/mini';
 import { CadastreError } from '../core/base/errors.ts';
-import { claimAnswer, failureAnswer } from '../core/converge/pulls/answer.ts';
-import { REPOSITORY_COMMANDS } from '../core/converge/pulls/table.ts';
+import { claimAnswer, failureAnswer } from '../core/converge/comments/answer.ts';
+import { REPOSITORY_COMMANDS } from '../core/converge/comments/table.ts';
 import { hasWriteAccess } from '../core/systems/github/access.ts';
 import { ownLogin } from '../core/systems/github/api.ts';
 import { parseInvocation, usageOf } from '../core/systems/github/invocation.ts';

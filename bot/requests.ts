@@ -1,6 +1,6 @@
 import type { Logger } from 'probot';
 import { CadastreError } from '../core/base/errors.ts';
-import { claimAnswer, failureAnswer } from '../core/converge/pulls/answer.ts';
+import { claimAnswer, failureAnswer } from '../core/converge/comments/answer.ts';
 import type { Site } from '../core/drift/proposals/state.ts';
 import { hasWriteAccess } from '../core/systems/github/access.ts';
 import type { Request, Workers } from './commands/command.ts';

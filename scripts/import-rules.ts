@@ -22,7 +22,7 @@ const CORE_LAYOUT: Readonly<Record<string, readonly string[]>> = {
   review: ['.'],
   runs: ['.'],
   drift: ['.', 'proposals'],
-  converge: ['.', 'admission'],
+  converge: ['.', 'admission', 'comments'],
   proof: ['metrics', 'scenarios', '.'],
   setup: ['discover', 'scaffold', 'adopt', 'doctor', 'assist'],
 };

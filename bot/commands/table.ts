@@ -1,4 +1,4 @@
-import { REPOSITORY_COMMANDS } from '../../core/converge/pulls/table.ts';
+import { REPOSITORY_COMMANDS } from '../../core/converge/comments/table.ts';
 import { usageOf } from '../../core/systems/github/invocation.ts';
 import type { CommentCommand } from './command.ts';
 import { impact } from './impact.ts';

@@ -1,9 +1,9 @@
 // The comment that tells a merged pull request which topologies await an install.
 import { firstLines, markdownCode, markdownText } from '../../base/markdown/escape.ts';
+import type { Topology } from '../../model/topology/topology.ts';
 import type { Convergence } from '../../runs/convergence.ts';
 import { describeLeftOut } from '../../runs/wording.ts';
 import { COMMENT_LIMIT } from '../../systems/github/sticky-comment.ts';
-import { installComment } from './install-request.ts';
 import type { Standing } from './standing.ts';
 
 /** A topology that a pull request changed. */
@@ -64,4 +64,9 @@ function stateOf(reached: Reached): string {
     return `**waits for ${markdownCode(held.name)}.** ${markdownText(held.hold.problem)} ${then}`;
   }
   return `**awaits an install.** ${startsItself ? 'Unless one is under way' : 'To start it'}, ${comment}`;
+}
+
+/** The comment that installs a topology. */
+function installComment({ name, target_kind }: Topology): string {
+  return `/cadastre install ${name}${target_kind === 'prod' ? ` --confirm ${name}` : ''}`;
 }

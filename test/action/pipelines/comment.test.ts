@@ -3,7 +3,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { parseCommand } from '../../../bot/commands/parse.ts';
 import { COMMANDS } from '../../../bot/commands/table.ts';
 import { messageOf } from '../../../core/base/errors.ts';
-import { claimAnswer } from '../../../core/converge/pulls/answer.ts';
+import { claimAnswer } from '../../../core/converge/comments/answer.ts';
 import { WORKFLOW_LOGIN } from '../../../core/systems/github/api.ts';
 import { ObjectCache } from '../../../core/systems/github/objects.ts';
 import { declaring, FILE, filesFor } from '../../bot/site.ts';

@@ -7,12 +7,11 @@ import type { Repository } from '../../model/repository/repository.ts';
 import { requireValid } from '../../model/repository/select.ts';
 import type { TopologyFile } from '../../model/repository/topology-file.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
-import type { Topology } from '../../model/topology/topology.ts';
 import type { Remote } from '../../systems/github/api.ts';
 import { commitAsOf, dispatchWorkflow } from '../../systems/github/dispatch.ts';
 import type { CommentRequest } from '../../systems/github/invocation.ts';
-import type { RepositoryCommand } from '../pulls/command.ts';
-import { requireTypedName } from './admission.ts';
+import { requireTypedName } from '../admission/admission.ts';
+import type { RepositoryCommand } from './command.ts';
 
 export const INSTALL_WORKFLOW = 'cadastre-install.yaml';
 
@@ -48,11 +47,6 @@ export const install: RepositoryCommand = {
     );
   },
 };
-
-/** The comment that installs a topology. */
-export function installComment({ name, target_kind }: Topology): string {
-  return `/cadastre install ${name}${target_kind === 'prod' ? ` --confirm ${name}` : ''}`;
-}
 
 /** On any other pull request, people would take the install for one of its change. */
 async function requireMerged(
