@@ -13,10 +13,15 @@ type Fault = 'kill' | 'full';
 
 /**
  * Runs a command with a fault at its first write, then at its second, and so on until it gets
- * through.
+ * through. With a `growth`, it skips ever more writes.
  */
-async function* faulted(repo: Workspace, fault: Fault, args: string[], under = repo.root) {
-  for (let at = 0; ; at++) {
+async function* faulted(
+  repo: Workspace,
+  fault: Fault,
+  args: string[],
+  { under = repo.root, growth = 1 } = {},
+) {
+  for (let at = 0; ; at = at * growth + 1) {
     const env = { FAULT: fault, FAULT_AT: String(at), FAULT_UNDER: under };
     const preload = join(import.meta.dirname, 'fault.cjs');
     const result = await repo.run(process.execPath, ['--require', preload, CLI, ...args], { env });
@@ -38,10 +43,10 @@ function contentsOf(repo: Workspace): Record<string, string> {
   );
 }
 
-async function expectWholeWrites(files: Record<string, string>, ...args: string[]) {
+async function expectWholeWrites(files: Record<string, string>, args: string[], growth = 1) {
   const repo = workspace(files);
   const before = contentsOf(repo);
-  for await (const { exitCode, stderr } of faulted(repo, 'full', args)) {
+  for await (const { exitCode, stderr } of faulted(repo, 'full', args, { growth })) {
     expect([exitCode, stderr]).toEqual([
       2,
       expect.stringMatching(/^error: .* cannot be \w+ \(ENOSPC.*\)\. Check/m),
@@ -52,7 +57,7 @@ async function expectWholeWrites(files: Record<string, string>, ...args: string[
   expect(after).not.toEqual(before);
 
   const killed = workspace(files);
-  for await (const _ of faulted(killed, 'kill', args)) {
+  for await (const _ of faulted(killed, 'kill', args, { growth })) {
     const now = contentsOf(killed);
     const paths = Object.keys({ ...before, ...now }).filter((path) => !isStagedFile(path));
     expect(paths.filter((path) => now[path] !== before[path] && now[path] !== after[path])).toEqual(
@@ -76,13 +81,16 @@ it.each([
       't.j2': '{{ stack_id }}',
     },
   ],
-  ['init prod --yes --workflows review', { '.gitignore': 'mine\n' }],
+  ['init prod --yes --workflows review --action example/cadastre@v1', { '.gitignore': 'mine\n' }],
   ['use prod', { [PROD]: CLEAN }],
   ['drifts add Late --issue 2', { [PROD]: CLEAN, 'drifts.yaml': REGISTRY }],
   ['drifts close D1 --fix Set', { [PROD]: CLEAN, 'drifts.yaml': REGISTRY }],
 ])('%s leaves whole files after a full disk or a kill at each write', (command, files) =>
-  expectWholeWrites(files, ...command.split(' ')),
+  expectWholeWrites(files, command.split(' ')),
 );
+
+it('init leaves whole files after a fault among the hundreds of writes of its copy of the Action', () =>
+  expectWholeWrites({}, ['init', 'prod', '--yes', '--workflows', 'review'], 3));
 
 describeWith(KUBERNETES, 'a full disk or a kill at each write from a cluster', () => {
   const k8s = useCluster();
@@ -91,13 +99,12 @@ describeWith(KUBERNETES, 'a full disk or a kill at each write from a cluster', (
     await k8s.mark('prod');
     await k8s.addNode('cp1', { roles: ['control'], address: '192.0.2.10' });
     for (const id of [1, 2, 3]) await k8s.addNode(`w${id}`, { address: `192.0.2.1${id}` });
-    await expectWholeWrites(
-      { [PROD]: CLEAN },
+    await expectWholeWrites({ [PROD]: CLEAN }, [
       ...command.split(' '),
       '--yes',
       '--kubeconfig',
       k8s.kubeconfig,
-    );
+    ]);
   });
 });
 
@@ -106,25 +113,21 @@ describeWith(
   'a full disk or a kill at each write around Ansible',
   () => {
     it('leaves whole files of adopt', () =>
-      expectWholeWrites(
-        { 'hosts.ini': '[masters]\ncp1\n[nodes]\nw1\n' },
+      expectWholeWrites({ 'hosts.ini': '[masters]\ncp1\n[nodes]\nw1\n' }, [
         'adopt',
         'hosts.ini',
         '-o',
         PROD,
         '--yes',
-      ));
+      ]));
 
     it.each(['full', 'kill'] as const)(
       'leaves the records of up readable, and its lock free (%s)',
       async (fault) => {
         const repo = site({ one: { playbook: play([trace('one')]) } });
-        for await (const { exitCode, stderr } of faulted(
-          repo,
-          fault,
-          ['up', '--yes'],
-          repo.scratch,
-        )) {
+        for await (const { exitCode, stderr } of faulted(repo, fault, ['up', '--yes'], {
+          under: repo.scratch,
+        })) {
           if (fault === 'full') {
             expect(stderr, `exit ${exitCode}`).toMatch(
               /ENOSPC.*(?:Check the free space|Set CADASTRE_HOME)/,
