@@ -20,7 +20,7 @@ it.each([[['adopt', 'source']], [['discover', '--kubeconfig', 'source']]])(
 );
 
 it.each([
-  [['init'], '.github/workflows/cadastre-backup.yaml cannot be written'],
+  [['init'], '.github/actions/cadastre/.gitattributes cannot be written'],
   [['-C', '.github/site', 'validate'], 'There is no folder'],
 ])('%j names the place where a file is in the way of a folder', async (args, words) => {
   const repo = workspace({ '.github': '' });
