@@ -16,7 +16,7 @@ import { proofNote } from '../core/proof/notes.ts';
 import { convergenceOf } from '../core/runs/convergence.ts';
 import { describeConvergence } from '../core/runs/wording.ts';
 import type { Job, Verdict } from './job.ts';
-import { readRuns } from './records.ts';
+import { readRecords } from './records.ts';
 import { writeSummary } from './report.ts';
 
 /**
@@ -27,7 +27,8 @@ export async function freshness(job: Job): Promise<Verdict> {
   const repository = await openCheckout(job.root);
   const topologies = checkedTopologies(repository, job.inputs.topology);
   const committed = await asCommitted(repository, git);
-  const runs = await readRuns(job, repository);
+  const history = await readRecords(job, repository);
+  const { runs } = history;
   const evidence = { runs, policy: repository.config.proof, now: new Date() };
   const proofs = await Promise.all(
     topologies.map((topology) => freshnessOf(committed, topology, evidence)),
@@ -41,7 +42,7 @@ export async function freshness(job: Job): Promise<Verdict> {
   core.setOutput('topologies', JSON.stringify(due.map(({ topology }) => topology)));
 
   const names = namesOf(topologies);
-  const convergence = await convergenceOf(repository, git, runs, names);
+  const convergence = await convergenceOf(repository, git, history, names);
   const paragraphs = [
     '## Bench proofs',
     proofs.map((proof) => `- ${markdownCode(proof.topology)}: ${proofNote(proof)}`).join('\n'),

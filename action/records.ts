@@ -5,6 +5,7 @@ import { diskTree, statIfAny } from '../core/base/files/disk.ts';
 import { Files } from '../core/base/files/files.ts';
 import { cadastreHome } from '../core/base/home.ts';
 import { printable } from '../core/base/text.ts';
+import type { InstallHistory } from '../core/converge/admission/predecessors.ts';
 import type { Repository } from '../core/model/repository/repository.ts';
 import { digest } from '../core/model/topology/fingerprint.ts';
 import { historyWith, RUNS_BRANCH, requireConvergedCopy } from '../core/runs/branch.ts';
@@ -19,8 +20,12 @@ const REF = `refs/heads/${RUNS_BRANCH}`;
  * The runs on the data branch as it is now, together with those committed in the repository. This
  * makes no API request.
  */
+export async function readRecords(job: Job, repository: Repository): Promise<History> {
+  return historyAt(job, repository, await job.checkout.tipIfAny(REF));
+}
+
 export async function readRuns(job: Job, repository: Repository): Promise<readonly RunRecord[]> {
-  return (await historyAt(job, repository, await job.checkout.tipIfAny(REF))).runs;
+  return (await readRecords(job, repository)).runs;
 }
 
 /**
@@ -30,13 +35,14 @@ export async function readRuns(job: Job, repository: Repository): Promise<readon
 export async function readRunsByTopology(
   job: Job,
   repository: Repository,
-): Promise<(name: string) => Promise<readonly RunRecord[]>> {
+): Promise<Pick<InstallHistory, 'runsOf' | 'unread'>> {
   const tip = await job.checkout.tipIfAny(REF);
   const history = await historyAt(job, repository, tip);
-  return async (name) => {
+  async function runsOf(name: string): Promise<readonly RunRecord[]> {
     const copies = tip ? [await requireConvergedCopy(job.checkout.git, tip, name)] : [];
     return mergeHistories([history, ...copies]).runs.filter(({ topology }) => topology === name);
-  };
+  }
+  return { runsOf, unread: history.unread };
 }
 
 async function historyAt(

@@ -9,10 +9,10 @@ import type { UnknownPart } from '../core/drift/kinds/kind.ts';
 import { readCluster } from '../core/drift/reading.ts';
 import type { Checkout, ValidTopologyFile } from '../core/model/repository/select.ts';
 import { standingRun } from '../core/runs/convergence.ts';
-import type { RunRecord } from '../core/runs/record.ts';
+import type { History } from '../core/runs/record.ts';
 import { openCluster } from '../core/systems/kubernetes/identity.ts';
 import { sectionLines } from './format.ts';
-import { readRuns } from './history.ts';
+import { readRecords } from './history.ts';
 import { interruptible } from './interrupt.ts';
 import type { Shell } from './shell.ts';
 
@@ -24,7 +24,7 @@ export const VERDICT_EXIT_CODES = { clean: 0, drift: 1, unknown: 2 } as const;
 export interface Inspection extends Drift {
   readonly server: string;
   readonly observation: SiteReading;
-  readonly runs: readonly RunRecord[];
+  readonly records: History;
 }
 
 /** Reads a topology's own cluster and compares the two: what `status` and `refresh` share. */
@@ -43,7 +43,7 @@ export async function inspect(
   });
   // Read the runs before the cluster. Otherwise, what a run installs in between would look as if it
   // had been removed.
-  const runs = await readRuns(shell, checkout);
+  const records = await readRecords(shell, checkout);
   const observation = {
     ...(await readCluster(cluster, topology, checkout.config.catalog)),
     deep: deep ? await readHosts(shell, checkout, entry, kubeconfig) : undefined,
@@ -54,9 +54,9 @@ export async function inspect(
     entry,
     observation,
     history,
-    standingRun(runs, entry.name),
+    standingRun(records.runs, entry.name),
   );
-  return { server: cluster.server, observation, runs, ...drift };
+  return { server: cluster.server, observation, records, ...drift };
 }
 
 /** The checkout's history. A shallow one is noted once, however many files are asked for. */

@@ -10,17 +10,21 @@ import { type Freshness, freshnessOf } from '../core/proof/freshness.ts';
 import { proofLock } from '../core/proof/lock.ts';
 import { knownHistory } from '../core/runs/branch.ts';
 import { type Convergence, convergenceOf, type ListedRun } from '../core/runs/convergence.ts';
-import type { RunRecord } from '../core/runs/record.ts';
+import type { History, RunRecord } from '../core/runs/record.ts';
 import type { Shell } from './shell.ts';
 
 /** Every run that this clone knows of, oldest first. A record that cannot be read is a warning. */
+export async function readRecords(shell: Shell, repository: Repository): Promise<History> {
+  const history = await knownHistory(repository, new Git(shell.cwd, shell.env));
+  for (const problem of history.problems) shell.note(printable(`warning: ${problem}`));
+  return history;
+}
+
 export async function readRuns(
   shell: Shell,
   repository: Repository,
 ): Promise<readonly RunRecord[]> {
-  const { runs, problems } = await knownHistory(repository, new Git(shell.cwd, shell.env));
-  for (const problem of problems) shell.note(printable(`warning: ${problem}`));
-  return runs;
+  return (await readRecords(shell, repository)).runs;
 }
 
 /** The runs of a deleted topology are kept, so any name in the history is accepted. */
@@ -52,9 +56,10 @@ export function readConvergence(
   shell: Shell,
   checkout: Checkout,
   names: readonly string[],
-  runs: readonly RunRecord[],
+  { runs, unread }: History,
 ): Promise<Convergence[]> {
-  return convergenceOf(checkout, new Git(shell.cwd, shell.env), markRunning(shell, runs), names);
+  const known = { runs: markRunning(shell, runs), unread };
+  return convergenceOf(checkout, new Git(shell.cwd, shell.env), known, names);
 }
 
 /** A record looks the same while its run lasts and after it was killed. The lock tells which. */

@@ -18,7 +18,7 @@ export async function readInstallHistory(
   const cache = new ObjectCache();
 
   async function withCommits(name: string): Promise<readonly RunRecord[]> {
-    const runs = await recorded(name);
+    const runs = await recorded.runsOf(name);
     const { converged, begun } = baselinesOf(runs, name);
     const baseline = converged ?? begun;
     for (const run of [baseline, ...attemptsSince(runs, baseline)]) {
@@ -29,6 +29,7 @@ export async function readInstallHistory(
 
   return {
     runsOf: (name) => fetched.get(name, () => withCommits(name)),
+    unread: recorded.unread,
     async pullsOf(landed) {
       const pulls = await pullsThatLanded({ ...job.remote, cache }, landed);
       return pulls.map(({ number }) => number);

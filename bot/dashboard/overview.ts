@@ -48,7 +48,7 @@ export async function readOverview(
 
   async function convergenceOf(name: string): Promise<Convergence | undefined> {
     const runs = requireWhole(await sinceLastConverged(records, name));
-    return (await convergenceIn(remoteSources(site, base), runs, [name]))[0];
+    return (await convergenceIn(remoteSources(site, base), { runs }, [name]))[0];
   }
 
   async function proofOf(name: string): Promise<Freshness> {

@@ -61,7 +61,7 @@ function cellsOf({ name, outcome, convergence, proof }: Row): string[] {
 function notesOf({ name, outcome, convergence, proof }: Row): string[] {
   const details = [
     convergence &&
-      `Installs: ${convergence.state === 'unknown' ? convergence.problem : describeStanding(convergence)}`,
+      `Installs: ${'problem' in convergence ? convergence.problem : describeStanding(convergence)}`,
     proof.state === 'unknown' && `Proof: ${proof.problem}`,
     proof.state !== 'unknown' && proof.state !== 'never' && `Proof: ${describeFreshness(proof)}.`,
   ];

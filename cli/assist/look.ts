@@ -11,7 +11,7 @@ import { chooseKubeconfig, requireKubeconfig } from '../../core/systems/kubernet
 import { readPlan } from '../commands/preview.ts';
 import { inspect } from '../drift.ts';
 import { surveyGenerated } from '../generated.ts';
-import { readConvergence, readRuns } from '../history.ts';
+import { readConvergence, readRecords } from '../history.ts';
 import type { Shell } from '../shell.ts';
 
 export interface View extends TopologyStatus {
@@ -40,7 +40,9 @@ export async function look(
     readPlan(shell, target, { missing: true, kubeconfig }),
     surveyGenerated(shell, checkout, [entry.file], 'if-present'),
     lookAtCluster(shell, checkout, entry, kubeconfig),
-    readRuns(shell, checkout).then((runs) => readConvergence(shell, checkout, [entry.name], runs)),
+    readRecords(shell, checkout).then((records) =>
+      readConvergence(shell, checkout, [entry.name], records),
+    ),
   ]);
   const mismatches = results.flatMap(({ identity }) => identity.mismatches);
   return {

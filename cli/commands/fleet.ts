@@ -8,7 +8,7 @@ import { openConfigured } from '../checkout.ts';
 import { historyOf, VERDICT_EXIT_CODES } from '../drift.ts';
 import { fleetReport } from '../fleet-report.ts';
 import { paletteOf } from '../format.ts';
-import { readConvergence, readFreshness, readRuns } from '../history.ts';
+import { readConvergence, readFreshness, readRecords } from '../history.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
 /** `status --all`. */
@@ -31,7 +31,8 @@ export async function fleetStatus(
       'Run "cadastre init" to write one, or give -C the folder of your repository.',
     );
   }
-  const runs = await readRuns(shell, checkout);
+  const records = await readRecords(shell, checkout);
+  const { runs } = records;
   const names = entries.map((entry) => entry.name);
   const valid = names.flatMap((each) => validTopology(checkout, each) ?? []);
   const [statuses, convergences, proofs] = await Promise.all([
@@ -40,7 +41,7 @@ export async function fleetStatus(
       history: historyOf(shell, checkout),
       runs,
     }),
-    readConvergence(shell, checkout, names, runs),
+    readConvergence(shell, checkout, names, records),
     readFreshness(shell, checkout, valid, runs),
   ]);
   const topologies = statuses.map((status) => ({

@@ -19,7 +19,7 @@ import {
   markRunning,
   readConvergence,
   readFreshness,
-  readRuns,
+  readRecords,
   runsOfTopology,
 } from '../history.ts';
 import { runLines } from '../run-report.ts';
@@ -39,7 +39,8 @@ export async function runs(
 ): Promise<ExitCode> {
   const { last, id, check, json } = options;
   const checkout = await openCheckout(shell.cwd);
-  const all = await readRuns(shell, checkout);
+  const records = await readRecords(shell, checkout);
+  const all = records.runs;
   const chosen = markRunning(shell, runsOfTopology(checkout, all, name))
     .filter((run) => id === undefined || run.id === id)
     .slice(last ? -last : 0);
@@ -53,7 +54,7 @@ export async function runs(
   const names = new Set([...namesOf(topologies), ...recorded]);
   const [freshness, states] = await Promise.all([
     readFreshness(shell, checkout, topologies, all),
-    readConvergence(shell, checkout, [...names], all),
+    readConvergence(shell, checkout, [...names], records),
   ]);
   const convergence = states.filter(
     ({ topology, state }) => state !== 'undone' || checkout.topologies.has(topology),

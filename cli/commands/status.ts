@@ -38,7 +38,7 @@ export async function status(
   { kubeconfig, json, health, deep = false }: StatusFlags,
 ): Promise<ExitCode> {
   const { checkout, entry } = await openTopology(shell, name, 'reads');
-  const { server, observation, runs, ...drift } = await inspect(
+  const { server, observation, records, ...drift } = await inspect(
     shell,
     checkout,
     entry,
@@ -48,7 +48,7 @@ export async function status(
   const rows = sideBySide(entry.topology, observation);
   const verdict = verdictOf(drift);
   const exitCode = health && drift.health.length > 0 ? 1 : VERDICT_EXIT_CODES[verdict];
-  const [convergence] = await readConvergence(shell, checkout, [entry.name], runs);
+  const [convergence] = await readConvergence(shell, checkout, [entry.name], records);
   if (json) {
     shell.printJson({
       name: entry.name,

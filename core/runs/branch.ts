@@ -66,10 +66,9 @@ export async function requireConvergedCopy(
 }
 
 async function readBranch(git: Git, tip: string): Promise<History> {
-  const { runs, problems } = await readHistory(new Files(await commitTree(git, tip)), {
-    history: [BRANCH_RECORDS],
-  });
-  return { runs, problems: problems.map((problem) => `${RUNS_BRANCH}:${problem}`) };
+  const files = new Files(await commitTree(git, tip));
+  const history = await readHistory(files, { history: [BRANCH_RECORDS] });
+  return { ...history, problems: history.problems.map((problem) => `${RUNS_BRANCH}:${problem}`) };
 }
 
 /** Git keeps `cadastre/runs` in a folder `cadastre`, where a branch of that name would be a file. */

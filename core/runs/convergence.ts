@@ -4,9 +4,11 @@ import { asCommitted } from '../model/inputs/digests.ts';
 import type { Repository } from '../model/repository/repository.ts';
 import { releaseMove } from '../review/cadastre-release.ts';
 import { type Merged, openMerged } from './default-branch.ts';
+import { mayChange, parseRunId } from './id.ts';
 import type { LeftOutNode } from './nodes.ts';
 import {
   appliedSteps,
+  type History,
   hasRestored,
   isConvergence,
   isOperation,
@@ -31,7 +33,7 @@ import {
  */
 export interface Convergence {
   readonly topology: string;
-  readonly state: 'converged' | 'behind' | 'failed' | 'undone';
+  readonly state: 'converged' | 'behind' | 'failed' | 'undone' | 'unknown';
   /** The last whole run. */
   readonly run: string;
   readonly converged_commit?: string;
@@ -54,6 +56,8 @@ export interface Convergence {
   readonly restored?: LaterRun;
   /** The last later run that did not pass. */
   readonly failed?: LaterRun;
+  /** The later runs whose records cannot be read. They may have applied or removed anything. */
+  readonly unread?: readonly string[];
   /** The inputs that an older record cannot vouch for. */
   readonly unverified?: readonly InputPart[];
   /** The inputs that were not compared, because Git ignores them. */
@@ -74,6 +78,11 @@ export interface LaterRun {
 
 /** A record looks the same while its run lasts and after it was killed, so the caller tells. */
 export type ListedRun = RunRecord & { readonly running?: true };
+
+/** The runs to judge, and the ids of those whose records cannot be read. */
+export interface KnownRuns extends Pick<History, 'unread'> {
+  readonly runs: readonly ListedRun[];
+}
 
 /** The versions of a repository that runs are judged against, from a clone or from GitHub. */
 export interface Sources {
@@ -100,26 +109,27 @@ export function standingRun(runs: readonly RunRecord[], topology: string): RunRe
 export async function convergenceOf(
   checkout: Repository,
   git: Git,
-  runs: readonly ListedRun[],
+  known: KnownRuns,
   names: readonly string[],
 ): Promise<Convergence[]> {
-  if (!names.some((name) => lastConverged(runs, name))) return [];
+  if (!names.some((name) => lastConverged(known.runs, name))) return [];
   const [committed, merged] = await Promise.all([
     asCommitted(checkout, git),
     openMerged(checkout, git),
   ]);
   const sources = clonedSources(git, committed, merged.commit ? merged : { repository: committed });
-  return convergenceIn(sources, runs, names);
+  return convergenceIn(sources, known, names);
 }
 
 /** How one topology stands against a commit of the default branch. Undefined if never converged. */
 export async function convergenceAt(
   git: Git,
   merged: Merged,
-  runs: readonly RunRecord[],
+  known: KnownRuns,
   name: string,
 ): Promise<Convergence | undefined> {
-  const [found] = await convergenceIn(clonedSources(git, merged.repository, merged), runs, [name]);
+  const sources = clonedSources(git, merged.repository, merged);
+  const [found] = await convergenceIn(sources, known, [name]);
   return found;
 }
 
@@ -136,16 +146,30 @@ function clonedSources(git: Git, checkout: Repository, merged: Merged): Sources 
 /** `convergenceOf`, for a reader that has no clone. */
 export function convergenceIn(
   sources: Sources,
-  runs: readonly ListedRun[],
+  { runs, unread = [] }: KnownRuns,
   names: readonly string[],
 ): Promise<Convergence[]> {
   const latest = names.flatMap((name) => lastConverged(runs, name) ?? []);
-  const states = latest.map((whole) => {
+  const states = latest.map(async (whole) => {
     const later = runs.slice(runs.indexOf(whole) + 1);
     const own = later.filter((run) => run.topology === whole.topology && bearsOnConvergence(run));
-    return judge(sources, whole, own);
+    const hidden = unread.filter((id) => mayFollow(id, whole));
+    return withUnread(await judge(sources, whole, own), hidden);
   });
   return Promise.all(states);
+}
+
+/** An id gives its run's start only to the second. */
+function mayFollow(id: string, { topology, started }: RunRecord): boolean {
+  const name = parseRunId(id);
+  if (!name || !mayChange(name, topology)) return false;
+  return name.started.getTime() >= new Date(started).setUTCMilliseconds(0);
+}
+
+function withUnread(convergence: Convergence, unread: readonly string[]): Convergence {
+  if (unread.length === 0) return convergence;
+  const state = convergence.state === 'converged' ? 'unknown' : convergence.state;
+  return { ...convergence, state, unread, checkout_applied: undefined };
 }
 
 /** A backup or a reboot leaves the cluster as converged as it was. */

@@ -7,6 +7,9 @@ export interface RunName {
   readonly command: string;
 }
 
+/** The commands whose runs can change whether a topology is converged. */
+const CHANGING = ['up', 'down', 'restore'];
+
 const ID = /^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)-(.+)-([a-z]+)-[0-9a-f]+$/;
 
 /** Such as `20260608T162049Z-prod-up-3fa9`. */
@@ -24,4 +27,8 @@ export function parseRunId(id: string): RunName | undefined {
   if (!topology || !command) return undefined;
   const started = new Date(`${year}-${month}-${dayAndHour}:${minute}:${second}`);
   return { started, topology, command };
+}
+
+export function mayChange({ topology, command }: RunName, name: string): boolean {
+  return topology === name && CHANGING.includes(command);
 }

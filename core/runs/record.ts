@@ -162,6 +162,8 @@ export interface History {
   readonly runs: readonly RunRecord[];
   /** One line for each file or entry that could not be read. The others still count. */
   readonly problems: readonly string[];
+  /** The names of the record files that could not be read. Each is the id of its run. */
+  readonly unread?: readonly string[];
 }
 
 /** Whether a run brought its own target to the whole topology. A bench run never does. */

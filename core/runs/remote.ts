@@ -9,7 +9,7 @@ import { readTip, remoteTree } from '../systems/github/tree.ts';
 import { BRANCH_RECORDS, RUNS_BRANCH } from './branch.ts';
 import type { Sources } from './convergence.ts';
 import type { Merged } from './default-branch.ts';
-import { parseRunId, type RunName } from './id.ts';
+import { mayChange, parseRunId, type RunName } from './id.ts';
 import { type History, isConvergence, type RunRecord } from './record.ts';
 import { historyPlaces, mergeHistories, readRecordFile, recordPaths } from './store.ts';
 
@@ -19,9 +19,6 @@ type RemoteFolder = CachedRemote & { readonly folder: string };
 export interface ListedRecord extends RunName {
   read(): Promise<History>;
 }
-
-/** The commands whose runs can change whether a topology is converged. */
-const CHANGING = ['up', 'down', 'restore'];
 
 /** The records on the data branch and on the default branch, newest first. */
 export async function listRecords(
@@ -43,9 +40,9 @@ export async function sinceLastConverged(
   name: string,
 ): Promise<History> {
   const parts: History[] = [];
-  for (const { topology, command, read } of records) {
-    if (topology !== name || !CHANGING.includes(command)) continue;
-    const part = await read();
+  for (const record of records) {
+    if (!mayChange(record, name)) continue;
+    const part = await record.read();
     parts.push(part);
     if (part.runs.some(isConvergence)) break;
   }

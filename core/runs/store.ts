@@ -2,6 +2,7 @@ import { join, posix } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import type { Files } from '../base/files/files.ts';
 import { writeFileAtomically } from '../base/files/write.ts';
+import { distinct, ifAny } from '../base/lists.ts';
 import { valueAt } from '../base/yaml/value.ts';
 import type { Config } from '../model/config/config.ts';
 import { readLegacyHistory } from './legacy.ts';
@@ -44,6 +45,7 @@ export async function readHistory(files: Files, config: Pick<Config, 'history'>)
   return {
     runs: oldestFirst(parts.flatMap(({ runs }) => runs)),
     problems: parts.flatMap(({ problems }) => problems),
+    unread: unreadIn(parts),
   };
 }
 
@@ -60,7 +62,16 @@ export function mergeHistories(parts: readonly History[]): History {
   return {
     runs: oldestFirst([...runs.values()]),
     problems: [...new Set(parts.flatMap(({ problems }) => problems))],
+    unread: unreadIn(parts),
   };
+}
+
+/** A damaged copy of a finished record hides nothing. */
+function unreadIn(parts: readonly History[]): readonly string[] | undefined {
+  const isKnown = (id: string): boolean =>
+    parts.some(({ runs }) => runs.some((run) => run.id === id && run.finished));
+  const ids = distinct(parts.flatMap(({ unread = [] }) => unread));
+  return ifAny(ids.filter((id) => !isKnown(id)));
 }
 
 async function readPlace(files: Files, path: string): Promise<History[]> {
@@ -77,8 +88,10 @@ export async function recordPaths(files: Files, path: string): Promise<string[]>
   return (await Promise.all(listings)).flat().filter((file) => file.endsWith('.json'));
 }
 
-export function readRecordFile(files: Files, file: string): Promise<History> {
-  return readFile(files, file, readRecord);
+export async function readRecordFile(files: Files, file: string): Promise<History> {
+  const history = await readFile(files, file, readRecord);
+  if (history.problems.length === 0) return history;
+  return { ...history, unread: [posix.basename(file, '.json')] };
 }
 
 async function readFile(

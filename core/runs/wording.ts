@@ -49,9 +49,13 @@ export function describeStanding(convergence: Convergence): string {
   return [verdictOf(convergence), ...details].join('\n  ');
 }
 
-/** What the one word "converged" would leave out. */
+/** What the one word "converged" or "unknown" would leave out. */
 export function reservationsOf(convergence: Convergence): string[] {
-  return convergence.state === 'converged' ? [...detailsOf(convergence)] : [];
+  return ['converged', 'unknown'].includes(convergence.state) ? [...detailsOf(convergence)] : [];
+}
+
+export function describeUnread(ids: readonly string[]): string {
+  return `Since then, ${listOf(ids, 'and', 3)} ran, and left no record that can be read.`;
 }
 
 /** Such as `the topology; the files of db and web`. */
@@ -65,11 +69,12 @@ export function describeChanges(changes: readonly RevisionChange[]): string {
 
 function verdictOf(convergence: Convergence): string {
   const { state, run, converged_commit, merged_commit, unreadable, failed } = convergence;
-  const last = `${converged_commit ? ` at ${converged_commit.slice(0, 7)}` : ''} (run ${run})`;
-  const where = merged_commit ? ` at ${merged_commit.slice(0, 7)}` : '';
+  const last = `${atCommit(converged_commit)} (run ${run})`;
+  const where = atCommit(merged_commit);
   if (state === 'converged') {
     return `converged${last}${convergence.unverified ? ', as far as its record tells' : ''}.`;
   }
+  if (state === 'unknown') return `not known to be converged. The last whole run was${last}.`;
   if (state === 'undone') return `not converged. "down" has run since it was${last}.`;
   if (unreadable) {
     const problem = unreadable === 'gone' ? 'There is no such topology' : 'It has errors';
@@ -85,27 +90,17 @@ function verdictOf(convergence: Convergence): string {
     : `${verdict} The last whole run was${last}.`;
 }
 
+function atCommit(commit: string | undefined): string {
+  return commit ? ` at ${commit.slice(0, 7)}` : '';
+}
+
 function* detailsOf(convergence: Convergence): Iterable<string> {
-  const { state, changes, ran_from, edited, diverged, failed, unverified, unmerged } = convergence;
+  const { changes, ran_from, edited, left_out, unverified, unmerged } = convergence;
   if (changes) yield `Changed: ${describeChanges(changes)}.`;
   if (ran_from) yield ORIGINS[ran_from];
   if (edited) yield `The files of ${listOf(edited)} were edited during that run.`;
-  const { left_out, silent } = convergence;
   if (left_out) yield `That run left out ${describeLeftOut(left_out)}.`;
-  if (silent) yield `A later run, ${silent.run}, went on without ${listOf(silent.nodes)}.`;
-  if (diverged) {
-    const steps = listOf([...new Set(diverged.flatMap((run) => run.steps))]);
-    const runs = listOf(diverged.map(({ run }) => run).reverse(), 'and', 3);
-    yield `Since then, ${runs} ran ${steps} from another version. Only a whole "up" replaces that.`;
-  }
-  if (convergence.restored) {
-    const { run, status } = convergence.restored;
-    const deed = status === 'passed' ? 'restored' : 'began to restore';
-    yield `Since then, ${run} ${deed} the cluster from a backup. A whole "up" converges it again.`;
-  }
-  if (failed && state === 'converged') {
-    yield `A later run, ${failed.run}, applied nothing else and ${endingOf(failed)}.`;
-  }
+  yield* laterRunsOf(convergence);
   if (unverified) {
     const inputs = listOf(
       unverified.map((part) => INPUTS[part]),
@@ -119,6 +114,25 @@ function* detailsOf(convergence: Convergence): Iterable<string> {
   if (unmerged)
     yield `This checkout differs from the default branch in ${describeChanges(unmerged)}.`;
   if (convergence.checkout_applied) yield 'That run applied what this checkout has.';
+}
+
+function* laterRunsOf(convergence: Convergence): Iterable<string> {
+  const { state, silent, diverged, restored, unread, failed } = convergence;
+  if (silent) yield `A later run, ${silent.run}, went on without ${listOf(silent.nodes)}.`;
+  if (diverged) {
+    const steps = listOf([...new Set(diverged.flatMap((run) => run.steps))]);
+    const runs = listOf(diverged.map(({ run }) => run).reverse(), 'and', 3);
+    yield `Since then, ${runs} ran ${steps} from another version. Only a whole "up" replaces that.`;
+  }
+  if (restored) {
+    const { run, status } = restored;
+    const deed = status === 'passed' ? 'restored' : 'began to restore';
+    yield `Since then, ${run} ${deed} the cluster from a backup. A whole "up" converges it again.`;
+  }
+  if (unread) yield describeUnread(unread);
+  if (failed && (state === 'converged' || state === 'unknown')) {
+    yield `A later run, ${failed.run}, applied nothing else and ${endingOf(failed)}.`;
+  }
 }
 
 function endingOf({ status, failed_step }: LaterRun): string {

@@ -36,10 +36,11 @@ function awaits({ convergence, hasRunSince }: Reached): boolean {
 
 /** Whether the cluster still has just what its last converged commit has, and later merges differ. */
 function isOnlyOvertaken(convergence: Convergence): boolean {
-  const { state, restored, diverged, ran_from, edited, changes = [] } = convergence;
+  const { state, restored, diverged, unread, ran_from, edited, changes = [] } = convergence;
   // A run can be made with an older Cadastre than the one that its commit has.
   const hasOtherRelease = changes.some(({ what }) => what === 'cadastre');
-  return state === 'behind' && !(restored || diverged || ran_from || edited || hasOtherRelease);
+  const doubts = [restored, diverged, unread, ran_from, edited, hasOtherRelease];
+  return state === 'behind' && !doubts.some(Boolean);
 }
 
 function convergedText({ left_out, unverified }: Convergence): string {

@@ -5,6 +5,7 @@ import { listOf, quote } from '../../base/text.ts';
 import { type Convergence, convergenceAt, lastConverged } from '../../runs/convergence.ts';
 import type { RunRecord } from '../../runs/record.ts';
 import { repositoryAt } from '../../runs/revision.ts';
+import { describeUnread } from '../../runs/wording.ts';
 import type { Candidate } from './candidate.ts';
 import { attemptsSince, baselinesOf } from './install-changes.ts';
 import { type InstallHistory, type Predecessor, predecessorsOf } from './predecessors.ts';
@@ -83,7 +84,7 @@ async function judge(
     return { shared: [], hold: { problem, remedy: `Fix ${other} first.` } };
   }
   if (shared.length === 0) return { shared };
-  const problem = await shortfallOf(candidate, other, await history.runsOf(other), shared);
+  const problem = await shortfallOf(candidate, other, history, shared);
   const remedy = `Install all of ${other}, then start this install again.`;
   return { shared, hold: problem ? { problem, remedy } : undefined };
 }
@@ -113,12 +114,13 @@ async function sharedChanges(
 async function shortfallOf(
   candidate: Candidate,
   name: string,
-  runs: readonly RunRecord[],
+  { runsOf, unread }: InstallHistory,
   changes: readonly string[],
 ): Promise<string | undefined> {
   const { git, commit, repository } = candidate;
+  const runs = await runsOf(name);
   const whole = lastConverged(runs, name);
-  const convergence = await convergenceAt(git, { commit, repository }, runs, name);
+  const convergence = await convergenceAt(git, { commit, repository }, { runs, unread }, name);
   const shared = `They share ${named(changes)}.`;
   if (!whole || !convergence) return `No run has converged ${name}. ${shared}`;
   const setback = setbackOf(convergence);
@@ -137,9 +139,17 @@ async function shortfallOf(
   return undefined;
 }
 
-function setbackOf({ topology, state, restored, failed }: Convergence): string | undefined {
+function setbackOf({
+  topology,
+  run,
+  state,
+  restored,
+  unread,
+  failed,
+}: Convergence): string | undefined {
   if (state === 'undone') return `${topology} was taken down since it last converged.`;
   if (restored) return `Run ${restored.run} restored ${topology} from a backup.`;
+  if (unread) return `${topology} was last converged by run ${run}. ${describeUnread(unread)}`;
   return failed && `Run ${failed.run} of ${topology} did not pass, and no whole run has since.`;
 }
 

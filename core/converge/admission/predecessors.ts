@@ -9,6 +9,8 @@ import { inputsDiffer } from './merged-changes.ts';
 export interface InstallHistory {
   /** A topology's runs, oldest first. Git then holds the commits that bear on its next install. */
   runsOf(name: string): Promise<readonly RunRecord[]>;
+  /** The runs, of any topology, whose records cannot be read. */
+  readonly unread?: readonly string[];
   /** The numbers of the pull requests that brought a commit to the default branch. */
   pullsOf(commit: string): Promise<readonly number[]>;
 }

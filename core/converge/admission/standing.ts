@@ -52,7 +52,7 @@ async function standingOf(
   const { git, repository } = head;
   const { name } = entry;
   const topology = validTopology(repository, name);
-  const convergence = await convergenceAt(git, head, runs, name);
+  const convergence = await convergenceAt(git, head, { runs, unread: history.unread }, name);
   const basics = { name, topology, convergence };
   if (!topology || convergence?.state === 'converged') {
     return { ...basics, precedences: [], startsItself: false, isDue: false };
@@ -66,9 +66,9 @@ async function standingOf(
   return { ...basics, precedences, startsItself, isDue };
 }
 
-/** A person took the cluster down or back in time, and a merge must not reverse that. */
+/** A person took the cluster down or back in time, or may have, and a merge must not reverse that. */
 function isSetAside(convergence: Convergence | undefined): boolean {
-  return convergence?.state === 'undone' || convergence?.restored !== undefined;
+  return convergence?.state === 'undone' || Boolean(convergence?.restored ?? convergence?.unread);
 }
 
 /** An install that failed is not repeated by every merge that changes nothing for it. */

@@ -140,7 +140,7 @@ describeWith(['git'], 'a change to only the shared file', () => {
     async function standing() {
       const { checkout, entry, git } = await opened(repo);
       const evidence = { runs: [proven], policy: checkout.config.proof, now: new Date() };
-      const [convergence] = await convergenceOf(checkout, git, runs, ['prod']);
+      const [convergence] = await convergenceOf(checkout, git, { runs }, ['prod']);
       return [convergence.state, (await freshnessOf(checkout, entry.topology, evidence)).state];
     }
     repo.commit({ [SITE]: '# Nothing yet\n' });

@@ -52,7 +52,7 @@ function repository() {
       runs.push(run({ ...revision, commit: repo.git('rev-parse', 'HEAD'), dirty, ...fields }));
     },
     async standing() {
-      const [found] = await convergenceOf(await openCheckout(repo.root), git, runs, ['prod']);
+      const [found] = await convergenceOf(await openCheckout(repo.root), git, { runs }, ['prod']);
       return { ...found, text: describeConvergence(found) };
     },
   };

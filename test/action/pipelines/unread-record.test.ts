@@ -1,0 +1,76 @@
+// The record that cannot be read may be that of the run that failed, or took the cluster down.
+import { expect, it } from 'vitest';
+import { Git } from '../../../core/base/git/git.ts';
+import { openCheckout } from '../../../core/model/repository/select.ts';
+import { knownHistory, RUNS_BRANCH } from '../../../core/runs/branch.ts';
+import { convergenceOf } from '../../../core/runs/convergence.ts';
+import { revisionOf } from '../../../core/runs/revision.ts';
+import { AFTER, config, Fleet, SHARED, shared } from '../../core/converge/admission/fleet.ts';
+import { runAction } from '../../support/action.ts';
+import { fakeGitHub } from '../../support/github/index.ts';
+import { workspace } from '../../support/workspace.ts';
+import { permissionsOf } from './hub.ts';
+import { FILE, PROD, run } from './site.ts';
+
+const CUT = '{"format": 1, "id';
+const LATER = '20260611T090000Z-prod-up-0a1b';
+
+async function convergedBeside(id: string) {
+  const repo = workspace();
+  const commit = repo.commit({ [FILE]: `kubernetes: {installer: external}\n${PROD}` });
+  const revision = await revisionOf(await openCheckout(repo.root), 'prod');
+  const record = run({ ...revision, commit, started: '2026-06-10T09:00:00.900Z' });
+  repo.write({ 'runs/whole.json': JSON.stringify(record), [`runs/${id}.json`]: CUT });
+  return repo;
+}
+
+it.each([
+  [LATER, 'unknown'],
+  ['20260610T090000Z-prod-down-0a1b', 'unknown'],
+  ['operations/20260611T090000Z-prod-restore-0a1b', 'unknown'],
+  ['20260609T090000Z-prod-up-0a1b', 'converged'],
+  ['20260611T090000Z-pre-prod-up-0a1b', 'converged'],
+  ['operations/20260611T090000Z-prod-backup-0a1b', 'converged'],
+])('with the record %s cut short, prod is %s', async (id, state) => {
+  const repo = await convergedBeside(id);
+  const git = new Git(repo.root, repo.env);
+  const checkout = await openCheckout(repo.root);
+  const history = await knownHistory(checkout, git);
+  expect(await convergenceOf(checkout, git, history, ['prod'])).toMatchObject([{ state }]);
+});
+
+it('is named by runs and by status --all', async () => {
+  const repo = await convergedBeside(LATER);
+  const reason = `Since then, ${LATER} ran, and left no record that can be read.`;
+  const listed = await repo.cadastre('runs');
+  expect(listed.stdout).toContain('prod: not known to be converged.');
+  expect(listed.stdout).toContain(reason);
+  const { stdout } = await repo.cadastre('status', '--all');
+  expect(stdout).toMatch(/^prod +unknown +unknown /m);
+  expect(stdout).toContain(reason);
+});
+
+it('holds up prod, and keeps a merge from installing staging', async () => {
+  const files = { 'cadastre.yaml': config(`${AFTER}  staging: {on_merge: true}\n`) };
+  const fleet = await new Fleet(await fakeGitHub(), files).converge();
+  const { repository, env } = fleet;
+  fleet.merge({ [SHARED]: shared('vars: {ntp: b}\n') });
+  const event = repository.lastEvent('push');
+  await fleet.ran('staging');
+  fleet.record(...fleet.runs);
+  repository.commit(RUNS_BRANCH, { 'runs/29990101T000000Z-staging-down-0a1b.json': CUT });
+
+  const refused = await fleet.dispatch('install', { topology: 'prod', confirm: 'prod' });
+  expect(refused.exitCode).toBe(2);
+  expect(refused.log).toMatch(/prod is installed after staging.*no record that can be read/);
+
+  const token = repository.github.token({ permissions: permissionsOf('promote') });
+  const promoted = await runAction(repository, {
+    event,
+    token,
+    env,
+    inputs: { command: 'promote' },
+  });
+  expect(promoted.exitCode, promoted.log).toBe(0);
+  expect(repository.github.writes.filter(({ path }) => path.endsWith('/dispatches'))).toEqual([]);
+});
