@@ -6,7 +6,7 @@ import { printable } from '../core/base/text.ts';
 import { encrypterFor } from '../core/converge/backup/age.ts';
 import { backUp, describeArchive } from '../core/converge/backup/backup.ts';
 import { NO_VOLUME_DATA } from '../core/converge/backup/contents.ts';
-import { builtInBootstrap } from '../core/converge/backup/installer.ts';
+import { builtInBootstrap } from '../core/converge/body.ts';
 import { targetOf } from '../core/converge/target.ts';
 import {
   type Checkout,
@@ -91,7 +91,7 @@ async function backUpOne(
   const { name } = entry;
   const { topology, recipients, kubeconfig } = job.inputs;
   const target = targetOf(checkout, requireValid(checkout, entry).topology);
-  if (!topology && !builtInBootstrap(target)) {
+  if (!topology && !builtInBootstrap(target.steps)) {
     return { name, state: 'skipped', message: 'Another installer made it.' };
   }
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');

@@ -1,5 +1,5 @@
 import { CadastreError } from '../../core/base/errors.ts';
-import { builtInBootstrap } from '../../core/converge/backup/installer.ts';
+import { builtInBootstrap } from '../../core/converge/body.ts';
 import { targetOf } from '../../core/converge/target.ts';
 import { type NodeRow, sideBySide } from '../../core/drift/side-by-side.ts';
 import type { Checkout, ValidTopologyFile } from '../../core/model/repository/select.ts';
@@ -53,7 +53,7 @@ export async function look(
     scenarios: scenarioCatalogue(checkout.config).flatMap((scenario) =>
       whyNot(scenario, topology) ? [] : scenario.id,
     ),
-    isBuiltIn: builtInBootstrap(target) !== undefined,
+    isBuiltIn: builtInBootstrap(target.steps) !== undefined,
     ...cluster,
   };
 }

@@ -5,11 +5,10 @@ import type { NodeSnapshots } from '../../drift/snapshots.ts';
 import { namesOf, nodesWithRole } from '../../model/topology/nodes.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import { builtInPlaybook } from '../../systems/ansible/playbook.ts';
-import { makesMachines } from '../body.ts';
+import { builtInBootstrap, makesMachines } from '../body.ts';
 import { ancestorsOf } from '../plan.ts';
 import type { Presence } from '../probe.ts';
 import type { Session } from '../session.ts';
-import { builtInBootstrap } from './installer.ts';
 
 /** What roles/etcd/tasks/read.yaml printed on one host. */
 const Listing = z.object({ host: z.string(), output: z.string(), error: z.string() });
@@ -26,7 +25,7 @@ export async function readSnapshots(
   found: ReadonlyMap<string, Presence>,
 ): Promise<NodeSnapshots[] | undefined> {
   const { target } = session;
-  const bootstrap = builtInBootstrap(target);
+  const bootstrap = builtInBootstrap(target.steps);
   if (!bootstrap) return undefined;
   const controls = nodesWithRole(target.topology, 'control');
   const hosts = namesOf(controls.filter(({ maintenance }) => !maintenance));

@@ -8,7 +8,7 @@ import type { Step } from '../../model/steps/step.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
-import { makerOf } from '../body.ts';
+import { builtInBootstrap } from '../body.ts';
 import { addressImpacts } from './addresses.ts';
 import {
   actionsOf,
@@ -57,9 +57,7 @@ export async function impactOfConverging(
   const reader = new Reader(cluster);
   const [nodes, running] = await Promise.all([readNodes(reader), readVersion(reader)]);
   if (!nodes) return reportOf([], [reader]);
-  const isBuiltIn = steps.some(
-    (step) => step.kind === 'bootstrap' && makerOf(step, '').kind === 'built-in',
-  );
+  const isBuiltIn = builtInBootstrap(steps) !== undefined;
   const declared = changesNodes ? topology.kubernetes.version : undefined;
   const target = declared && targetVersion(declared, running);
   const planOptions = { limit, version: target, isBuiltIn };

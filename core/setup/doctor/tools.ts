@@ -1,6 +1,6 @@
 import { CadastreError } from '../../base/errors.ts';
 import { type OutputStream, type ProcessOptions, runProcess } from '../../base/process/run.ts';
-import { makerOf } from '../../converge/body.ts';
+import { builtInBootstrap, makerOf } from '../../converge/body.ts';
 import type { Target } from '../../converge/target.ts';
 import { OLDEST_ANSIBLE, OLDEST_HELM } from '../../model/steps/installer.ts';
 import { cniTraits } from '../../model/topology/cni.ts';
@@ -36,7 +36,7 @@ const TOOLS: readonly Tool[] = [
   {
     name: 'ansible-playbook',
     args: ['--version'],
-    oldest: (target) => (target && usesBuiltInBootstrap(target) ? OLDEST_ANSIBLE : '2.16'),
+    oldest: (target) => (target && builtInBootstrap(target.steps) ? OLDEST_ANSIBLE : '2.16'),
     purpose: '"up" and "adopt"',
     install: 'Run "pipx install --force ansible-core".',
     isNeeded: ({ steps }) => steps.some(({ tofu }) => !tofu),
@@ -56,7 +56,8 @@ const TOOLS: readonly Tool[] = [
     install: 'Install it from https://helm.sh.',
     isNeeded: (target) =>
       target.steps.some((step) => makerOf(step, target.root).kind === 'layer') ||
-      (usesBuiltInBootstrap(target) && cniTraits(target.topology.network.cni).uses_helm),
+      (builtInBootstrap(target.steps) !== undefined &&
+        cniTraits(target.topology.network.cni).uses_helm),
   },
   {
     name: 'limactl',
@@ -99,11 +100,6 @@ function versionIn(answer: Answer | undefined): string | undefined {
 
 function isOlder(version: string | undefined, oldest: string | undefined): boolean {
   return !!version && !!oldest && version.localeCompare(oldest, 'en', { numeric: true }) < 0;
-}
-
-/** Whether the built-in playbook bootstraps the cluster. */
-function usesBuiltInBootstrap({ steps, root }: Target): boolean {
-  return steps.some((step) => step.kind === 'bootstrap' && makerOf(step, root).kind === 'built-in');
 }
 
 function checkOf(tool: Tool, answer: Answer | undefined, target: Target | undefined): Check {

@@ -1,4 +1,4 @@
-import { builtInBootstrap } from '../../../converge/backup/installer.ts';
+import { builtInBootstrap } from '../../../converge/body.ts';
 import { drill } from '../../../converge/restore/drill.ts';
 import { needsWorker } from '../needs.ts';
 import { fail, skip } from '../outcome.ts';
@@ -20,7 +20,7 @@ export const BACKUP_RESTORE: Scenario = {
   async play(stage) {
     const { target, options } =
       stage.venue.proof ?? skip('only a proof plays it: use "prove --scenarios backup-restore"');
-    if (!builtInBootstrap(target)) skip("the bootstrap step is not Cadastre's own");
+    if (!builtInBootstrap(target.steps)) skip("the bootstrap step is not Cadastre's own");
 
     await stage.open();
     const data = { text: btoa(token()) };
