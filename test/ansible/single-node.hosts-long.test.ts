@@ -42,12 +42,14 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'a single air-gapped node, as root', ()
     expect(await versions()).toEqual({ old: `v${KUBERNETES_VERSION}` });
   });
 
-  it('moves to another machine', async () => {
+  it('moves to another machine, whose first join fails', async () => {
     await operator.kubectl('create', 'secret', 'generic', 'before');
     await operator.declare(
       { old: { roles: BOTH, retire: true }, new: BOTH },
       await settings(KUBERNETES_VERSION),
     );
+    await operator.site.host('new').sh('mkdir /var/lib/etcd; touch /var/lib/etcd/stray');
+    expect(await operator.refusal()).toContain('/var/lib/etcd is not empty');
     await operator.up();
 
     expect(await operator.nodes()).toEqual({ new: 'True' });
