@@ -1,9 +1,11 @@
-# Run in a guest before Kubernetes is installed. Under emulation the control plane's probes take most of the CPU, and
-# then kill it for being slow; Go's idle threads and collector take much of the rest.
+# Run in a guest before Kubernetes is installed, with the folder of kubeadm's patches. Under emulation the control
+# plane's probes take most of the CPU, and then kill it for being slow; Go's idle threads and collector take much of the
+# rest.
 set -e
-mkdir -p /etc/kubernetes/cadastre
+patches=$1
+mkdir -p "$patches"
 for pod in etcd kube-apiserver kube-controller-manager kube-scheduler; do
-  cat >"/etc/kubernetes/cadastre/$pod-eased.yaml" <<PATCH
+  cat >"$patches/$pod-eased.yaml" <<PATCH
 spec:
   containers:
     - name: $pod

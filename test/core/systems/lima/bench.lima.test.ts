@@ -13,6 +13,8 @@ import {
 } from '../../../support/lima/real.ts';
 import { describeWith } from '../../../support/requirements.ts';
 
+const PATCHES = '/etc/kubeadm-patches';
+
 const OWN_STEPS = {
   ...WEB_STEP,
   'cadastre.yaml': `${WEB_STEP['cadastre.yaml']}
@@ -24,7 +26,7 @@ const OWN_STEPS = {
   gather_facts: false
   become: true
   tasks:
-    - ansible.builtin.script: {cmd: ${EASE_EMULATION}, executable: /bin/sh, creates: /etc/eased}
+    - ansible.builtin.script: {cmd: ${EASE_EMULATION} ${PATCHES}, executable: /bin/sh, creates: /etc/eased}
 `,
   'look.yaml': `- hosts: control
   gather_facts: false
@@ -83,7 +85,7 @@ describeWith(
         },
         vars: {
           node_package_repository: repository,
-          kubeadm_init_configuration: { timeouts: TIMEOUTS },
+          kubeadm_init_configuration: { timeouts: TIMEOUTS, patches: { directory: PATCHES } },
           kubeadm_cluster_configuration: {
             etcd: { local: { imageTag: '3.5.16-0' } },
             encryptionAlgorithm: 'ECDSA-P256',
@@ -145,6 +147,7 @@ describeWith(
       expect(await sh('site', 'cat /proc/swaps')).toContain('/swap');
       await cadastre('up', 'site');
 
+      expect(await sh('site', 'cat /proc/$(pidof etcd)/environ')).toContain('GOGC=400');
       await expect.poll(readyNodes, PATIENTLY).toBe('cp1=True');
       const greeting = () =>
         sh('site', `curl --silent --max-time 10 lima-cp1.internal:${NODE_PORT}`);
