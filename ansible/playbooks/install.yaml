@@ -12,13 +12,7 @@
       retire_nodes: "{{ plan.departed }}"
 
 - name: Undo what was cut short
-  hosts: "{{ hostvars.localhost.plan.start_over | default('!all', true) }}"
-  gather_facts: false
-  become: true
-  any_errors_fatal: true
-  roles:
-    - role: reset
-      reset_keeps_etcd: true
+  ansible.builtin.import_playbook: start-over.yaml
 
 - name: Prepare the hosts
   hosts: "{{ hostvars.localhost.plan.active | default('!all', true) }}"

@@ -38,13 +38,7 @@
       when: inventory_hostname in plan.hosts
 
 - name: Undo what was cut short
-  hosts: "{{ hostvars.localhost.plan.start_over | default('!all', true) }}"
-  gather_facts: false
-  become: true
-  any_errors_fatal: true
-  roles:
-    - role: reset
-      reset_keeps_etcd: true
+  ansible.builtin.import_playbook: start-over.yaml
 
 - name: Prepare the reinstalled control nodes
   hosts: "{{ hostvars.localhost.plan.reinstalled | default('!all', true) }}"
