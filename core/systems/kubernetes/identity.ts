@@ -108,7 +108,7 @@ function wrongCluster(
   identity: Exclude<ClusterIdentity, { state: 'own' }>,
 ): CadastreError {
   const verdict = `The cluster at ${cluster.server} (from ${cluster.kubeconfig}) is not ${topology.name}'s`;
-  const remedy = `Pass --kubeconfig with the one for ${topology.name}.`;
+  const remedy = `Pass --kubeconfig with the one for ${topology.name}, or set \`kubeconfig\` in the topology.`;
   if (identity.state === 'other') {
     const { name, target_kind } = identity.marker;
     const marked = `it is marked as ${quote(name)}, target kind ${quote(target_kind)}`;
