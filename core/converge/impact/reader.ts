@@ -46,14 +46,6 @@ export class Reader {
   }
 }
 
-/** `Kind/namespace/name`, or `Kind/name`. */
-export function subjectOf(
-  kind: string,
-  { namespace, name }: Pick<KubeObject['metadata'], 'namespace' | 'name'>,
-): string {
-  return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
-}
-
 /** `namespace/name` of the Helm release that holds an object. */
 export function releaseOf({ metadata: { annotations = {} } }: KubeObject): string | undefined {
   const name = annotations[RELEASE_NAME];

@@ -1,7 +1,7 @@
-import type { KubeObject } from '../../systems/kubernetes/kinds.ts';
+import { type KubeObject, subjectOf } from '../../systems/kubernetes/kinds.ts';
 import { blameFields, editedField, identityOf, isLaterHelm } from './blame.ts';
 import type { ObjectEdit } from './edits.ts';
-import { type LiveObjects, subjectOf } from './live.ts';
+import type { LiveObjects } from './live.ts';
 import { writersOf } from './managers.ts';
 import type { ObjectRecord, ReleaseRecord } from './record.ts';
 
@@ -41,7 +41,7 @@ function compareObject(
   live: KubeObject | undefined,
   installedAt: string,
 ): Blamed[] {
-  const subject = subjectOf(record);
+  const subject = subjectOf(record.kind, record);
   if (!live || live.metadata.deletionTimestamp) {
     const time = live?.metadata.deletionTimestamp;
     return [['person', { subject, change: 'deleted', fields: [], time }]];

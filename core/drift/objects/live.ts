@@ -1,6 +1,6 @@
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
 import { ClusterError } from '../../systems/kubernetes/cluster-error.ts';
-import type { KubeObject, ObjectRef } from '../../systems/kubernetes/kinds.ts';
+import { type KubeObject, type ObjectRef, subjectOf } from '../../systems/kubernetes/kinds.ts';
 
 export interface ReleaseRef {
   readonly name: string;
@@ -13,11 +13,6 @@ type Listing = ReadonlyMap<string, KubeObject> | ClusterError;
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
-
-/** `Kind/namespace/name`, or `Kind/name`. */
-export function subjectOf({ kind, namespace, name }: ObjectRef): string {
-  return [kind, namespace, name].filter(Boolean).join('/');
-}
 
 export function isAnnotatedFor({ metadata }: KubeObject, release: ReleaseRef): boolean {
   const { annotations = {} } = metadata;
@@ -66,7 +61,7 @@ export class LiveObjects {
   get(ref: ObjectRef): KubeObject | undefined {
     const listing = this.#listings.get(typeOf(ref));
     if (listing instanceof ClusterError) throw listing;
-    return listing?.get(subjectOf(ref));
+    return listing?.get(subjectOf(ref.kind, ref));
   }
 
   /** All that say they belong to a release, whether or not they were asked for, by subject. */
@@ -87,10 +82,10 @@ async function listKind(
   refs: readonly [ObjectRef, ...ObjectRef[]],
 ): Promise<Listing> {
   const [{ apiVersion, kind }] = refs;
-  const wanted = new Set(refs.map(subjectOf));
+  const wanted = new Set(refs.map((ref) => subjectOf(kind, ref)));
   const found = new Map<string, KubeObject>();
   const keep = (object: KubeObject): void => {
-    const subject = subjectOf({ ...object.metadata, kind });
+    const subject = subjectOf(kind, object.metadata);
     if (wanted.has(subject) || releases.some((release) => isAnnotatedFor(object, release))) {
       found.set(subject, object);
     }
@@ -103,7 +98,7 @@ async function listKind(
   try {
     await list(refs, `${MANAGED_BY}=Helm`);
     // An object that is not among these may only have lost its label.
-    const missing = refs.filter((ref) => !found.has(subjectOf(ref)));
+    const missing = refs.filter((ref) => !found.has(subjectOf(kind, ref)));
     if (missing.length > 0) await list(missing);
     return found;
   } catch (error) {

@@ -120,3 +120,11 @@ export function describeRef({ kind, namespace, name }: ObjectRef): string {
 export function refTo<Kind extends string>(kind: Kind, { metadata }: KubeObject): ObjectRef<Kind> {
   return { kind, namespace: metadata.namespace, name: metadata.name };
 }
+
+/** `Kind/namespace/name`, or `Kind/name`. */
+export function subjectOf(
+  kind: string,
+  { namespace, name }: Pick<KubeObject['metadata'], 'namespace' | 'name'>,
+): string {
+  return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
+}

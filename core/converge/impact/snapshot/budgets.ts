@@ -1,6 +1,6 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
-import type { KubeObject, Wire } from '../../../systems/kubernetes/kinds.ts';
-import { type Reader, subjectOf } from '../reader.ts';
+import { type KubeObject, subjectOf, type Wire } from '../../../systems/kubernetes/kinds.ts';
+import type { Reader } from '../reader.ts';
 import { controllerRefOf } from './controllers.ts';
 import type { PodIndex } from './pod-index.ts';
 import type { Pod } from './pods.ts';

@@ -1,6 +1,11 @@
 import type { V1OwnerReference, V1PodTemplateSpec } from '@kubernetes/client-node';
-import type { KubeObject, ObjectOf, Wire } from '../../../systems/kubernetes/kinds.ts';
-import { type Reader, subjectOf } from '../reader.ts';
+import {
+  type KubeObject,
+  type ObjectOf,
+  subjectOf,
+  type Wire,
+} from '../../../systems/kubernetes/kinds.ts';
+import type { Reader } from '../reader.ts';
 import { type Requirements, requirementsOf } from './requirements.ts';
 import type { Labels } from './selectors.ts';
 

@@ -1,5 +1,4 @@
-import type { ObjectOf } from '../../../systems/kubernetes/kinds.ts';
-import { subjectOf } from '../reader.ts';
+import { type ObjectOf, subjectOf } from '../../../systems/kubernetes/kinds.ts';
 import { type Controller, controllerRefOf } from './controllers.ts';
 import { type PodSpec, type Requirements, requirementsOf } from './requirements.ts';
 import { larger, sum } from './resources.ts';

@@ -1,7 +1,12 @@
 import type { V1ResourceQuota } from '@kubernetes/client-node';
 import { groupBy } from '../../../base/lists.ts';
-import type { KubeObject, ObjectOf, Wire } from '../../../systems/kubernetes/kinds.ts';
-import { type Reader, subjectOf } from '../reader.ts';
+import {
+  type KubeObject,
+  type ObjectOf,
+  subjectOf,
+  type Wire,
+} from '../../../systems/kubernetes/kinds.ts';
+import type { Reader } from '../reader.ts';
 import { type Budget, budgetOf, readBudgets } from './budgets.ts';
 import { readControllers } from './controllers.ts';
 import type { LiveNode } from './nodes.ts';

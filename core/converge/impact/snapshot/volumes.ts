@@ -1,6 +1,6 @@
 import { valueAt } from '../../../base/yaml/value.ts';
-import type { ObjectOf } from '../../../systems/kubernetes/kinds.ts';
-import { prunerOf, type Reader, subjectOf } from '../reader.ts';
+import { type ObjectOf, subjectOf } from '../../../systems/kubernetes/kinds.ts';
+import { prunerOf, type Reader } from '../reader.ts';
 import { controllerRefOf } from './controllers.ts';
 import type { LabelledNode } from './nodes.ts';
 import type { Resources } from './resources.ts';

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { Cluster } from '../../../systems/kubernetes/cluster.ts';
 import { ClusterError } from '../../../systems/kubernetes/cluster-error.ts';
-import type { KubeObject } from '../../../systems/kubernetes/kinds.ts';
+import { type KubeObject, subjectOf } from '../../../systems/kubernetes/kinds.ts';
 import { type BlamedField, blameFields, editedField, identityOf } from '../blame.ts';
 import { compareRelease } from '../compare.ts';
 import type { ObjectEdit } from '../edits.ts';
 import { digestFields } from '../field-digests.ts';
 import { type FieldPath, fieldAt } from '../field-path.ts';
-import { LiveObjects, type ReleaseRef, subjectOf } from '../live.ts';
+import { LiveObjects, type ReleaseRef } from '../live.ts';
 import type { ObjectRecord, ReleaseRecord } from '../record.ts';
 import { type DeclaredObject, declaredObjects } from './declared.ts';
 import { restoreDeclared } from './write.ts';
@@ -52,7 +52,7 @@ export async function planUndo(cluster: Cluster, release: InstalledManifest): Pr
 }
 
 function idOf(object: ObjectRecord | DeclaredObject): string {
-  return `${object.apiVersion} ${subjectOf(object)}`;
+  return `${object.apiVersion} ${subjectOf(object.kind, object)}`;
 }
 
 async function stillHolds(cluster: Cluster, record: ReleaseRecord): Promise<boolean> {
@@ -69,7 +69,7 @@ async function planObject(
   live: KubeObject | undefined,
   recorded: ObjectRecord | undefined,
 ): Promise<PlannedObject> {
-  const subject = subjectOf(declared);
+  const subject = subjectOf(declared.kind, declared);
   if (!live || live.metadata.deletionTimestamp) {
     return { declared, live, paths: [], edit: { subject, change: 'deleted', fields: [] } };
   }

@@ -1,7 +1,7 @@
 import { valueAt } from '../../../base/yaml/value.ts';
 import type { Cluster } from '../../../systems/kubernetes/cluster.ts';
-import type { ObjectRef } from '../../../systems/kubernetes/kinds.ts';
-import { LiveObjects, subjectOf } from '../live.ts';
+import { type ObjectRef, subjectOf } from '../../../systems/kubernetes/kinds.ts';
+import { LiveObjects } from '../live.ts';
 import { ownerOf, writersOf } from '../managers.ts';
 
 interface Workload extends ObjectRef {
@@ -38,7 +38,9 @@ export async function scaleBack(
   declared: readonly Workload[],
 ): Promise<void> {
   for (const workload of scaled) {
-    const now = declared.find((each) => subjectOf(each) === subjectOf(workload));
+    const now = declared.find(
+      (each) => subjectOf(each.kind, each) === subjectOf(workload.kind, workload),
+    );
     if (!now || now.replicas !== workload.replicas) continue;
     const object = await cluster.get(now);
     // An autoscaler may have acted again already.
