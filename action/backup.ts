@@ -6,7 +6,6 @@ import { printable } from '../core/base/text.ts';
 import { encrypterFor } from '../core/converge/backup/age.ts';
 import { backUp, describeArchive } from '../core/converge/backup/backup.ts';
 import { NO_VOLUME_DATA } from '../core/converge/backup/contents.ts';
-import { builtInBootstrap } from '../core/converge/body.ts';
 import { targetOf } from '../core/converge/target.ts';
 import {
   type Checkout,
@@ -15,6 +14,7 @@ import {
   requireValid,
 } from '../core/model/repository/select.ts';
 import type { TopologyFile } from '../core/model/repository/topology-file.ts';
+import { builtInBootstrap } from '../core/model/steps/work.ts';
 import type { Job, Verdict } from './job.ts';
 import { Outbox } from './records.ts';
 import { writeSummary } from './report.ts';

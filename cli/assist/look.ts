@@ -1,8 +1,8 @@
 import { CadastreError } from '../../core/base/errors.ts';
-import { builtInBootstrap } from '../../core/converge/body.ts';
 import { targetOf } from '../../core/converge/target.ts';
 import { type NodeRow, sideBySide } from '../../core/drift/side-by-side.ts';
 import type { Checkout, ValidTopologyFile } from '../../core/model/repository/select.ts';
+import { builtInBootstrap } from '../../core/model/steps/work.ts';
 import { scenarioCatalogue, whyNot } from '../../core/proof/scenarios/catalogue.ts';
 import type { TopologyStatus } from '../../core/setup/assist/suggestions.ts';
 import { connect } from '../../core/systems/kubernetes/cluster.ts';

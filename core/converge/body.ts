@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Step } from '../model/steps/step.ts';
-import { playbooksFor, type StepAction, usesBuiltInPlaybooks } from '../model/steps/work.ts';
+import { playbooksFor, type StepAction } from '../model/steps/work.ts';
 import { builtInPlaybook } from '../systems/ansible/playbook.ts';
 
 export type Direction = 'up' | 'down';
@@ -47,11 +47,6 @@ export function makerOf(step: Step, root: string): Body {
     kind: step.kind === 'layer' ? 'layer' : 'built-in',
     playbook: builtInPlaybook(step.kind),
   };
-}
-
-/** The step `bootstrap`, if it is Cadastre's own. Only then is it known where a node keeps what. */
-export function builtInBootstrap(steps: readonly Step[]): Step | undefined {
-  return steps.find((step) => step.kind === 'bootstrap' && usesBuiltInPlaybooks(step));
 }
 
 /**

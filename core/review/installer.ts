@@ -1,7 +1,7 @@
 import { stepsOf } from '../model/steps/graph.ts';
 import { endpointName } from '../model/steps/installer.ts';
 import type { Step } from '../model/steps/step.ts';
-import { usesBuiltInPlaybooks } from '../model/steps/work.ts';
+import { builtInBootstrap } from '../model/steps/work.ts';
 import type { Topology } from '../model/topology/topology.ts';
 
 import type { Side } from './pairs.ts';
@@ -12,9 +12,8 @@ export function stepNamed({ topology, config }: Side, name: string): Step | unde
 }
 
 /** Whether Cadastre's own playbooks install Kubernetes, so that their defaults and refusals hold. */
-export function usesBuiltInInstaller(side: Side): boolean {
-  const bootstrap = stepNamed(side, 'bootstrap');
-  return bootstrap !== undefined && usesBuiltInPlaybooks(bootstrap);
+export function usesBuiltInInstaller({ topology, config }: Side): boolean {
+  return builtInBootstrap(stepsOf(topology, config.catalog)) !== undefined;
 }
 
 /** The topology with what the built-in installer takes for the settings that are left out. */

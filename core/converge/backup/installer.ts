@@ -1,6 +1,6 @@
 import { CadastreError } from '../../base/errors.ts';
 import type { Step } from '../../model/steps/step.ts';
-import { builtInBootstrap } from '../body.ts';
+import { builtInBootstrap } from '../../model/steps/work.ts';
 import type { Target } from '../target.ts';
 
 export function requireBuiltInBootstrap(target: Target): Step {

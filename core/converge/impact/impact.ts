@@ -5,10 +5,10 @@ import { quote, suggest } from '../../base/text.ts';
 import type { StepCatalog } from '../../model/steps/catalog.ts';
 import { stepsOf } from '../../model/steps/graph.ts';
 import type { Step } from '../../model/steps/step.ts';
+import { builtInBootstrap } from '../../model/steps/work.ts';
 import { namesOf } from '../../model/topology/nodes.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { Cluster } from '../../systems/kubernetes/cluster.ts';
-import { builtInBootstrap } from '../body.ts';
 import { addressImpacts } from './addresses.ts';
 import {
   actionsOf,

@@ -1,5 +1,5 @@
 // What a step runs: Cadastre's own work, or the repository's playbooks, script or OpenTofu.
-import type { StepDefinition } from './step.ts';
+import type { Step, StepDefinition } from './step.ts';
 
 /** What a playbook is run for. It gets this as `cadastre.action`. */
 export type StepAction = 'make' | 'read' | 'destroy';
@@ -12,6 +12,11 @@ export const ACTION_KEYS = { make: 'playbook', read: 'read', destroy: 'destroy' 
 /** Whether Cadastre itself does a step's work: with its own playbooks, its own pins, or Lima. */
 export function usesBuiltInPlaybooks({ playbook, run, tofu }: Work): boolean {
   return playbook === undefined && run === undefined && tofu === undefined;
+}
+
+/** The step `bootstrap`, if it is Cadastre's own. Only then is it known where a node keeps what. */
+export function builtInBootstrap(steps: readonly Step[]): Step | undefined {
+  return steps.find((step) => step.kind === 'bootstrap' && usesBuiltInPlaybooks(step));
 }
 
 /** The repository's playbooks for one action, in the order in which they run. */

@@ -1,8 +1,9 @@
 import { CadastreError } from '../../base/errors.ts';
 import { type OutputStream, type ProcessOptions, runProcess } from '../../base/process/run.ts';
-import { builtInBootstrap, makerOf } from '../../converge/body.ts';
+import { makerOf } from '../../converge/body.ts';
 import type { Target } from '../../converge/target.ts';
 import { OLDEST_ANSIBLE, OLDEST_HELM } from '../../model/steps/installer.ts';
+import { builtInBootstrap } from '../../model/steps/work.ts';
 import { cniTraits } from '../../model/topology/cni.ts';
 import { INSTALL_ON_OLD_PYTHON, OLDEST_PYTHON } from '../../systems/ansible/python.ts';
 import { type Check, fine, skipped, trouble } from './check.ts';

@@ -1,5 +1,5 @@
-import { builtInBootstrap } from '../../../converge/body.ts';
 import { drill } from '../../../converge/restore/drill.ts';
+import { builtInBootstrap } from '../../../model/steps/work.ts';
 import { needsWorker } from '../needs.ts';
 import { fail, skip } from '../outcome.ts';
 import { podSpec, runPod, shellContainer } from '../pods.ts';
