@@ -8,6 +8,8 @@ import { revisionOf } from '../../../core/runs/revision.ts';
 import { AFTER, config, Fleet, SHARED, shared } from '../../core/converge/admission/fleet.ts';
 import { runAction } from '../../support/action.ts';
 import { fakeGitHub } from '../../support/github/index.ts';
+import { describeWith } from '../../support/requirements.ts';
+import { KEYS, onTerminal } from '../../support/terminal.ts';
 import { workspace } from '../../support/workspace.ts';
 import { permissionsOf } from './hub.ts';
 import { FILE, PROD, run } from './site.ts';
@@ -39,6 +41,13 @@ it.each([
   expect(await convergenceOf(checkout, git, history, ['prod'])).toMatchObject([{ state }]);
 });
 
+it('ignores a damaged copy of a record that finished', async () => {
+  const repo = await convergedBeside(LATER);
+  const whole = JSON.parse(repo.read('runs/whole.json'));
+  repo.write({ 'runs/whole.json': JSON.stringify({ ...whole, id: LATER }) });
+  expect(await repo.json('runs')).toMatchObject({ convergence: [{ state: 'converged' }] });
+});
+
 it('is named by runs and by status --all', async () => {
   const repo = await convergedBeside(LATER);
   const reason = `Since then, ${LATER} ran, and left no record that can be read.`;
@@ -64,6 +73,9 @@ it('holds up prod, and keeps a merge from installing staging', async () => {
   expect(refused.exitCode).toBe(2);
   expect(refused.log).toMatch(/prod is installed after staging.*no record that can be read/);
 
+  const { summary } = await fleet.dispatch('freshness', {});
+  expect(summary).toContain('staging: not known to be converged');
+
   const token = repository.github.token({ permissions: permissionsOf('promote') });
   const promoted = await runAction(repository, {
     event,
@@ -73,4 +85,14 @@ it('holds up prod, and keeps a merge from installing staging', async () => {
   });
   expect(promoted.exitCode, promoted.log).toBe(0);
   expect(repository.github.writes.filter(({ path }) => path.endsWith('/dispatches'))).toEqual([]);
+});
+
+describeWith(['python3'], 'the assistant', () => {
+  it('names the record', async () => {
+    const terminal = onTerminal(await convergedBeside(LATER), ['assist'], { NO_COLOR: '1' });
+    await terminal.waitFor('prod: not known to be converged.');
+    await terminal.waitFor(LATER);
+    await terminal.answer('Look again', KEYS.interrupt);
+    expect((await terminal.finished()).exitCode).toBe(0);
+  });
 });

@@ -7,7 +7,7 @@ import { gitHistory } from '../../../core/drift/history.ts';
 import { openCheckout } from '../../../core/model/repository/select.ts';
 import type { Freshness } from '../../../core/proof/freshness.ts';
 import { connect } from '../../../core/systems/kubernetes/cluster.ts';
-import { run } from '../../action/pipelines/site.ts';
+import { recordFiles, run } from '../../action/pipelines/site.ts';
 import { KUBERNETES, useCluster } from '../../support/kubernetes/index.ts';
 import { describeWith } from '../../support/requirements.ts';
 import { workspace } from '../../support/workspace.ts';
@@ -46,6 +46,12 @@ describeWith([...KUBERNETES, 'git'], 'the status of every cluster', () => {
     expect(stdout).toMatch(/^lost +unknown +- +unknown +unknown +never$/m);
     expect(stdout).toContain('lost: There is no kubeconfig at');
     expect(exitCode).toBe(1);
+  });
+
+  it('names a later run whose record cannot be read, for one topology too', async () => {
+    const later = '29990101T000000Z-prod-up-0a1b';
+    const repo = await siteOn(k8s, { ...recordFiles(run()), [`runs/${later}.json`]: '{' });
+    expect(await repo.json('status', 'prod')).toMatchObject({ convergence: { unread: [later] } });
   });
 
   it('exits 0 only when all are clean, and by health on request', async () => {
