@@ -1,5 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { HOST_FILES } from '../../core/converge/backup/contents.ts';
 import { packageFile } from '../../core/package-files.ts';
 import { describeWith } from '../support/requirements.ts';
 import { workspace } from '../support/workspace.ts';
@@ -29,5 +30,14 @@ describeWith(['python3'], "the program for a snapshot's file", () => {
     };
     const { all } = await repo.run('python3', ['-Bc', ASK], { env, all: true });
     expect(all).toMatch(answer);
+  });
+});
+
+describeWith(['python3'], 'the files of an archive', () => {
+  it('are the same for the hosts as for the core', async () => {
+    const list = 'from cadastre_archive import *; print(*KEYS, SNAPSHOT)';
+    const env = { PYTHONPATH: packageFile('ansible/playbooks/module_utils') };
+    const { stdout } = await workspace().run('python3', ['-Bc', list], { env });
+    expect(stdout.split(' ')).toEqual(HOST_FILES);
   });
 });
