@@ -80,19 +80,22 @@ const PLACEHOLDER =
 /** The credentials in a text. They may overlap. */
 export function credentialSpans(text: string): Span[] {
   if (text.length < 8 || !/[a-z]/i.test(text)) return [];
-  return FORMS.flatMap(({ pattern, holds }) => {
-    const spans: Span[] = [];
-    pattern.lastIndex = 0;
-    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-      const { groups = {}, indices } = match;
-      const span = indices?.groups?.secret;
-      if (!span || PLACEHOLDER.test(groups.secret ?? '')) continue;
-      if (holds?.(groups) ?? true) spans.push(span);
-      // A harmless value can hold a secret, as in `url=https://host/?token=…`.
-      else pattern.lastIndex = Math.max(span[0], match.index + 1);
-    }
-    return spans;
-  });
+  // A report has tens of thousands of short texts, so nothing is allocated for each form.
+  const spans: Span[] = [];
+  for (const each of FORMS) addSpans(spans, text, each);
+  return spans;
+}
+
+function addSpans(spans: Span[], text: string, { pattern, holds }: Form): void {
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const { groups = {}, indices } = match;
+    const span = indices?.groups?.secret;
+    if (!span || PLACEHOLDER.test(groups.secret ?? '')) continue;
+    if (holds?.(groups) ?? true) spans.push(span);
+    // A harmless value can hold a secret, as in `url=https://host/?token=…`.
+    else pattern.lastIndex = Math.max(span[0], match.index + 1);
+  }
 }
 
 /** Hides what has the form of a credential. It needs to know no secret. */
@@ -102,6 +105,7 @@ export function maskCredentials(text: string): string {
 
 /** Every line stays a line, with its indentation and its sign in a diff. */
 export function maskSpans(text: string, spans: readonly Span[]): string {
+  if (spans.length === 0) return text;
   const merged: [number, number][] = [];
   for (const [start, end] of spans.toSorted(([left], [right]) => left - right)) {
     const last = merged.at(-1);

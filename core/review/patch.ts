@@ -21,7 +21,7 @@ export function unifiedDiff(before: string, after: string): string {
   const to = middle(now);
   const options = { context: CONTEXT, maxEditLength: MOST_EDITS };
   const patch =
-    before && after
+    before && after && fewestEdits(from, to) <= MOST_EDITS
       ? structuredPatch('', '', from.join(''), to.join(''), '', '', options)
       : undefined;
   const hunks = patch?.hunks ?? [coarseHunk(from, to)];
@@ -31,6 +31,12 @@ export function unifiedDiff(before: string, after: string): string {
       lines.join('\n'),
     ])
     .join('\n');
+}
+
+/** A line that the new text lacks takes an edit, and counting those is quicker than comparing. */
+function fewestEdits(from: readonly string[], to: readonly string[]): number {
+  const kept = new Set(to);
+  return from.filter((line) => !kept.has(line)).length;
 }
 
 interface Hunk {
