@@ -42,7 +42,7 @@ export async function freshness(job: Job): Promise<Verdict> {
   core.setOutput('topologies', JSON.stringify(due.map(({ topology }) => topology)));
 
   const names = namesOf(topologies);
-  const convergence = await convergenceOf(repository, git, history, names);
+  const convergence = await convergenceOf(committed, git, history, names);
   const paragraphs = [
     '## Bench proofs',
     proofs.map((proof) => `- ${markdownCode(proof.topology)}: ${proofNote(proof)}`).join('\n'),

@@ -13,6 +13,9 @@ import { type Convergence, convergenceOf, type ListedRun } from '../core/runs/co
 import type { History, RunRecord } from '../core/runs/record.ts';
 import type { Shell } from './shell.ts';
 
+/** A cache, because proofs and convergence each ask, and each answer lists the whole work tree. */
+const committedCheckouts = new WeakMap<Checkout, Promise<Checkout>>();
+
 /** Every run that this clone knows of, oldest first. A record that cannot be read is a warning. */
 export async function readRecords(shell: Shell, repository: Repository): Promise<History> {
   const history = await knownHistory(repository, new Git(shell.cwd, shell.env));
@@ -47,19 +50,27 @@ export async function readFreshness(
   topologies: readonly Topology[],
   runs: readonly RunRecord[],
 ): Promise<Freshness[]> {
-  const committed = await asCommitted(checkout, new Git(shell.cwd, shell.env));
+  const committed = await committedOf(shell, checkout);
   const evidence = { runs, policy: checkout.config.proof, now: new Date() };
   return Promise.all(topologies.map((topology) => freshnessOf(committed, topology, evidence)));
 }
 
-export function readConvergence(
+export async function readConvergence(
   shell: Shell,
   checkout: Checkout,
   names: readonly string[],
   { runs, unread }: History,
 ): Promise<Convergence[]> {
   const known = { runs: markRunning(shell, runs), unread };
-  return convergenceOf(checkout, new Git(shell.cwd, shell.env), known, names);
+  if (runs.length === 0) return [];
+  const committed = await committedOf(shell, checkout);
+  return convergenceOf(committed, new Git(shell.cwd, shell.env), known, names);
+}
+
+function committedOf({ cwd, env }: Shell, checkout: Checkout): Promise<Checkout> {
+  const committed = committedCheckouts.get(checkout) ?? asCommitted(checkout, new Git(cwd, env));
+  committedCheckouts.set(checkout, committed);
+  return committed;
 }
 
 /** A record looks the same while its run lasts and after it was killed. The lock tells which. */

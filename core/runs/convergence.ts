@@ -1,6 +1,5 @@
 import type { Git } from '../base/git/git.ts';
 import { ifAny } from '../base/lists.ts';
-import { asCommitted } from '../model/inputs/digests.ts';
 import type { Repository } from '../model/repository/repository.ts';
 import { releaseMove } from '../review/cadastre-release.ts';
 import { type Merged, openMerged } from './default-branch.ts';
@@ -105,7 +104,7 @@ export function standingRun(runs: readonly RunRecord[], topology: string): RunRe
   return last && isConvergence(last) ? last : undefined;
 }
 
-/** For those of the named topologies that a recorded run has converged. */
+/** For the named topologies that a recorded run has converged. Give a checkout `asCommitted`. */
 export async function convergenceOf(
   checkout: Repository,
   git: Git,
@@ -113,11 +112,7 @@ export async function convergenceOf(
   names: readonly string[],
 ): Promise<Convergence[]> {
   if (!names.some((name) => lastConverged(known.runs, name))) return [];
-  const [committed, merged] = await Promise.all([
-    asCommitted(checkout, git),
-    openMerged(checkout, git),
-  ]);
-  const sources = clonedSources(git, committed, merged.commit ? merged : { repository: committed });
+  const sources = clonedSources(git, checkout, await openMerged(checkout, git));
   return convergenceIn(sources, known, names);
 }
 

@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path';
+import * as z from 'zod/mini';
 import { messageOf } from '../base/errors.ts';
 import type { Files } from '../base/files/files.ts';
 import { writeFileAtomically } from '../base/files/write.ts';
@@ -11,6 +12,9 @@ import { type History, isOperation, oldestFirst, RECORD_FORMAT, RunRecord } from
 const SINGLE_FILE = /\.ya?ml$/;
 /** Earlier releases know no operation, and would warn of its record. They read no subfolder. */
 const OPERATIONS_FOLDER = 'operations';
+
+/** Compiled at its first use. A history has thousands of records, and most commands read none. */
+let recordSchema: typeof RunRecord | undefined;
 
 /** Where new records go, relative to the repository. */
 export function recordFolder({ history }: Pick<Config, 'history'>): string {
@@ -109,7 +113,8 @@ async function readFile(
 /** Throws where the bytes are not JSON. */
 export function readRecord(file: string, bytes: Uint8Array): History {
   const value: unknown = JSON.parse(new TextDecoder().decode(bytes));
-  const { data, error } = RunRecord.safeParse(value);
+  recordSchema ??= z.compile(RunRecord);
+  const { data, error } = recordSchema.safeParse(value);
   if (data) return { runs: [data], problems: [] };
   const problem =
     Number(valueAt(value, ['format'])) > RECORD_FORMAT

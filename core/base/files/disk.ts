@@ -56,9 +56,9 @@ export function checkoutTree(root: string): Tree {
     read: async (path) => {
       const target = inwardLinks.get(path);
       if (target !== undefined) return Buffer.from(target);
-      return statIfAny(join(root, path))
-        ? reading(path, () => readFile(join(root, path)))
-        : plain.read(path);
+      const file = join(root, path);
+      const stats = statIfAny(file);
+      return stats ? reading(path, () => readFile(file, stats)) : plain.read(path);
     },
   };
 }
@@ -93,8 +93,8 @@ export function lstatIfAny(path: string): Stats | undefined {
   }
 }
 
-function readFile(file: string): Uint8Array {
-  if (statSync(file).size > LARGEST_FILE) throw new Error('it is far over the limit of 5 MB');
+function readFile(file: string, { size }: Stats = statSync(file)): Uint8Array {
+  if (size > LARGEST_FILE) throw new Error('it is far over the limit of 5 MB');
   return readFileSync(file);
 }
 

@@ -52,7 +52,8 @@ function repository() {
       runs.push(run({ ...revision, commit: repo.git('rev-parse', 'HEAD'), dirty, ...fields }));
     },
     async standing() {
-      const [found] = await convergenceOf(await openCheckout(repo.root), git, { runs }, ['prod']);
+      const checkout = await asCommitted(await openCheckout(repo.root), git);
+      const [found] = await convergenceOf(checkout, git, { runs }, ['prod']);
       return { ...found, text: describeConvergence(found) };
     },
   };
@@ -244,5 +245,8 @@ describeWith(ANSIBLE, 'an input that Git ignores', () => {
     expect((await repo.cadastre('runs')).stdout).toContain(
       'Not compared, because Git ignores it: plays/local.yaml.',
     );
+    const { convergence } = await repo.json('runs');
+    expect(convergence).toMatchObject([{ state: 'converged' }]);
+    expect(convergence[0]).not.toHaveProperty('unmerged');
   });
 });
