@@ -10,6 +10,8 @@ export type Span = readonly [start: number, end: number];
 interface Form {
   /** Its group `secret` is what is hidden. */
   readonly pattern: RegExp;
+  /** What every match has. It spares a slow pattern the texts that lack it. */
+  readonly needs?: RegExp;
   readonly holds?: (groups: Readonly<Record<string, string>>) => boolean;
 }
 
@@ -45,7 +47,10 @@ const FORMS: readonly Form[] = [
   // A token in the place of a URL's user.
   { pattern: /https?:\/\/(?<secret>[\w~+=%-]{16,500})(?::(?:x-oauth-basic)?)?@/dg },
   // A connection string with no scheme.
-  { pattern: /(?<![^\s"'=])[\w.-]{1,64}:(?<secret>[^\s/]\S{0,200})@(?:tcp\(|[\w.-]+:\d{2,5}\b)/dg },
+  {
+    needs: /@/,
+    pattern: /(?<![^\s"'=])[\w.-]{1,64}:(?<secret>[^\s/]\S{0,200})@(?:tcp\(|[\w.-]+:\d{2,5}\b)/dg,
+  },
   {
     pattern:
       /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)*(?<secret>(?:(?!-----END |\n@@ )[^"])+)/dg,
@@ -70,7 +75,13 @@ const FORMS: readonly Form[] = [
     /(?<![\w.-])(?<name>[\w.-]{2,100})=(?<secret>(?:(?!\\n)[^\s"'&;])+)/dg,
     /(?<![\w.-])(?<name>[\w.-]{2,100})(?:\\?["']: ?| ?= ?)(?<quote>\\?["'])(?<secret>(?:(?!\k<quote>)(?:\\.|[^\\\n])){1,4000})\k<quote>/dg,
     /(?<![\w-])--(?<name>[\w-]{0,30}(?:password|token|-key|-secret)) (?<secret>[^\s"'-][^\s"']{5,})/dg,
-  ].map((pattern): Form => ({ pattern, holds: ({ name = '' }) => isSecretName(name) })),
+  ].map(
+    (pattern): Form => ({
+      pattern,
+      needs: /[="']|--/,
+      holds: ({ name = '' }) => isSecretName(name),
+    }),
+  ),
 ];
 
 /** What stands for a secret that is kept elsewhere, or for none. */
@@ -86,7 +97,8 @@ export function credentialSpans(text: string): Span[] {
   return spans;
 }
 
-function addSpans(spans: Span[], text: string, { pattern, holds }: Form): void {
+function addSpans(spans: Span[], text: string, { pattern, needs, holds }: Form): void {
+  if (needs && !needs.test(text)) return;
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const { groups = {}, indices } = match;
