@@ -20,8 +20,17 @@ export interface NamedRange extends AddressRange {
   readonly holder?: string;
 }
 
+/** A cache, because four rules ask for each topology of a fleet. */
+const knownRanges = new WeakMap<RuleContext, readonly NamedRange[]>();
+
 /** The subnets and the address pools, from their keys and from another installer's variables. */
-export function rangesOf(context: RuleContext): NamedRange[] {
+export function rangesOf(context: RuleContext): readonly NamedRange[] {
+  const ranges = knownRanges.get(context) ?? readRanges(context);
+  knownRanges.set(context, ranges);
+  return ranges;
+}
+
+function readRanges(context: RuleContext): NamedRange[] {
   const rangeKey = context.declared.exposition?.range ? 'range' : 'plage';
   return [
     ...rangesFor('pod_subnet', 'pod subnet', ['network', 'pod_subnet'], context),

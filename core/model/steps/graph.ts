@@ -29,8 +29,18 @@ export function layerClosure(
   return inOrder(orderingGraph(catalog, backend, chosen)).filter((name) => !isFoundation(name));
 }
 
+/** A cache, because a review asks a dozen times for each topology of a fleet. */
+const knownSteps = new WeakMap<Topology, { catalog: StepCatalog; steps: readonly Step[] }>();
+
 /** All that `up` does for a topology, each step after what it needs. */
 export function stepsOf(topology: Topology, catalog: StepCatalog): Step[] {
+  const known = knownSteps.get(topology);
+  const steps = known?.catalog === catalog ? known.steps : orderedSteps(topology, catalog);
+  knownSteps.set(topology, { catalog, steps });
+  return [...steps];
+}
+
+function orderedSteps(topology: Topology, catalog: StepCatalog): Step[] {
   const absent = new Set([
     ...(topology.catalog.terrain === 'local' ? [] : ['vms']),
     ...(topology.kubernetes.installer === 'kubeadm' ? [] : ['bootstrap']),
