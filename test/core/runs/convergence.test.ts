@@ -190,7 +190,7 @@ describe('an older record', () => {
 
   it('is behind if another release made it', async () => {
     const { ran, standing } = repository();
-    await ran({ inputs: undefined, version: '0.0.1' });
+    await ran({ inputs: undefined, version: '0.1.0' });
     expect((await standing()).changes).toEqual([{ what: 'cadastre', step: 'web' }]);
   });
 
