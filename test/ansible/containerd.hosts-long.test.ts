@@ -1,4 +1,5 @@
-import { beforeAll, expect, it } from 'vitest';
+import { join } from 'node:path';
+import { beforeAll, expect, it, vi } from 'vitest';
 import {
   airGap,
   changes,
@@ -14,6 +15,7 @@ const RUNTIME = '.status.nodeInfo.containerRuntimeVersion';
 const DEBIANS = expect.stringMatching(/^containerd:\/\/1\.6\./);
 const SECOND = expect.stringMatching(/^containerd:\/\/2\./);
 const KEYRING = '/usr/share/keyrings/kubernetes.asc';
+const NO_HEALTH_CHECK = join(import.meta.dirname, 'no-health-check.yaml');
 
 // One cluster's life: each test goes on from where the last one left it.
 describeWith([...SITE_NEEDS, 'kubectl'], 'a running cluster with its own package mirror', () => {
@@ -34,6 +36,20 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'a running cluster with its own package
         vars: { node_package_repository: `${WEB_SERVER}/kubernetes`, ...vars },
       },
     );
+  }
+
+  /** kubeadm's first test Job gets no pod, as when the scheduler has yet to take its lease. */
+  async function admitSecondHealthCheck() {
+    const seen = new Set<string>();
+    await vi.waitFor(
+      async () => {
+        const jobs = await operator.kubectl('get', 'jobs', '-n', 'kube-system', '-o', 'name');
+        for (const job of jobs.match(/upgrade-health-check-\w+/g) ?? []) seen.add(job);
+        expect(seen.size).toBeGreaterThan(1);
+      },
+      { timeout: 600_000, interval: 2000 },
+    );
+    await operator.kubectl('delete', `--filename=${NO_HEALTH_CHECK}`);
   }
 
   it("is installed with the distribution's containerd", async () => {
@@ -82,7 +98,8 @@ describeWith([...SITE_NEEDS, 'kubectl'], 'a running cluster with its own package
       `DPkg::Pre-Install-Pkgs {"! grep -q containerd || ${look} >/root/cordoned";};`,
     );
     await declare({ node_containerd_repository: `${WEB_SERVER}/docker` }, KUBERNETES_VERSION);
-    await operator.up();
+    await operator.kubectl('apply', `--filename=${NO_HEALTH_CHECK}`);
+    await Promise.all([operator.up(), admitSecondHealthCheck()]);
 
     expect(await operator.nodes(RUNTIME)).toEqual({ cp1: SECOND, w1: SECOND });
     expect(await operator.nodes('.spec.unschedulable')).toEqual({ cp1: '', w1: '' });

@@ -56,6 +56,11 @@
     command: "upgrade {{ 'apply' if inventory_hostname == plan.upgrade[0] and 'control' in host.roles else 'node' }}"
     settings: "{{ kubeadm_settings | to_json }}"
   environment: "{{ kubeadm_environment }}"
+  register: kubeadm_upgraded
+  # Before it changes anything, kubeadm gives a test Job 15 seconds. A scheduler that has just restarted needs more.
+  until: "'[ERROR CreateJob]' not in kubeadm_upgraded.msg | default('')"
+  retries: 4
+  delay: 5
 
 - name: Drain
   ansible.builtin.import_tasks: drain.yaml
