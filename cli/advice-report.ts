@@ -35,13 +35,18 @@ function vmLines(name: string, { runs, evidence }: Advice): string[] {
   ];
 }
 
-function layerLines(name: string, { evidence, unjudged }: LayerAdvice): string[] {
+function layerLines(name: string, { evidence, unjudged, killed }: LayerAdvice): string[] {
   const judged = [
     `Evidence for the layers of ${name}. It covers only the minutes in which a run was going on:`,
     ...evidence.map((each) => `  ${describeEvidence(each)}`),
   ];
   const left = `Not judged: ${listOf(unjudged)}. A container needs ${FEWEST_RUNS} runs on this cluster that measured it with its present values.`;
-  return [...(evidence.length > 0 ? judged : []), ...(unjudged.length > 0 ? [left] : [])];
+  const kills = `Killed for want of memory, and not judged: ${listOf(killed)}.`;
+  return [
+    ...(evidence.length > 0 ? judged : []),
+    ...(unjudged.length > 0 ? [left] : []),
+    ...(killed.length > 0 ? [kills] : []),
+  ];
 }
 
 function sizeLine({ path, nodes, from, to }: SizeProposal): string {

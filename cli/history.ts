@@ -11,6 +11,7 @@ import { proofLock } from '../core/proof/lock.ts';
 import { knownHistory } from '../core/runs/branch.ts';
 import { type Convergence, convergenceOf, type ListedRun } from '../core/runs/convergence.ts';
 import type { History, RunRecord } from '../core/runs/record.ts';
+import { type Revision, revisionIn } from '../core/runs/revision.ts';
 import type { Shell } from './shell.ts';
 
 /** A cache, because proofs and convergence each ask, and each answer lists the whole work tree. */
@@ -65,6 +66,14 @@ export async function readConvergence(
   if (runs.length === 0) return [];
   const committed = await committedOf(shell, checkout);
   return convergenceOf(committed, new Git(shell.cwd, shell.env), known, names);
+}
+
+export async function readRevision(
+  shell: Shell,
+  checkout: Checkout,
+  topology: Topology,
+): Promise<Revision> {
+  return revisionIn(await committedOf(shell, checkout), topology);
 }
 
 function committedOf({ cwd, env }: Shell, checkout: Checkout): Promise<Checkout> {

@@ -3,7 +3,7 @@ import { adviseOn } from '../../core/proof/metrics/advice.ts';
 import { adviceReport } from '../advice-report.ts';
 import { openTopology } from '../checkout.ts';
 import { coloredDiff, paletteOf } from '../format.ts';
-import { readRuns } from '../history.ts';
+import { readRevision, readRuns } from '../history.ts';
 import type { ExitCode, Shell } from '../shell.ts';
 
 export async function advise(
@@ -12,7 +12,11 @@ export async function advise(
   { json }: { json?: boolean },
 ): Promise<ExitCode> {
   const { checkout, entry } = await openTopology(shell, name, 'reads');
-  const advice = adviseOn(entry, checkout.config, await readRuns(shell, checkout));
+  const [runs, revision] = await Promise.all([
+    readRuns(shell, checkout),
+    readRevision(shell, checkout, entry.topology),
+  ]);
+  const advice = adviseOn(entry, checkout.config, runs, revision);
   if (json) {
     shell.printJson({ name: entry.name, file: entry.file, ...advice });
     return 0;

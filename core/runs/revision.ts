@@ -45,7 +45,14 @@ export async function revisionOf(
   name: string,
 ): Promise<Required<Revision> | undefined> {
   const topology = validTopology(repository, name);
-  if (!topology) return undefined;
+  return topology && revisionIn(repository, topology);
+}
+
+/** As `revisionOf`, for a topology that is at hand. */
+export async function revisionIn(
+  repository: Repository,
+  topology: Topology,
+): Promise<Required<Revision>> {
   const steps = stepsOf(topology, repository.config.catalog);
   return {
     fingerprint: fingerprint(topology),

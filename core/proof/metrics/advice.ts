@@ -8,6 +8,7 @@ import { activeNodes, namesOf } from '../../model/topology/nodes.ts';
 import { formatSize } from '../../model/topology/quantities.ts';
 import { unifiedDiff } from '../../review/patch.ts';
 import type { RunRecord } from '../../runs/record.ts';
+import type { Revision } from '../../runs/revision.ts';
 import { adviseOnLayers, type LayerAdvice } from './layer-advice.ts';
 import { comparableRuns, type Sizing, sizingsOf } from './sizing.ts';
 
@@ -40,13 +41,14 @@ export function adviseOn(
   entry: ValidTopologyFile,
   { catalog }: Config,
   history: readonly RunRecord[],
+  revision: Revision,
 ): Advice {
   const runs = comparableRuns(entry.topology, catalog, history);
   const evidence = sizingsOf(entry.topology, runs);
   const proposals = (['cpus', 'memory'] as const).flatMap((resource) =>
     proposalsFor(entry, resource, evidence),
   );
-  const layers = adviseOnLayers(entry, catalog, history);
+  const layers = adviseOnLayers(entry, catalog, history, revision);
   const all = [...proposals, ...layers.proposals];
   const judged = all.length > 0 ? 'resize' : 'fits';
   const verdict = evidence.length + layers.evidence.length > 0 ? judged : 'insufficient';

@@ -53,7 +53,7 @@ export function evidenceFrom(measurements: readonly Measurement[]): ContainerEvi
     .filter(({ cpu_limit_m }) => cpu_limit_m === given.cpu_limit_m)
     .filter(({ replicas }) => replicas === given.replicas)
     .slice(-MOST_RUNS);
-  const wasKilled = alike.some(({ oom_killed }) => oom_killed);
+  const wasKilled = isShortOfMemory(measurements);
   if (alike.length < FEWEST_RUNS && !wasKilled) return undefined;
   const peak = Math.max(...alike.map((each) => each.ram_peak_mib));
   // It was killed before any sample, and nothing says how much it had by then.
@@ -67,6 +67,14 @@ export function evidenceFrom(measurements: readonly Measurement[]): ContainerEvi
     ram_peak_mib: peak,
     runs: alike.map(({ run }) => run),
   };
+}
+
+/** Whether one of the last runs found it killed at its latest memory limit. */
+export function isShortOfMemory(measurements: readonly Measurement[]): boolean {
+  return measurements
+    .filter(({ ram_limit_mib }) => ram_limit_mib === measurements.at(-1)?.ram_limit_mib)
+    .slice(-MOST_RUNS)
+    .some(({ oom_killed }) => oom_killed);
 }
 
 export function settingsOf(evidence: ContainerEvidence): Settings {

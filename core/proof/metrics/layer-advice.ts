@@ -6,8 +6,10 @@ import type { StepCatalog } from '../../model/steps/catalog.ts';
 import { stepsOf } from '../../model/steps/graph.ts';
 import type { Component } from '../../model/steps/layers/component.ts';
 import type { Step } from '../../model/steps/step.ts';
+import { namesOf } from '../../model/topology/nodes.ts';
 import type { Topology } from '../../model/topology/topology.ts';
 import type { RunRecord } from '../../runs/record.ts';
+import { type Revision, revisionChanges } from '../../runs/revision.ts';
 import {
   byContainer,
   mebibytesIn,
@@ -18,6 +20,7 @@ import {
   type ContainerEvidence,
   containerName,
   evidenceFrom,
+  isShortOfMemory,
   type Measurement,
   type Setting,
   settingsOf,
@@ -42,12 +45,15 @@ export interface LayerAdvice {
   readonly proposals: readonly ValueProposal[];
   /** The layers with charts, of which nothing was judged, and such containers of the others. */
   readonly unjudged: readonly string[];
+  /** The containers that were killed for want of memory, and are not among the evidence. */
+  readonly killed: readonly string[];
 }
 
 interface Container extends Placement {
   readonly name: string;
   /** Undefined where it cannot be judged yet. */
   readonly evidence: ContainerEvidence | undefined;
+  readonly wasKilled: boolean;
 }
 
 /** What one container needs of one setting. */
@@ -83,6 +89,7 @@ export function adviseOnLayers(
   entry: ValidTopologyFile,
   catalog: StepCatalog,
   history: readonly RunRecord[],
+  revision: Revision,
 ): LayerAdvice {
   const { topology } = entry;
   const layers = stepsOf(topology, catalog).filter(({ kind }) => kind === 'layer');
@@ -90,7 +97,14 @@ export function adviseOnLayers(
   const stepOf = ({ step }: AppliedRelease): Step | undefined =>
     layers.find(({ name }) => name === step);
   const isOwn = (release: AppliedRelease): boolean => stepOf(release)?.chart !== undefined;
-  const found = measurementsOf(topology, history).flatMap((each) => assess(each, releases, isOwn));
+  const runs = measuredRuns(topology, history);
+  const found = measurementsOf(runs)
+    .flatMap((each) => assess(each, releases, isOwn))
+    .map((container) => {
+      const { release } = container;
+      const isOutdated = isOwn(release) && hasChanged(release.step, runs, revision);
+      return isOutdated ? { ...container, evidence: undefined } : container;
+    });
   const waiting = found.filter(({ evidence }) => !evidence);
   const sharing = groupBy(found.flatMap(needsOf), ({ release, path, container, setting }) => [
     path ? formatPath([release.name, ...path]) : `${container} ${setting}`,
@@ -105,21 +119,32 @@ export function adviseOnLayers(
       ...releases.map(({ step }) => step).filter((name) => !seen.has(name)),
       ...waiting.filter(({ release }) => seen.has(release.step)).map(({ name }) => name),
     ]),
+    killed: namesOf(waiting.filter(({ wasKilled }) => wasKilled)),
   };
 }
 
-/**
- * Those of each container that the last runs still found. A bench idles, so it says nothing of a
- * real cluster's load. A run that failed still counts.
- */
-function measurementsOf(
-  { name, target_kind }: Topology,
-  runs: readonly RunRecord[],
-): Group<Measurement>[] {
-  const rounds = runs
+/** A bench idles, so it says nothing of a real cluster's load. A run that failed still counts. */
+function measuredRuns({ name, target_kind }: Topology, runs: readonly RunRecord[]): RunRecord[] {
+  return runs
     .filter(({ command, usage }) => command !== 'down' && usage?.containers)
-    .filter((run) => (run.bench_of ?? run.topology) === name && run.target_kind === target_kind)
-    .map(({ id, usage }) => (usage?.containers ?? []).map((each) => ({ ...each, run: id })));
+    .filter((run) => (run.bench_of ?? run.topology) === name && run.target_kind === target_kind);
+}
+
+/**
+ * Whether a step may now give other sizes than those that were measured. A chart of one's own can
+ * take them from any value or template.
+ */
+function hasChanged(step: string, runs: readonly RunRecord[], revision: Revision): boolean {
+  const applied = runs.findLast(({ inputs, asked }) => inputs?.[step] && !asked.check);
+  const changes = applied ? revisionChanges(applied, revision) : [];
+  return changes.some((change) => change.what !== 'cadastre' && (change.step ?? step) === step);
+}
+
+/** Those of each container that the last runs still found. */
+function measurementsOf(runs: readonly RunRecord[]): Group<Measurement>[] {
+  const rounds = runs.map(({ id, usage }) =>
+    (usage?.containers ?? []).map((each) => ({ ...each, run: id })),
+  );
   const recent = new Set(rounds.slice(-FEWEST_RUNS).flat());
   return byContainer(rounds.flat(), (each) => each).filter((measurements) =>
     measurements.some((each) => recent.has(each)),
@@ -133,10 +158,18 @@ function assess(
 ): Container[] {
   const evidence = evidenceFrom(measurements);
   const given = evidence ?? measurements.at(-1) ?? measurements[0];
-  const placement = placementOf(given, releases, isOwn);
+  const wasKilled = isShortOfMemory(measurements);
+  const placement = placementOf({ ...given, oom_killed: wasKilled }, releases, isOwn);
   if (!placement) return [];
   const isJudged = evidence && canJudge(evidence, placement);
-  return [{ ...placement, name: containerName(given), evidence: isJudged ? evidence : undefined }];
+  return [
+    {
+      ...placement,
+      name: containerName(given),
+      wasKilled,
+      evidence: isJudged ? evidence : undefined,
+    },
+  ];
 }
 
 /** Values that have changed since the last run must be measured before they are judged. */

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { openCheckout } from '../../../core/model/repository/select.ts';
 import { scalable } from '../../../core/model/steps/layers/component.ts';
 import { wantedSettings } from '../../../core/proof/metrics/container-sizing.ts';
 import type { RunRecord } from '../../../core/runs/record.ts';
+import { revisionOf } from '../../../core/runs/revision.ts';
 import type { ContainerUsage } from '../../../core/systems/kubernetes/container-usage.ts';
 import { FILE, PROD, proof, recordFiles, run } from '../../action/pipelines/site.ts';
 import { workspace } from '../../support/workspace.ts';
@@ -136,6 +138,38 @@ describe('advise, for the layers', () => {
       'by hand requests.memory null 128Mi',
       'by hand limits.memory null 256Mi',
     ]);
+  });
+
+  it.each([
+    ['a limit', 'cadastre.yaml', OWN['cadastre.yaml'].replace('0.25Gi', '32Mi')],
+    ['the replicas', 'cadastre.yaml', OWN['cadastre.yaml'].replace('Count: 2', 'Count: 4')],
+    ['layer_values', FILE, `${OWN[FILE]}vars: {layer_values: {web: {front: {replicaCount: 4}}}}`],
+    ["the chart's own values", 'charts/web/values.yaml', 'replicas: 4\n'],
+  ])('does not say that an own chart fits after a change to %s', async (_, file, text) => {
+    const site = workspace(OWN);
+    const revision = await revisionOf(await openCheckout(site.root), 'prod');
+    const used = { ...WEB, ...WEB_GIVEN, replicas: 2, cpu_mean_m: 100, ram_peak_mib: 200 };
+    site.write(thrice([used], (fields) => run({ ...fields, ...revision })));
+    expect(await site.json('advise')).toMatchObject({ verdict: 'fits' });
+    site.write({ [file]: text });
+    expect(await site.json('advise')).toMatchObject({
+      verdict: 'insufficient',
+      layers: { unjudged: expect.arrayContaining(['web']) },
+    });
+  });
+
+  it('counts a kill that came at another number of replicas', async () => {
+    const killed = measured([{ ...WEB, ...WEB_GIVEN, replicas: 3, oom_killed: true }]);
+    const later = thrice([{ ...WEB, ...WEB_GIVEN, replicas: 2, cpu_mean_m: 100 }]);
+    expect(await proposed({ ...OWN, ...recordFiles(killed), ...later })).toEqual([
+      'web.front.resources.limits.memory 256Mi 640Mi',
+    ]);
+  });
+
+  it('names a killed container of which it has no figure', async () => {
+    const killed = measured([{ ...WEB, samples: 0, ram_peak_mib: 0, oom_killed: true }]);
+    const { stdout } = await workspace({ ...OWN, ...recordFiles(killed) }).cadastre('advise');
+    expect(stdout).toContain('Killed for want of memory, and not judged: shop/web (app).');
   });
 
   it('raises a limit after one kill, in a run that failed', async () => {
