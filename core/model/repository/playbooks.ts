@@ -24,6 +24,8 @@ const SKIPPED =
   /^(?:\..*|node_modules|roles|(?:ansible_)?collections|(?:group|host)_vars|contrib|examples?|molecule|tests?|test-infra)$/;
 const USUAL_FOLDER = /^(?:\.|ansible|playbooks?|plays)$/;
 const BESIDE_PLAYBOOKS = /^(?:(?:group_|host_)?vars|roles|ansible\.cfg)$/;
+const FROM_PLAYBOOK = /^\{\{\s*playbook_dir\s*\}\}\//;
+const FROM_ROOT = /^\{\{\s*cadastre\.root\s*\}\}\//;
 const PLAY_KEY = /^hosts$|(?:^|\.)import_playbook$/;
 
 /** A repository may hold thousands of manifests, so only a likely folder's files are opened. */
@@ -91,28 +93,38 @@ async function playsIn(files: Files, path: string): Promise<Play[]> {
 async function variablesOf(files: Files, playbook: string, play: Play): Promise<VariableFile[]> {
   const included = [play.vars_files]
     .flat()
-    .filter((name) => typeof name === 'string')
-    .map((name) => name.replace(/^\{\{\s*playbook_dir\s*\}\}\//, ''))
-    .map((name) => includedFile(files, posix.dirname(playbook), name));
+    .map((entry) => includedFile(files, placesOf(entry, posix.dirname(playbook))));
   const sources = [{ path: playbook, value: play.vars }, ...(await Promise.all(included))];
-  return sources.flatMap(({ path, value }) => {
-    if (!isMapping(value)) return [];
-    const vars = asAnsibleReads(value);
+  return sources.flatMap((source) => {
+    if (!isMapping(source?.value)) return [];
+    const { path } = source;
+    const vars = asAnsibleReads(source.value);
     return targetsOf(play).map((owner): VariableFile => ({ path, kind: 'play', owner, vars }));
   });
 }
 
-/** Ansible looks in the folder `vars` first. */
+/** An entry may be a list, of which the first file found counts. Ansible looks in `vars` first. */
+function placesOf(entry: unknown, folder: string): string[] {
+  return [entry]
+    .flat()
+    .filter((name) => typeof name === 'string')
+    .filter((name) => !posix.isAbsolute(name))
+    .flatMap((name) => {
+      if (FROM_ROOT.test(name)) return name.replace(FROM_ROOT, '');
+      const relative = name.replace(FROM_PLAYBOOK, '');
+      return [posix.join(folder, 'vars', relative), posix.join(folder, relative)];
+    });
+}
+
 async function includedFile(
   files: Files,
-  folder: string,
-  name: string,
-): Promise<{ path: string; value: unknown }> {
-  for (const path of [posix.join(folder, 'vars', name), posix.join(folder, name)]) {
-    const value = posix.isAbsolute(name) ? undefined : await readValue(files, path);
+  places: readonly string[],
+): Promise<{ path: string; value: unknown } | undefined> {
+  for (const path of places) {
+    const value = await readValue(files, path);
     if (value !== undefined) return { path, value };
   }
-  return { path: name, value: undefined };
+  return undefined;
 }
 
 /** The groups and hosts that a play names. An expression or a wildcard may stand for any. */
@@ -122,5 +134,6 @@ function targetsOf({ hosts = 'all' }: Play): string[] {
   return pattern
     .replace(/\[[^\]]*\]/g, '')
     .split(/[\s:,]+/)
-    .filter((term) => /^\w/.test(term));
+    .filter((term) => /^\w/.test(term))
+    .map((term) => (term === '127.0.0.1' ? 'localhost' : term));
 }

@@ -14,6 +14,8 @@ describeWith(ANSIBLE, 'overridden-variable', () => {
       'by_group',
       'by_host',
       'by_play',
+      'by_root',
+      'by_second',
       'restored',
       'same',
       'of_step',
@@ -28,10 +30,11 @@ describeWith(ANSIBLE, 'overridden-variable', () => {
         .map((name) => `{{ '${name}' if ${name} != 'declared' else '' }}`)
         .join(' '),
     );
+    const vars_files = ['more.yaml', '{{ cadastre.root }}/top.yaml', ['no.yaml', 'second.yaml']];
     const repo = site(
       {
         tune: {
-          playbook: `${play([print], 'workers', { vars_files: ['more.yaml'] })}- import_playbook: ../lib/inner.yaml\n`,
+          playbook: `${play([print], 'workers', { vars_files })}- import_playbook: ../lib/inner.yaml\n`,
           vars: { of_step: 'declared' },
         },
       },
@@ -55,6 +58,8 @@ describeWith(ANSIBLE, 'overridden-variable', () => {
       'plays/group_vars/control.yml': 'restored: declared',
       'plays/host_vars/node1': stringify(all(['by_host', 'host_over_node'], 'file')),
       'plays/more.yaml': 'by_play: file',
+      'top.yaml': 'by_root: file',
+      'plays/second.yaml': 'by_second: file',
       'lib/inner.yaml': play([print], 'workers'),
       'lib/group_vars/workers.yaml': 'imported: file',
       'other/group_vars/all.yaml': 'far: file',
@@ -71,9 +76,19 @@ describeWith(ANSIBLE, 'overridden-variable', () => {
       'by_group',
       'by_host',
       'by_play',
+      'by_root',
+      'by_second',
       'host_over_node',
       'imported',
     ]);
+  });
+
+  it('takes 127.0.0.1 for the control machine, as Ansible does', async () => {
+    const playbook = play([trace('{{ colour }}')], '127.0.0.1', { vars: { colour: 'red' } });
+    const repo = site({ tune: { playbook } }, { vars: { colour: 'blue' } });
+    await repo.cadastre('up', '--yes');
+    expect(traced(repo)).toEqual(['red']);
+    expect((await repo.cadastre('validate')).stdout).toContain('colour another value on localhost');
   });
 
   it("lets a site's group_vars/control_host choose the control machine's Python", async () => {
