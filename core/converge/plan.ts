@@ -91,18 +91,28 @@ export function planRun(target: Target, request: RunRequest): Step[] {
     return steps.toReversed();
   }
   if (request.limit) requireNodes(target, request.limit);
-  for (const step of steps) {
-    requireFiles(target, step, [
-      'playbook',
-      'run',
-      'tofu',
-      ...(request.missing || request.check || request.limit ? (['read'] as const) : []),
-    ]);
-    if (step.run) requireScript(target.root, step, step.run);
-    requireLimit(target, step);
-    requireVip(target, step);
-  }
+  const isRead = Boolean(request.missing || request.check || request.limit);
+  for (const step of steps) requireRunnable(target, step, isRead);
   return steps;
+}
+
+/** Why `up` would refuse a step, going by the repository alone. `isRead` is for one that it reads. */
+export function refusalOf(target: Target, step: Step, isRead: boolean): CadastreError | undefined {
+  try {
+    requirePlainVariables(step);
+    requireRunnable(target, step, isRead);
+    return undefined;
+  } catch (error) {
+    if (error instanceof CadastreError) return error;
+    throw error;
+  }
+}
+
+function requireRunnable(target: Target, step: Step, isRead: boolean): void {
+  requireFiles(target, step, ['playbook', 'run', 'tofu', ...(isRead ? (['read'] as const) : [])]);
+  if (step.run) requireScript(target.root, step, step.run);
+  requireLimit(target, step);
+  requireVip(target, step);
 }
 
 /** The steps that must come before one, however far back. */

@@ -2,8 +2,7 @@ import { withNeeds } from '../model/steps/graph.ts';
 import type { Step } from '../model/steps/step.ts';
 import { ClusterGuard } from './cluster-guard.ts';
 import { type NodePlan, readNodePlan } from './nodes/plan.ts';
-import { limitRefusal } from './own-playbooks.ts';
-import { ancestorsOf, chooseSteps, type UpRequest } from './plan.ts';
+import { ancestorsOf, chooseSteps, refusalOf, type UpRequest } from './plan.ts';
 import { isObservable, isReadable, type Presence } from './probe.ts';
 import { Session, type SessionOptions } from './session.ts';
 import { runsOf, type StepRuns } from './step-runs.ts';
@@ -102,11 +101,11 @@ async function inspect<T>(
 
 function describe(
   { session, steps, found, server }: Surveyed,
-  { missing }: PreviewRequest,
+  { missing, limit }: PreviewRequest,
 ): Preview {
   const previewed = steps.map((step): PreviewedStep => {
     const presence = found.get(step.name) ?? UNKNOWN;
-    const refusal = limitRefusal(session.target, step);
+    const refusal = refusalOf(session.target, step, Boolean(missing || limit));
     return {
       name: step.name,
       needs: step.needs,
