@@ -90,7 +90,8 @@ export function closingRecord(
   const complete = record.steps.every(({ status }) => status === 'passed' || status === 'skipped');
   const unfinished = aborted ? 'interrupted' : 'failed';
   const { to, only, limit, from, missing, check } = record.asked;
-  const isPartial = [to, only, limit, from].some((option) => option !== undefined) || missing;
+  const isPartial =
+    [to, only, limit, from, record.exported_tags].some((option) => option !== undefined) || missing;
   return {
     ...record,
     status: complete ? 'passed' : unfinished,

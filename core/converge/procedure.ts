@@ -1,7 +1,9 @@
 // What every run has in common: the locks, the log, the progress and the record.
+
 import { join, resolve } from 'node:path';
 import { CadastreError, messageOf } from '../base/errors.ts';
 import { cadastreHome } from '../base/home.ts';
+import { ifAny } from '../base/lists.ts';
 import { listOf } from '../base/text.ts';
 import { releaseNamespaces } from '../model/steps/releases.ts';
 import type { Step } from '../model/steps/step.ts';
@@ -21,6 +23,7 @@ import {
 } from './journal.ts';
 import { lockTopology } from './lock.ts';
 import type { NodeOutcome } from './nodes/outcome.ts';
+import { exportedTags } from './own-playbooks.ts';
 import type { AnyRequest } from './plan.ts';
 import { type Run, type StepTaker, startRun } from './run.ts';
 import { runJobs, type ScheduledJob } from './scheduler.ts';
@@ -121,7 +124,13 @@ async function walk<Request extends AnyRequest>(
     ...origin,
     inputs: inputs?.digests,
     ignored: inputs?.ignored,
+    exported_tags: request.command === 'up' ? ifAny(exportedTags(steps, env)) : undefined,
   };
+  for (const name of record.exported_tags ?? []) {
+    session.notice(
+      `${name} is exported, so tasks may be left out, and this run does not count as converged. Use a step's "tags" or "env" instead.`,
+    );
+  }
   writeRecord(folder, record);
   session.log(request.command, `Run ${record.id}`);
   session.emit({ type: 'run-started', id: record.id, steps: namesOf(steps), log });

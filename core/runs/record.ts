@@ -82,6 +82,8 @@ export const RunRecord = z.object({
   edited: z.optional(z.array(z.string())),
   /** The files that its steps may have read, and that Git ignores. `inputs` does not cover them. */
   ignored: z.optional(z.array(z.string())),
+  /** The exported variables that chose among the tasks of the repository's playbooks. */
+  exported_tags: z.optional(z.array(z.string())),
   /** Where each step with a chart installs it, so that it can be removed once the step is gone. */
   charts: z.optional(z.record(z.string(), z.object({ release: text, namespace: z.string() }))),
   /** The version of Cadastre that made the run. */
@@ -110,8 +112,8 @@ export const RunRecord = z.object({
     if_needed: flag,
   }),
   /**
-   * Whether the run passed, was not in check mode, included every step, and left out no node
-   * but those in maintenance. An operation is never whole.
+   * Whether the run passed, was not in check mode, included every step and task, and left out no
+   * node but those in maintenance. An operation is never whole.
    */
   whole: z.boolean(),
   status: z.enum(['passed', 'failed', 'interrupted']),
@@ -162,7 +164,7 @@ export interface History {
   readonly runs: readonly RunRecord[];
   /** One line for each file or entry that could not be read. The others still count. */
   readonly problems: readonly string[];
-  /** The names of the record files that could not be read. Each is the id of its run. */
+  /** The ids of the runs whose files could not be read, and the data branch if Git failed on it. */
   readonly unread?: readonly string[];
 }
 

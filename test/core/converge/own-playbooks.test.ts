@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { describeWith } from '../../support/requirements.ts';
+import { CLI } from '../../support/workspace.ts';
 import { ANSIBLE, fail, play, publish, site, statuses, trace, traced } from './site.ts';
 
 const DOWN = ['down', '--yes', '--confirm', 'site'];
@@ -106,6 +107,27 @@ describeWith(ANSIBLE, "a step's own playbooks", () => {
       { action: 'stop', runs: { source: 'site', paths: ['plays/tune-playbook.yaml'] } },
     ]);
     expect(traced(repo)).toEqual([]);
+  });
+
+  it('are not promised by preview where up would refuse a missing one', async () => {
+    const repo = site({ tune: { playbook: ['one.yaml', 'nope.yaml'] } });
+    repo.write({ 'one.yaml': play([trace('x')]) });
+    expect((await repo.json('preview')).steps).toMatchObject([
+      { action: 'stop', reason: expect.stringContaining('"nope.yaml", which does not exist') },
+    ]);
+  });
+
+  it.each([
+    ['ANSIBLE_RUN_TAGS', 'other', {}, false],
+    ['ANSIBLE_SKIP_TAGS', 'ntp', {}, false],
+    ['ANSIBLE_SKIP_TAGS', 'ntp', { ANSIBLE_SKIP_TAGS: 'other' }, true],
+  ])('with %s=%s exported and the env %j, make a whole run: %s', async (name, tags, env, whole) => {
+    const repo = site({ tune: { playbook: play([tagged('x', 'ntp')]), env } });
+    const up = [CLI, 'up', '--yes', '--json'];
+    const { stdout, stderr } = await repo.run(process.execPath, up, { env: { [name]: tags } });
+    expect(traced(repo)).toEqual(whole ? ['x'] : []);
+    expect(JSON.parse(String(stdout))).toMatchObject({ status: 'passed', whole });
+    expect(String(stderr).includes(`${name} is exported`)).toBe(!whole);
   });
 
   it('change nothing as a read, and fail as a destroy, if they ignore cadastre.action', async () => {
