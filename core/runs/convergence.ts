@@ -2,6 +2,7 @@ import type { Git } from '../base/git/git.ts';
 import { ifAny } from '../base/lists.ts';
 import type { Repository } from '../model/repository/repository.ts';
 import { releaseMove } from '../review/cadastre-release.ts';
+import { RUNS_BRANCH } from './branch.ts';
 import { type Merged, openMerged } from './default-branch.ts';
 import { mayChange, parseRunId } from './id.ts';
 import type { LeftOutNode } from './nodes.ts';
@@ -55,7 +56,10 @@ export interface Convergence {
   readonly restored?: LaterRun;
   /** The last later run that did not pass. */
   readonly failed?: LaterRun;
-  /** The later runs whose records cannot be read. They may have applied or removed anything. */
+  /**
+   * The later runs whose records cannot be read, or the data branch if Git cannot read it. They may
+   * have applied or removed anything.
+   */
   readonly unread?: readonly string[];
   /** The inputs that an older record cannot vouch for. */
   readonly unverified?: readonly InputPart[];
@@ -148,7 +152,7 @@ export function convergenceIn(
   const states = latest.map(async (whole) => {
     const later = runs.slice(runs.indexOf(whole) + 1);
     const own = later.filter((run) => run.topology === whole.topology && bearsOnConvergence(run));
-    const hidden = unread.filter((id) => mayFollow(id, whole));
+    const hidden = unread.filter((id) => id === RUNS_BRANCH || mayFollow(id, whole));
     return withUnread(await judge(sources, whole, own), hidden);
   });
   return Promise.all(states);

@@ -7,10 +7,11 @@ export interface RunName {
   readonly command: string;
 }
 
-/** The commands whose runs can change whether a topology is converged. */
-const CHANGING = ['up', 'down', 'restore'];
+/** Any other command, such as one of a later release, may change whether a topology is converged. */
+const HARMLESS = ['prove', 'backup', 'reboot'];
 
-const ID = /^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)-(.+)-([a-z]+)-[0-9a-f]+$/;
+/** A copy of a record has more after the id, such as ` (1)` or `.sync-conflict`. */
+const ID = /^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)-(.+?)-([a-z]+)-(?:[0-9a-f]+$|[0-9a-f]{4}[ .])/;
 
 /** Such as `20260608T162049Z-prod-up-3fa9`. */
 export function newRunId(topology: string, command: string, time: Date): string {
@@ -30,5 +31,5 @@ export function parseRunId(id: string): RunName | undefined {
 }
 
 export function mayChange({ topology, command }: RunName, name: string): boolean {
-  return topology === name && CHANGING.includes(command);
+  return topology === name && !HARMLESS.includes(command);
 }

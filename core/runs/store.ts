@@ -106,7 +106,8 @@ async function readFile(
   try {
     return read(file, (await files.read(file)) ?? new Uint8Array());
   } catch (error) {
-    return { runs: [], problems: [`${file} cannot be read: ${messageOf(error)}`] };
+    const problem = `${file} cannot be read (${messageOf(error)}).`;
+    return { runs: [], problems: [`${problem} Restore it from Git or from a copy.`] };
   }
 }
 

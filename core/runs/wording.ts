@@ -1,4 +1,5 @@
 import { listOf } from '../base/text.ts';
+import { RUNS_BRANCH } from './branch.ts';
 import type { Convergence, LaterRun } from './convergence.ts';
 import type { LeftOutNode } from './nodes.ts';
 import type { InputPart, RevisionChange } from './revision.ts';
@@ -55,6 +56,8 @@ export function reservationsOf(convergence: Convergence): string[] {
 }
 
 export function describeUnread(ids: readonly string[]): string {
+  if (ids.includes(RUNS_BRANCH))
+    return 'Git cannot read the branches, so later runs may be missing.';
   return `Since then, ${listOf(ids, 'and', 3)} ran, and left no record that can be read.`;
 }
 

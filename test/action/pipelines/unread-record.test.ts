@@ -1,4 +1,5 @@
 // The record that cannot be read may be that of the run that failed, or took the cluster down.
+import { rmSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { Git } from '../../../core/base/git/git.ts';
 import { openCheckout } from '../../../core/model/repository/select.ts';
@@ -10,7 +11,7 @@ import { runAction } from '../../support/action.ts';
 import { fakeGitHub } from '../../support/github/index.ts';
 import { describeWith } from '../../support/requirements.ts';
 import { KEYS, onTerminal } from '../../support/terminal.ts';
-import { workspace } from '../../support/workspace.ts';
+import { CLI, workspace } from '../../support/workspace.ts';
 import { permissionsOf } from './hub.ts';
 import { FILE, PROD, run } from './site.ts';
 
@@ -30,6 +31,10 @@ it.each([
   [LATER, 'unknown'],
   ['20260610T090000Z-prod-down-0a1b', 'unknown'],
   ['operations/20260611T090000Z-prod-restore-0a1b', 'unknown'],
+  ['20260611T090000Z-prod-rollback-0a1b', 'unknown'],
+  [`${LATER} (1)`, 'unknown'],
+  [`${LATER}.sync-conflict-20260612`, 'unknown'],
+  ['20260611T090000Z-prod-eu-up-0a1b', 'converged'],
   ['20260609T090000Z-prod-up-0a1b', 'converged'],
   ['20260611T090000Z-pre-prod-up-0a1b', 'converged'],
   ['operations/20260611T090000Z-prod-backup-0a1b', 'converged'],
@@ -48,12 +53,33 @@ it('ignores a damaged copy of a record that finished', async () => {
   expect(await repo.json('runs')).toMatchObject({ convergence: [{ state: 'converged' }] });
 });
 
+it.each([
+  ['is not installed', { PATH: '' }, {}, 'git is not on PATH'],
+  ["distrusts the folder's owner", { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' }, {}, 'ownership'],
+  ['has a damaged ref', {}, { [`.git/refs/remotes/origin/${RUNS_BRANCH}`]: '' }, 'broken ref'],
+])('is not converged where git %s', async (_, env, files, warning) => {
+  const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
+  repo.write(files);
+  const { stdout, stderr } = await repo.run(process.execPath, [CLI, 'runs'], { env });
+  expect(stdout).toMatch(/prod: not known to be converged.*Git cannot read the branches/s);
+  expect(stderr).toContain(warning);
+});
+
+it.each([{}, { PATH: '' }])('is converged in a folder that is no clone, with %j', async (env) => {
+  const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
+  rmSync(repo.path('.git'), { recursive: true });
+  const { stdout } = await repo.run(process.execPath, [CLI, 'runs'], { env });
+  expect(stdout).toContain('prod: converged');
+});
+
 it('is named by runs and by status --all', async () => {
   const repo = await convergedBeside(LATER);
   const reason = `Since then, ${LATER} ran, and left no record that can be read.`;
   const listed = await repo.cadastre('runs');
   expect(listed.stdout).toContain('prod: not known to be converged.');
   expect(listed.stdout).toContain(reason);
+  expect(listed.stderr).toContain('Restore it from Git');
+  expect((await repo.cadastre('runs', '--id', LATER)).stderr).toContain(`record of ${LATER}`);
   const { stdout } = await repo.cadastre('status', '--all');
   expect(stdout).toMatch(/^prod +unknown +unknown /m);
   expect(stdout).toContain(reason);
