@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { compareRefs } from '../../core/base/git/compare.ts';
 import { Git } from '../../core/base/git/git.ts';
 import { reviewWithProofs } from '../../core/proof/review-change.ts';
@@ -16,6 +17,8 @@ interface ReviewFlags {
 }
 
 export async function review(shell: Shell, options: ReviewFlags): Promise<ExitCode> {
+  // A review of a large fleet ends before the compiler's inlining repays the time that it takes.
+  setFlagsFromString('--no-turbo-inlining');
   const trees = await compareRefs(new Git(shell.cwd, shell.env), options.base, options.head);
   const result = await reviewWithProofs(
     {
