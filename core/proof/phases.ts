@@ -25,8 +25,12 @@ export interface BenchOptions extends Omit<SessionOptions, 'kubeconfig'> {
 
 export async function bringUp(bench: Target, options: BenchOptions): Promise<PhaseResult> {
   const record = await run(bench, { command: 'up' }, options);
-  const { steps, usage, edited } = record;
-  return { ...resultOf(record), learnt: { steps, usage, edited } };
+  const { steps, usage, edited, exported_tags = [] } = record;
+  const omissions = [
+    ...bench.omissions,
+    ...exported_tags.map((name) => `${name} was exported, so some tasks may not have run.`),
+  ];
+  return { ...resultOf(record), learnt: { steps, usage, edited, omissions } };
 }
 
 /** A second `up` must change nothing, except in the steps that are marked `idempotent: false`. */

@@ -10,7 +10,9 @@ export type Phase = (typeof PHASES)[number];
 /** How a phase ended, and what it adds to the proof's record. */
 export interface PhaseResult extends Pick<StepRecord, 'status' | 'changed' | 'reason'> {
   readonly failure?: Failure;
-  readonly learnt?: Partial<Pick<RunRecord, 'steps' | 'usage' | 'scenarios' | 'edited'>>;
+  readonly learnt?: Partial<
+    Pick<RunRecord, 'steps' | 'usage' | 'scenarios' | 'edited' | 'omissions'>
+  >;
 }
 
 /**

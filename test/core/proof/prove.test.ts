@@ -35,6 +35,7 @@ describeWith([...KUBERNETES, 'ansible-playbook'], 'cadastre prove', () => {
       'cadastre.yaml': CONFIG.replace('bench: true', 'bench: true, idempotent: false'),
       'playbooks/note.yaml': RESTLESS,
     });
+    site.env.ANSIBLE_SKIP_TAGS = 'hardware';
     const { stdout, stderr, exitCode } = await site.cadastre(
       'prove',
       'prod',
@@ -54,6 +55,7 @@ describeWith([...KUBERNETES, 'ansible-playbook'], 'cadastre prove', () => {
       { command: 'prove', topology: 'prod-bench', status: 'passed', fingerprint, dirty: false },
     ]);
     expect(freshness).toMatchObject([{ topology: 'prod', state: 'proven', run: runs[0].id }]);
+    expect(runs[0].omissions).toContainEqual(expect.stringContaining('ANSIBLE_SKIP_TAGS'));
     expect(convergence).toEqual([]);
     expect(Object.keys(runs[0].inputs)).toEqual(runs[0].steps.map(({ name }) => name));
   });
