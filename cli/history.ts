@@ -62,8 +62,8 @@ export async function readConvergence(
   names: readonly string[],
   { runs, unread }: History,
 ): Promise<Convergence[]> {
-  const known = { runs: markRunning(shell, runs), unread };
   if (runs.length === 0) return [];
+  const known = { runs: markRunning(shell, runs), unread };
   const committed = await committedOf(shell, checkout);
   return convergenceOf(committed, new Git(shell.cwd, shell.env), known, names);
 }

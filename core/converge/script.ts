@@ -37,26 +37,23 @@ export async function runScript(session: Session, step: Step, script: string): P
     writeFileSync(varsFile, JSON.stringify(vars));
     const ansibleConfig = findAnsibleConfig(root, resolve(root, script), env);
     const verifyHostKeys = topology.catalog.terrain !== 'local';
-    const exitCode = await runProcess(
-      { name, remedy: `Check the #! line of ${script}, and that its lines end in LF.` },
-      args,
-      {
-        cwd: root,
-        env: {
-          ...ansibleEnvironment(withoutHelmTarget(env), ansibleConfig, verifyHostKeys),
-          // Nobody listens to the events of an Ansible that the script starts.
-          CADASTRE_EVENT_FD: undefined,
-          CADASTRE_VARS: varsFile,
-          ANSIBLE_INVENTORY: writeInventory(folder, topology, config),
-        },
-        signal: session.options.signal,
-        onLine(line) {
-          if (line.trim() === '') return;
-          session.log(step.name, line);
-          if (lastLines.push(line) > LINES_KEPT) lastLines.shift();
-        },
+    const remedy = `Check the #! line of ${script}, and that its lines end in LF.`;
+    const exitCode = await runProcess({ name, remedy }, args, {
+      cwd: root,
+      env: {
+        ...ansibleEnvironment(withoutHelmTarget(env), ansibleConfig, verifyHostKeys),
+        // Nobody listens to the events of an Ansible that the script starts.
+        CADASTRE_EVENT_FD: undefined,
+        CADASTRE_VARS: varsFile,
+        ANSIBLE_INVENTORY: writeInventory(folder, topology, config),
       },
-    );
+      signal: session.options.signal,
+      onLine(line) {
+        if (line.trim() === '') return;
+        session.log(step.name, line);
+        if (lastLines.push(line) > LINES_KEPT) lastLines.shift();
+      },
+    });
     if (exitCode === 0) return;
     const said = session.secrets.masks().output(lastLines.join('\n'));
     const message = `${script} exited with ${exitCode}.\n${said}`.trim();

@@ -49,28 +49,25 @@ async function runScript(stage: Stage, script: string): Promise<string> {
   const timeUp = AbortSignal.timeout(Math.ceil(stage.remainingMs));
   let output: string[] = [];
   let inKey = false;
-  const exitCode = await runProcess(
-    { name, remedy: 'Check the #! line of the script, and that its lines end in LF.' },
-    args,
-    {
-      cwd: root,
-      env: {
-        ...env,
-        KUBECONFIG: cluster.kubeconfig,
-        EXPECTED_STACK_ID: topology.name,
-        EXPECTED_TARGET_KIND: topology.target_kind,
-      },
-      signal: signal ? AbortSignal.any([signal, timeUp]) : timeUp,
-      onLine(line) {
-        if (!line.trim()) return;
-        // Masked before it is cut, and as a key's line even once the key's first line is dropped.
-        inKey &&= !line.includes('-----END ');
-        const shown = inKey ? MASK : stage.mask(stripVTControlCharacters(line));
-        inKey ||= /-----BEGIN .*PRIVATE KEY(?: BLOCK)?-----\s*$/.test(line);
-        output = [...output.slice(1 - LINES_KEPT), shown.slice(0, LONGEST_LINE)];
-      },
+  const remedy = 'Check the #! line of the script, and that its lines end in LF.';
+  const exitCode = await runProcess({ name, remedy }, args, {
+    cwd: root,
+    env: {
+      ...env,
+      KUBECONFIG: cluster.kubeconfig,
+      EXPECTED_STACK_ID: topology.name,
+      EXPECTED_TARGET_KIND: topology.target_kind,
     },
-  ).catch((error) =>
+    signal: signal ? AbortSignal.any([signal, timeUp]) : timeUp,
+    onLine(line) {
+      if (!line.trim()) return;
+      // Masked before it is cut, and as a key's line even once the key's first line is dropped.
+      inKey &&= !line.includes('-----END ');
+      const shown = inKey ? MASK : stage.mask(stripVTControlCharacters(line));
+      inKey ||= /-----BEGIN .*PRIVATE KEY(?: BLOCK)?-----\s*$/.test(line);
+      output = [...output.slice(1 - LINES_KEPT), shown.slice(0, LONGEST_LINE)];
+    },
+  }).catch((error) =>
     timeUp.aborted ? fail(`${script} ran out of time`, output) : Promise.reject(error),
   );
   if (exitCode === 0) return output.at(-1) ?? `${script} exited 0`;
