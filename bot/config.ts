@@ -36,20 +36,20 @@ const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_
 const DEFAULT_INTERVAL = 15 * 60;
 const LONGEST_INTERVAL = 7 * 86_400;
 
-const servedSchema = section({
+const servedSchema = section(() => ({
   folder: optional(repositoryPath(), 'The folder that holds cadastre.yaml.'),
   topologies: optional(
     named(checkTopologyName, kubeconfigPath(), ''),
     "Each topology's kubeconfig.",
   ),
   dashboard: optional(flag(), 'Whether to keep one issue that shows every topology.'),
-});
+}));
 
-const schema = section({
+const schema = section(() => ({
   format: optional(integer(1, 1), 'The version of this format.'),
   interval: optional(textField({}, secondsOf), 'The time between two scheduled passes.'),
   repositories: named(checkRepositoryName, servedSchema, {}),
-});
+}));
 
 /** Reads the bot's own file. Kubeconfigs are relative to it. */
 export function readBotConfig(file: string): BotConfig {

@@ -4,6 +4,7 @@ import { isMapping } from '../yaml/value.ts';
 import { editorHints, expected, MISSING, Refusal, refuse } from './fields.ts';
 
 type Shape = Readonly<Record<string, z.ZodMiniType>>;
+type Section<S extends Shape> = z.output<z.ZodMiniObject<S, z.core.$strip>>;
 
 /** A key that may be left out, with the sentence that editors show for it. */
 export function optional<T extends z.ZodMiniType>(
@@ -17,23 +18,33 @@ export function optional<T extends z.ZodMiniType>(
 
 /**
  * A mapping of known keys, where an empty key counts as left out. A bare value stands for its
- * `shorthand` key.
+ * `shorthand` key. The keys are declared when a file first has the section, since building every
+ * schema would take a tenth of a short command's time.
  */
 export function section<S extends Shape>(
-  shape: S,
+  declareKeys: () => S,
   shorthand?: keyof S & string,
-): z.ZodMiniType<z.output<z.ZodMiniObject<S, z.core.$strip>>> {
-  const keys = Object.keys(shape);
+): z.ZodMiniType<Section<S>> {
+  let declared: S | undefined;
+  const shape = (): S => {
+    declared ??= declareKeys();
+    return declared;
+  };
   const prepare = z.transform((value: unknown, payload): unknown => {
-    if (isMapping(value)) return knownKeys(value, shape, payload);
+    if (isMapping(value)) return knownKeys(value, shape(), payload);
     if (shorthand && !Array.isArray(value)) return { [shorthand]: value };
-    return refuse(
-      payload,
-      expected(`a mapping, with keys such as ${keys.slice(0, 3).join(', ')}`, value),
-    );
+    const examples = Object.keys(shape()).slice(0, 3).join(', ');
+    return refuse(payload, expected(`a mapping, with keys such as ${examples}`, value));
   });
-  const schema = z.pipe(prepare, z.object(shape));
-  const required = keys.filter((key) => !(shape[key] instanceof z.ZodMiniOptional));
+  return z.pipe(
+    prepare,
+    z.lazy(() => objectOf(shape(), shorthand)),
+  );
+}
+
+function objectOf<S extends Shape>(shape: S, shorthand?: string): z.ZodMiniType<Section<S>> {
+  const schema = z.object(shape);
+  const required = Object.keys(shape).filter((key) => !(shape[key] instanceof z.ZodMiniOptional));
   editorHints.add(schema, {
     additionalProperties: false,
     shorthand,

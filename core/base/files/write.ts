@@ -112,7 +112,7 @@ export function stagedVersions(files: readonly string[]): { path: string; pid: n
 export function removeLeftovers(files: readonly string[]): void {
   try {
     for (const { path, pid } of stagedVersions(files)) {
-      if (!isAlive(pid)) rmSync(path);
+      if (pid !== process.pid && !isAlive(pid)) rmSync(path);
     }
   } catch {
     // A leftover that cannot be removed does not stop the write.

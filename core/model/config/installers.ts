@@ -34,7 +34,7 @@ function lists(
   keys: readonly (keyof typeof DESCRIPTIONS)[],
   item: z.ZodMiniType<string>,
 ): z.ZodMiniType<Record<string, string[] | undefined>> {
-  return section(
+  return section(() =>
     Object.fromEntries(keys.map((key) => [key, optional(list(item), DESCRIPTIONS[key])])),
   );
 }
@@ -51,7 +51,7 @@ const place = matching(
 );
 const label = matching(/^[\w./-]+(?:=[\w.-]*)?$/, 'Use KEY or KEY=VALUE.');
 
-const installer = section({
+const installer = section(() => ({
   signs: optional(
     list(matching(/^\w[\w.-]*\*?$/, "Use a group's or a variable's name. It may end in *.")),
     'Groups and variables that show that a topology uses it. With none, every topology does.',
@@ -80,7 +80,7 @@ const installer = section({
     named(checkName, matching(NAME, "Use a variable's name."), undefined),
     'Variables that have no effect unless another is true, each with that other.',
   ),
-});
+}));
 
 /** The `installers` of cadastre.yaml, by name. */
 export const installers: z.ZodMiniType<Record<string, Omit<Installer, 'name'>>> = named(

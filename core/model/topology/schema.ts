@@ -48,23 +48,23 @@ const ARCH_SPELLINGS = {
   arm: 'arm64',
 } as const;
 
-const resources = section({
+const resources = section(() => ({
   cpus: optional(integer(1, 512), 'Virtual CPUs. Default 4.'),
   memory: optional(size('512MiB', '16TiB'), 'Memory. Default 12GiB.'),
   disk: optional(size('1GiB', '1024TiB'), 'The system disk. Default 40GiB.'),
-});
+}));
 
 const disk = section(
-  {
+  () => ({
     name: device(),
     size: optional(size('1MiB', '1024TiB'), 'The size that Lima gives the disk. Default 10GiB.'),
     role: optional(choice(['data', 'metadata']), 'What Ceph keeps on it. Default data.'),
-  },
+  }),
   'name',
 );
 
 const node = section(
-  {
+  () => ({
     name: name(),
     roles: optional(
       list(choice(ROLES)),
@@ -82,11 +82,11 @@ const node = section(
     labels: optional(labels, "Labels for the node's Node."),
     taints: optional(taints, 'Taints for its Node, each as key=value:Effect or key:Effect.'),
     maintenance: optional(flag(), 'The node is drained, left alone, and holds up no run.'),
-  },
+  }),
   'name',
 );
 
-const catalog = section({
+const catalog = section(() => ({
   terrain: optional(choice(TERRAINS), 'Where the nodes are; local is Lima. Default baremetal.'),
   profile: optional(
     choice(PROFILES),
@@ -98,18 +98,18 @@ const catalog = section({
   ),
   arch: optional(choice(['x86', 'arm64'], ARCH_SPELLINGS), "The nodes' architecture."),
   status: optional(text(), 'Free text. It changes nothing.'),
-});
+}));
 
 const balancer = section(
-  {
+  () => ({
     mode: choice(BALANCER_MODES),
     ip: optional(address(), 'The virtual address of the API server.'),
     interface: optional(networkInterface(), 'The interface that holds it.'),
-  },
+  }),
   'mode',
 );
 
-const network = section({
+const network = section(() => ({
   control_plane_endpoint: optional(host(), 'The name by which nodes reach the API server.'),
   control_plane_port: optional(integer(1, 65535), 'Default 6443.'),
   control_plane_ip: optional(address(), 'The address that the endpoint resolves to.'),
@@ -121,10 +121,10 @@ const network = section({
   service_subnet: optional(subnetOrUnknown(), 'Default 10.96.0.0/12.'),
   cluster: optional(
     section(
-      {
+      () => ({
         name: optional(matching(/^\w[\w.-]*$/, 'Use letters, digits and hyphens.'), 'Its name.'),
         id: optional(integer(0, 511), 'Its number.'),
-      },
+      }),
       'name',
     ),
     "The cluster's identity in a Cilium mesh.",
@@ -134,10 +134,10 @@ const network = section({
     'cilium or bridge; with an external installer, any CNI or unknown. Default cilium.',
   ),
   proxy: optional(proxy, 'The HTTP proxy for apt, containerd and Helm.'),
-});
+}));
 
 const exposition = section(
-  {
+  () => ({
     mode: optional(
       choice([...EXPOSITION_MODES, UNKNOWN, 'gateway', 'hostport']),
       'Default lb-ipam.',
@@ -145,12 +145,12 @@ const exposition = section(
     range: optional(range(), 'The addresses that Services get: a CIDR, or FIRST-LAST.'),
     plage: optional(range(), 'Another name for range.'),
     interface: optional(networkInterface(), 'The interface on which they are announced.'),
-  },
+  }),
   'mode',
 );
 
 const storage = section(
-  {
+  () => ({
     backend: optional(choice([...BACKENDS, UNKNOWN]), 'Default ceph.'),
     osd_expected: optional(
       integer(0, 1_000_000),
@@ -161,23 +161,23 @@ const storage = section(
       'Data disks on each storage node, where none is listed.',
     ),
     metadata_device: optional(device(), 'Default the first metadata disk.'),
-  },
+  }),
   'backend',
 );
 
 const hardening = section(
-  {
+  () => ({
     enabled: optional(flag(), 'Default false.'),
     tags: optional(
       list(matching(/^\w[\w.-]*$/, 'Give each tag as one word.')),
       'The parts to apply. Default all but fail2ban.',
     ),
-  },
+  }),
   'enabled',
 );
 
 const vmImage = section(
-  {
+  () => ({
     location: text(),
     digest: optional(
       matching(
@@ -189,11 +189,11 @@ const vmImage = section(
     kernel: optional(text(), 'A kernel to boot directly, for an image with no boot loader.'),
     initrd: optional(text(), "That kernel's initial RAM disk."),
     cmdline: optional(text(), "That kernel's command line."),
-  },
+  }),
   'location',
 );
 
-const airGap = section({
+const airGap = section(() => ({
   binaries: optional(text(), 'A folder that holds kubeadm, kubelet and kubectl.'),
   images: optional(text(), 'A folder of image archives to import on every node.'),
   image_repository: optional(
@@ -205,10 +205,10 @@ const airGap = section({
     vmImage,
     "A path or URL of the disk image that Lima boots, in place of Debian's.",
   ),
-});
+}));
 
 const kubernetes = section(
-  {
+  () => ({
     version: optional(version(), 'Quote it. Left out, it never causes an upgrade.'),
     installer: optional(
       choice(['kubeadm', 'external']),
@@ -216,7 +216,7 @@ const kubernetes = section(
     ),
     air_gap: optional(airGap, 'What an install with no internet needs.'),
     registries: optional(registries, "Each image registry's mirror, CA and credentials."),
-  },
+  }),
   'version',
 );
 
@@ -259,17 +259,17 @@ const inheritance = {
   [EXTENDS]: optional(list(text()), 'Shared files, relative to this one. The later one wins.'),
 };
 
-export const extendsSchema: z.ZodMiniType<{ extends?: string[] }> = section(inheritance);
+export const extendsSchema: z.ZodMiniType<{ extends?: string[] }> = section(() => inheritance);
 
 /** All that a file may hold, for editors. */
-export const topologyFileSchema: z.ZodMiniType = section({ ...inheritance, ...sections });
+export const topologyFileSchema: z.ZodMiniType = section(() => ({ ...inheritance, ...sections }));
 
 /** What a topology file says, before any default. */
 export type Declaration = z.output<z.ZodMiniObject<typeof sections>>;
 export type DeclaredNode = z.output<typeof node>;
 
 export const topologySchema: z.ZodMiniType<Declaration> = z.pipe(
-  section(sections),
+  section(() => sections),
   z.transform((declared: Declaration, payload): Declaration => {
     for (const [path, refusal] of refusedByBuiltInInstaller(declared)) {
       refuse(payload, refusal, path);

@@ -111,21 +111,21 @@ function checkRegistryName(name: string): Refusal | undefined {
 }
 
 export const proxy: z.ZodMiniType<HttpProxy> = checked(
-  section({
+  section(() => ({
     http: optional(proxyUrl(), 'The proxy for http:// addresses.'),
     https: optional(proxyUrl(), 'The proxy for https:// addresses. Default the one for http.'),
     no_proxy: optional(noProxy(), "Hosts, domains and ranges to exempt, beside the cluster's own."),
-  }),
+  })),
   checkProxy,
 );
 
 const registry = section(
-  {
+  () => ({
     mirror: optional(mirrorUrl(), 'The URL of a mirror, which is asked first.'),
     ca: optional(text(), 'A PEM file with the CA of the mirror, or else of the registry.'),
     username: optional(username(), 'The user at the mirror, or else at the registry.'),
     password: optional(password(), "That user's password, as a !vault value."),
-  },
+  }),
   'mirror',
 );
 
