@@ -1,5 +1,6 @@
 // The part of install.test.ts that runs inside the network namespace: one change to a shared file,
-// from its review to prod. The argument is the folder of the installed program.
+// from its review to prod, and then a layer's removal. The argument is the folder of the
+// installed program.
 import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { permissionsOf } from '../action/pipelines/hub.ts';
@@ -78,9 +79,21 @@ try {
     passing.push(await play('install', event));
     readBack();
   }
-  console.log(
-    JSON.stringify({ passing, reviewed, awaited, refused, applied, settled: awaiting?.body }),
-  );
+  const settled = awaiting?.body;
+
+  await typed('git switch --quiet main && git pull --quiet origin main');
+  const undoable = 'playbooks/note.yaml, destroy: playbooks/undo.yaml';
+  home.write({
+    [SHARED]: home.read(SHARED).replace('[note]', '[]'),
+    'cadastre.yaml': home.read('cadastre.yaml').replace('playbooks/note.yaml', undoable),
+    'playbooks/undo.yaml': NOTE.replace('{{ ntp }}', 'removed'),
+  });
+  await typed(`cadastre generate && git add --all && git commit --message 'Drop the note'
+    git push --quiet origin main`);
+  const removal = { topology: 'staging', step: 'note', confirm: 'staging' };
+  passing.push(await play('remove', site.automation.dispatch('cadastre-remove.yaml', removal)));
+  readBack();
+  console.log(JSON.stringify({ passing, reviewed, awaited, refused, applied, settled }));
 } finally {
   home.remove();
   await github.stop();

@@ -175,6 +175,7 @@ describeWith([...KUBERNETES, 'git', 'npm', 'ansible-playbook'], 'an install', ()
             { staging: 'a.example', prod: 'a.example' },
             { staging: 'b.example', prod: 'a.example' },
             { staging: 'b.example', prod: 'b.example' },
+            { staging: 'removed', prod: 'b.example' },
           ]);
           expect(seen.settled).toContain('No install is awaited');
         });
