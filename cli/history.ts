@@ -60,10 +60,10 @@ export async function readConvergence(
   shell: Shell,
   checkout: Checkout,
   names: readonly string[],
-  { runs, unread }: History,
+  history: History,
 ): Promise<Convergence[]> {
-  if (runs.length === 0) return [];
-  const known = { runs: markRunning(shell, runs), unread };
+  if (history.runs.length === 0) return [];
+  const known = { ...history, runs: markRunning(shell, history.runs) };
   const committed = await committedOf(shell, checkout);
   return convergenceOf(committed, new Git(shell.cwd, shell.env), known, names);
 }

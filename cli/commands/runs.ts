@@ -44,7 +44,7 @@ export async function runs(
   const chosen = markRunning(shell, runsOfTopology(checkout, all, name))
     .filter((run) => id === undefined || run.id === id)
     .slice(last ? -last : 0);
-  if (id !== undefined && records.unread?.includes(id)) {
+  if (id !== undefined && chosen.length === 0 && records.unread?.includes(id)) {
     throw new CadastreError(`The record of ${id} cannot be read.`, 'Follow the warning above.');
   }
   if (id !== undefined) return showOne(shell, id, chosen, options);

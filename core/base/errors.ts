@@ -14,6 +14,12 @@ export class CadastreError extends Error {
   }
 }
 
+/** For `catch`: a job that could not be done becomes a value, and any other error is passed on. */
+export function asFailure(error: unknown): CadastreError {
+  if (error instanceof CadastreError) return error;
+  throw error;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { CadastreError, messageOf } from '../base/errors.ts';
+import { asFailure, CadastreError } from '../base/errors.ts';
 import { Files } from '../base/files/files.ts';
 import type { Git } from '../base/git/git.ts';
 import { commitTree } from '../base/git/trees.ts';
+import { distinct } from '../base/lists.ts';
 import type { Repository } from '../model/repository/repository.ts';
 import type { History } from './record.ts';
 import { mergeHistories, readHistory, readRecordFile } from './store.ts';
@@ -41,35 +40,14 @@ export async function historyWith(
 
 /** Every run that a clone knows of. The data branch is as the last `git fetch` left it. */
 export async function knownHistory(repository: Repository, git: Git): Promise<History> {
-  const { tips, fault } = await branchTips(git);
-  const history = await historyWith(repository, git, tips);
-  if (fault === undefined) return history;
-  const problems = [`Git cannot read the branch ${RUNS_BRANCH}: ${fault}`];
-  return mergeHistories([history, { runs: [], problems, unread: [RUNS_BRANCH] }]);
-}
-
-/** A folder that is in no Git repository has no branch, and that is no fault. */
-async function branchTips(git: Git): Promise<{ tips: string[]; fault?: string }> {
-  const refs = [`refs/heads/${RUNS_BRANCH}`, `refs/remotes/*/${RUNS_BRANCH}`];
-  try {
-    const listing = await git.attempt(['for-each-ref', '--format=%(objectname)', ...refs]);
-    const { exitCode, stdout, stderr } = listing;
-    // Git only warns of a ref that is damaged, and leaves it out.
-    const isSound =
-      exitCode === 0
-        ? !stderr.includes('broken ref')
-        : stderr.includes('not a git repository (or any');
-    const tips = [...new Set(stdout.toString().match(/\w+/g))];
-    return { tips, fault: isSound ? undefined : stderr.trim() };
-  } catch (error) {
-    return { tips: [], fault: isInClone(git.folder) ? messageOf(error) : undefined };
+  const patterns = [`refs/heads/${RUNS_BRANCH}`, `refs/remotes/*/${RUNS_BRANCH}`];
+  const tips = await git.refs(patterns).catch(asFailure);
+  if (!(tips instanceof CadastreError)) {
+    return historyWith(repository, git, distinct([...tips.values()]));
   }
-}
-
-/** For when git cannot be started to say so. */
-function isInClone(folder: string): boolean {
-  const parent = dirname(folder);
-  return existsSync(join(folder, '.git')) || (parent !== folder && isInClone(parent));
+  const own = await historyWith(repository, git, []);
+  const problem = `The branch ${RUNS_BRANCH} cannot be read: ${tips.message}`;
+  return { ...own, problems: [...own.problems, problem], gitFailure: tips.problem };
 }
 
 /**

@@ -1,8 +1,8 @@
+import { asFailure, CadastreError } from '../base/errors.ts';
 import type { Git } from '../base/git/git.ts';
 import { ifAny } from '../base/lists.ts';
 import type { Repository } from '../model/repository/repository.ts';
 import { releaseMove } from '../review/cadastre-release.ts';
-import { RUNS_BRANCH } from './branch.ts';
 import { type Merged, openMerged } from './default-branch.ts';
 import { mayChange, parseRunId } from './id.ts';
 import type { LeftOutNode } from './nodes.ts';
@@ -56,11 +56,10 @@ export interface Convergence {
   readonly restored?: LaterRun;
   /** The last later run that did not pass. */
   readonly failed?: LaterRun;
-  /**
-   * The later runs whose records cannot be read, or the data branch if Git cannot read it. They may
-   * have applied or removed anything.
-   */
+  /** The later runs whose records cannot be read. They may have applied or removed anything. */
   readonly unread?: readonly string[];
+  /** Why Git cannot read the default branch or the data branch. */
+  readonly git_failure?: string;
   /** The inputs that an older record cannot vouch for. */
   readonly unverified?: readonly InputPart[];
   /** The inputs that were not compared, because Git ignores them. */
@@ -82,8 +81,8 @@ export interface LaterRun {
 /** A record looks the same while its run lasts and after it was killed, so the caller tells. */
 export type ListedRun = RunRecord & { readonly running?: true };
 
-/** The runs to judge, and the ids of those whose records cannot be read. */
-export interface KnownRuns extends Pick<History, 'unread'> {
+/** The runs to judge, and what could not be read. */
+export interface KnownRuns extends Pick<History, 'unread' | 'gitFailure'> {
   readonly runs: readonly ListedRun[];
 }
 
@@ -116,8 +115,12 @@ export async function convergenceOf(
   names: readonly string[],
 ): Promise<Convergence[]> {
   if (!names.some((name) => lastConverged(known.runs, name))) return [];
-  const sources = clonedSources(git, checkout, await openMerged(checkout, git));
-  return convergenceIn(sources, known, names);
+  const merged = await openMerged(checkout, git).catch(asFailure);
+  if (merged instanceof CadastreError) {
+    const sources = clonedSources(git, checkout, { repository: checkout });
+    return convergenceIn(sources, { ...known, gitFailure: merged.problem }, names);
+  }
+  return convergenceIn(clonedSources(git, checkout, merged), known, names);
 }
 
 /** How one topology stands against a commit of the default branch. Undefined if never converged. */
@@ -145,15 +148,18 @@ function clonedSources(git: Git, checkout: Repository, merged: Merged): Sources 
 /** `convergenceOf`, for a reader that has no clone. */
 export function convergenceIn(
   sources: Sources,
-  { runs, unread = [] }: KnownRuns,
+  { runs, unread = [], gitFailure }: KnownRuns,
   names: readonly string[],
 ): Promise<Convergence[]> {
   const latest = names.flatMap((name) => lastConverged(runs, name) ?? []);
   const states = latest.map(async (whole) => {
     const later = runs.slice(runs.indexOf(whole) + 1);
     const own = later.filter((run) => run.topology === whole.topology && bearsOnConvergence(run));
-    const hidden = unread.filter((id) => id === RUNS_BRANCH || mayFollow(id, whole));
-    return withUnread(await judge(sources, whole, own), hidden);
+    const hidden = unread.filter((id) => mayFollow(id, whole));
+    return withGaps(await judge(sources, whole, own), {
+      unread: ifAny(hidden),
+      git_failure: gitFailure,
+    });
   });
   return Promise.all(states);
 }
@@ -165,10 +171,13 @@ function mayFollow(id: string, { topology, started }: RunRecord): boolean {
   return name.started.getTime() >= new Date(started).setUTCMilliseconds(0);
 }
 
-function withUnread(convergence: Convergence, unread: readonly string[]): Convergence {
-  if (unread.length === 0) return convergence;
+function withGaps(
+  convergence: Convergence,
+  gaps: Pick<Convergence, 'unread' | 'git_failure'>,
+): Convergence {
+  if (!gaps.unread && !gaps.git_failure) return convergence;
   const state = convergence.state === 'converged' ? 'unknown' : convergence.state;
-  return { ...convergence, state, unread, checkout_applied: undefined };
+  return { ...convergence, ...gaps, state, checkout_applied: undefined };
 }
 
 /** A backup or a reboot leaves the cluster as converged as it was. */

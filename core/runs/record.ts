@@ -164,8 +164,10 @@ export interface History {
   readonly runs: readonly RunRecord[];
   /** One line for each file or entry that could not be read. The others still count. */
   readonly problems: readonly string[];
-  /** The ids of the runs whose files could not be read, and the data branch if Git failed on it. */
+  /** The ids of the runs whose files could not be read. */
   readonly unread?: readonly string[];
+  /** Why Git could not read the data branch, whose runs are then missing. */
+  readonly gitFailure?: string;
 }
 
 /** Whether a run brought its own target to the whole topology. A bench run never does. */

@@ -1,5 +1,4 @@
 import { listOf } from '../base/text.ts';
-import { RUNS_BRANCH } from './branch.ts';
 import type { Convergence, LaterRun } from './convergence.ts';
 import type { LeftOutNode } from './nodes.ts';
 import type { InputPart, RevisionChange } from './revision.ts';
@@ -56,8 +55,6 @@ export function reservationsOf(convergence: Convergence): string[] {
 }
 
 export function describeUnread(ids: readonly string[]): string {
-  if (ids.includes(RUNS_BRANCH))
-    return 'Git cannot read the branches, so later runs may be missing.';
   return `Since then, ${listOf(ids, 'and', 3)} ran, and left no record that can be read.`;
 }
 
@@ -98,12 +95,16 @@ function atCommit(commit: string | undefined): string {
 }
 
 function* detailsOf(convergence: Convergence): Iterable<string> {
-  const { changes, ran_from, edited, left_out, unverified, unmerged } = convergence;
+  const { changes, ran_from, edited, left_out, git_failure, unverified, unmerged } = convergence;
   if (changes) yield `Changed: ${describeChanges(changes)}.`;
   if (ran_from) yield ORIGINS[ran_from];
   if (edited) yield `The files of ${listOf(edited)} were edited during that run.`;
   if (left_out) yield `That run left out ${describeLeftOut(left_out)}.`;
   yield* laterRunsOf(convergence);
+  if (git_failure) {
+    const [cause] = git_failure.split('\n');
+    yield `Git cannot read the branches, so later runs and merges may be missing: ${cause}`;
+  }
   if (unverified) {
     const inputs = listOf(
       unverified.map((part) => INPUTS[part]),

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Environment } from '../environment.ts';
 import { CadastreError, codeOf } from '../errors.ts';
 
@@ -52,12 +52,9 @@ export class Git {
   }
 
   async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
-    const { exitCode, stdout, stderr } = await this.attempt(args, options);
-    if (exitCode === 0) return stdout;
-    throw new CadastreError(
-      `git ${args[0]} failed: ${stderr.trim()}`,
-      `Check the repository in ${this.folder}.`,
-    );
+    const result = await this.attempt(args, options);
+    if (result.exitCode === 0) return result.stdout;
+    throw failure(this.folder, args, result);
   }
 
   /** The output, less its final newline. */
@@ -96,6 +93,21 @@ export class Git {
     return exitCode === 0 ? stdout.toString().trim() : undefined;
   }
 
+  /** The commits of the refs that match, by full name. A folder in no repository has none. */
+  async refs(patterns: readonly string[]): Promise<Map<string, string>> {
+    const args = ['for-each-ref', '--format=%(refname) %(objectname)', ...patterns];
+    const result = await this.attempt(args).catch((error: unknown) => {
+      if (isInClone(this.folder)) throw error;
+    });
+    if (!result || isOutsideRepository(result)) return new Map();
+    // Git only warns of a ref that is damaged, and leaves it out.
+    if (result.exitCode !== 0 || result.stderr.includes('broken ref')) {
+      throw failure(this.folder, args, result);
+    }
+    const lines = result.stdout.toString().matchAll(/^(\S+) (\w+)$/gm);
+    return new Map(Array.from(lines, ([, name = '', commit = '']) => [name, commit]));
+  }
+
   /**
    * Whether `later` is `earlier` or a descendant of it. False if either commit is missing from this
    * clone.
@@ -115,6 +127,24 @@ export class Git {
     );
     return new Set(result?.stdout.toString().split('\0').slice(0, -1));
   }
+}
+
+/** A `.git` file that leads nowhere has another wording, and is damage. */
+export function isOutsideRepository({ stderr }: GitResult): boolean {
+  return stderr.includes('not a git repository (or any');
+}
+
+/** For when git cannot be started to say so. */
+function isInClone(folder: string): boolean {
+  const parent = dirname(folder);
+  return existsSync(join(folder, '.git')) || (parent !== folder && isInClone(parent));
+}
+
+function failure(folder: string, args: readonly string[], { stderr }: GitResult): CadastreError {
+  return new CadastreError(
+    `git ${args[0]} failed: ${stderr.trim()}`,
+    `Check the repository in ${folder}.`,
+  );
 }
 
 /** The system gives one error for a missing program and a missing folder. */

@@ -57,12 +57,40 @@ it.each([
   ['is not installed', { PATH: '' }, {}, 'git is not on PATH'],
   ["distrusts the folder's owner", { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' }, {}, 'ownership'],
   ['has a damaged ref', {}, { [`.git/refs/remotes/origin/${RUNS_BRANCH}`]: '' }, 'broken ref'],
+  ['has a damaged default branch', {}, { '.git/refs/remotes/origin/main': '' }, 'broken ref'],
 ])('is not converged where git %s', async (_, env, files, warning) => {
   const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
   repo.write(files);
   const { stdout, stderr } = await repo.run(process.execPath, [CLI, 'runs'], { env });
   expect(stdout).toMatch(/prod: not known to be converged.*Git cannot read the branches/s);
   expect(stderr).toContain(warning);
+});
+
+it('is not converged where the default branch is a commit that the clone has lost', async () => {
+  const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
+  repo.write({ '.git/refs/remotes/origin/main': `${'1'.repeat(40)}\n` });
+  expect(await repo.json('runs')).toMatchObject({
+    convergence: [{ state: 'unknown', git_failure: expect.stringContaining('failed') }],
+  });
+});
+
+it("is judged against main where origin's HEAD names a branch that is gone", async () => {
+  const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
+  repo.git('branch', 'older');
+  repo.commit({ [FILE]: `${repo.read(FILE)}vars: {ntp: b}\n` });
+  repo.git('switch', '--quiet', 'older');
+  repo.git('restore', '--source=main', 'runs');
+  repo.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/trunk');
+  expect(await repo.json('runs')).toMatchObject({ convergence: [{ state: 'behind' }] });
+});
+
+it('shows the unfinished copy of a run whose other copy is damaged', async () => {
+  const repo = await convergedBeside(LATER);
+  const begun = run({ id: LATER, finished: undefined, status: 'interrupted' });
+  repo.write({ 'runs/begun.json': JSON.stringify(begun) });
+  const { exitCode, stdout, stderr } = await repo.cadastre('runs', '--id', LATER);
+  expect([exitCode, stdout]).toEqual([0, expect.stringContaining(LATER)]);
+  expect(stderr).toContain('Restore it from Git');
 });
 
 it.each([{}, { PATH: '' }])('is converged in a folder that is no clone, with %j', async (env) => {

@@ -86,6 +86,9 @@ describeWith(ANSIBLE, 'down --from a dropped layer', () => {
     drop(repo, 'db');
     repo.write({ 'cadastre.yaml': 'steps:\n  app: {playbook: plays/app-playbook.yaml}\n' });
     expect((await repo.cadastre(...DOWN, 'db')).stderr).toContain('db is still needed by app');
+
+    repo.write({ '.git/refs/remotes/origin/main': '' });
+    expect((await repo.cadastre(...DOWN, 'db')).stderr).toMatch(/^error: .*broken ref/m);
     expect(traced(repo)).toEqual([]);
   });
 });
