@@ -35,9 +35,7 @@ export async function promote(job: Job): Promise<Verdict> {
   const history = await readInstallHistory(job, head.repository, head.commit);
   const standings = await standingsAt(head, history);
 
-  const due = standings
-    .filter((each) => each.isDue && (!installed || follows(each, installed)))
-    .filter((each) => !waitsForUpgrade(each, standings));
+  const due = standings.filter((each) => each.isDue && (!installed || follows(each, installed)));
   core.setOutput('topologies', JSON.stringify(namesOf(due)));
   if (dryRun) {
     log(due.map(({ name }) => `An install of ${name} is due.`));
@@ -64,17 +62,6 @@ function requireDefaultBranch(job: Job, branch: string): z.output<typeof Trigger
 
 function follows({ precedences }: Standing, installed: string): boolean {
   return precedences.some(({ name }) => name === installed);
-}
-
-/**
- * A job that began before an upgrade was merged runs the older Cadastre, and so does not count the
- * upgrade among the shared changes. The install would, and be refused.
- */
-function waitsForUpgrade(standing: Standing, standings: readonly Standing[]): boolean {
-  const lacksUpgrade = ({ convergence }: Standing): boolean =>
-    convergence?.changes?.some(({ what }) => what === 'cadastre') ?? false;
-  const earlier = standings.filter(({ name }) => follows(standing, name));
-  return lacksUpgrade(standing) && earlier.some(lacksUpgrade);
 }
 
 /** `on_merge` stands for the typed name. It never allows a destructive change. */

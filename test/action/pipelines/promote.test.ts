@@ -169,29 +169,6 @@ it('awaits an upgrade of the copy for a folder, and holds prod until staging has
   expect(awaiting(request)[0]).toMatch(/`prod` \*\*waits.*own playbooks.*`staging` \*\*awaits/s);
 });
 
-it('starts no prod from a job that is older than the upgrade which staging still lacks', async () => {
-  const copyOf = (version: string) => ({
-    [`${ACTION_COPY}/package.json`]: `{version: ${version}}`,
-  });
-  const settings = { action: COPIED_ACTION, branch: 'main', folder: '', topologies: [] };
-  const fleet = new Fleet(await fakeGitHub(), {
-    'cadastre.yaml': config('  prod: {on_merge: true, after: [staging]}\n'),
-    [SHARED]: shared().replace('note', 'metrics'),
-    '.github/workflows/cadastre-install.yaml': workflowText('install', settings),
-    ...copyOf('0.0.1'),
-  });
-  // These have the playbooks of the Cadastre under test, which thus stands for the older copy.
-  const byWorkflow = { url: 'https://github.example/runs/1' };
-  fleet.record(await fleet.ran('staging', byWorkflow), await fleet.ran('prod', byWorkflow));
-  fleet.merge(copyOf('0.0.2'));
-  const early = await fleet.dispatch('promote', { topology: 'staging' });
-  expect([early.exitCode, started(fleet)], early.log).toEqual([0, []]);
-
-  fleet.record(await fleet.ran('staging', byWorkflow));
-  await fleet.dispatch('promote', { topology: 'staging' });
-  expect(started(fleet)).toEqual([PROD]);
-});
-
 it('opens the issue in the post step of an install that was killed', async () => {
   const fleet = new Fleet(await fakeGitHub());
   const STATE_unfinished = JSON.stringify({ command: 'install', file: 'topologies/prod.yaml' });
