@@ -12,7 +12,7 @@ import {
   watchedTopologies,
 } from '../../core/proof/freshness.ts';
 import type { ListedRun } from '../../core/runs/convergence.ts';
-import type { RunRecord } from '../../core/runs/record.ts';
+import type { History, RunRecord } from '../../core/runs/record.ts';
 import { describeConvergence } from '../../core/runs/wording.ts';
 import { paragraphs, tableLines } from '../format.ts';
 import {
@@ -70,7 +70,9 @@ export async function runs(
       check || all.some(({ target_kind }) => target_kind === 'lima')
         ? freshness.map(freshnessLine)
         : [];
-    const blocks = check ? [proofs] : [table(chosen), proofs, convergence.map(describeConvergence)];
+    const blocks = check
+      ? [proofs]
+      : [table(chosen, records), proofs, convergence.map(describeConvergence)];
     shell.print(printable(paragraphs(blocks)));
   }
   return check && freshness.some(failsCheck) ? 1 : 0;
@@ -110,8 +112,12 @@ function freshnessLine(freshness: Freshness): string {
   return `${freshness.topology}: ${describeFreshness(freshness)}${leniency}.`;
 }
 
-function table(all: readonly ListedRun[]): string[] {
-  if (all.length === 0) return ['No run is recorded.'];
+function table(all: readonly ListedRun[], { problems }: History): string[] {
+  if (all.length === 0) {
+    return [
+      problems.length > 0 ? 'No run is among the records that can be read.' : 'No run is recorded.',
+    ];
+  }
   const rows = all.map((run) => [
     run.id,
     run.topology,

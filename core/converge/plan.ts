@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { CadastreError } from '../base/errors.ts';
+import { asFailure, CadastreError } from '../base/errors.ts';
 import { statIfAny } from '../base/files/disk.ts';
 import { listOf, quote, suggest } from '../base/text.ts';
 import { forEachLeaf, formatPath, Tagged } from '../base/yaml/value.ts';
@@ -103,8 +103,7 @@ export function refusalOf(target: Target, step: Step, isRead: boolean): Cadastre
     requireRunnable(target, step, isRead);
     return undefined;
   } catch (error) {
-    if (error instanceof CadastreError) return error;
-    throw error;
+    return asFailure(error);
   }
 }
 

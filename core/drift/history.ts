@@ -2,7 +2,7 @@ import { dirname, posix, relative, resolve } from 'node:path';
 import type { Environment } from '../base/environment.ts';
 import { CadastreError } from '../base/errors.ts';
 import { statIfAny } from '../base/files/disk.ts';
-import { Git, isOutsideRepository } from '../base/git/git.ts';
+import { Git } from '../base/git/git.ts';
 import { proposalDrafts } from './landed.ts';
 
 /** A file as one commit left it. */
@@ -124,7 +124,7 @@ async function cloneKind(git: Git): Promise<'none' | 'shallow' | 'whole'> {
   if (result.exitCode === 0) {
     return result.stdout.toString().startsWith('true') ? 'shallow' : 'whole';
   }
-  if (result.exitCode === 1 || isOutsideRepository(result)) return 'none';
+  if (result.exitCode === 1 || git.isOutsideRepository(result)) return 'none';
   throw new CadastreError(
     `The history in ${git.folder} cannot be read: ${result.stderr.trim()}`,
     'Repair the repository: without it, a pending change would be taken for drift.',

@@ -40,14 +40,14 @@ export async function historyWith(
 
 /** Every run that a clone knows of. The data branch is as the last `git fetch` left it. */
 export async function knownHistory(repository: Repository, git: Git): Promise<History> {
-  const patterns = [`refs/heads/${RUNS_BRANCH}`, `refs/remotes/*/${RUNS_BRANCH}`];
-  const tips = await git.refs(patterns).catch(asFailure);
-  if (!(tips instanceof CadastreError)) {
-    return historyWith(repository, git, distinct([...tips.values()]));
-  }
+  const history = await git
+    .refs([`refs/heads/${RUNS_BRANCH}`, `refs/remotes/*/${RUNS_BRANCH}`])
+    .then((tips) => historyWith(repository, git, distinct([...tips.values()])))
+    .catch(asFailure);
+  if (!(history instanceof CadastreError)) return history;
   const own = await historyWith(repository, git, []);
-  const problem = `The branch ${RUNS_BRANCH} cannot be read: ${tips.message}`;
-  return { ...own, problems: [...own.problems, problem], gitFailure: tips.problem };
+  const problem = `The runs on the branch ${RUNS_BRANCH} are left out, because ${history.message}`;
+  return { ...own, problems: [...own.problems, problem], gitFailure: history.problem };
 }
 
 /**

@@ -38,6 +38,8 @@ export interface Convergence {
   readonly run: string;
   readonly converged_commit?: string;
   readonly merged_commit?: string;
+  /** The local branch, or `HEAD`, that was taken for a default branch which the clone lacks. */
+  readonly stand_in?: string;
   /** Why the default branch's topology cannot be compared. */
   readonly unreadable?: 'gone' | 'errors';
   /** How the default branch differs from what that run applied. */
@@ -203,6 +205,7 @@ async function judge(
     run: whole.id,
     converged_commit: whole.commit,
     merged_commit: merged.commit,
+    stand_in: merged.standIn,
   };
   if (!wanted) {
     const unreadable = merged.repository.topologies.has(topology) ? 'errors' : 'gone';

@@ -67,6 +67,7 @@ export function mergeHistories(parts: readonly History[]): History {
     runs: oldestFirst([...runs.values()]),
     problems: [...new Set(parts.flatMap(({ problems }) => problems))],
     unread: unreadIn(parts),
+    gitFailure: parts.find(({ gitFailure }) => gitFailure)?.gitFailure,
   };
 }
 

@@ -95,16 +95,13 @@ function atCommit(commit: string | undefined): string {
 }
 
 function* detailsOf(convergence: Convergence): Iterable<string> {
-  const { changes, ran_from, edited, left_out, git_failure, unverified, unmerged } = convergence;
+  const { changes, ran_from, edited, left_out, unverified, unmerged } = convergence;
   if (changes) yield `Changed: ${describeChanges(changes)}.`;
   if (ran_from) yield ORIGINS[ran_from];
   if (edited) yield `The files of ${listOf(edited)} were edited during that run.`;
   if (left_out) yield `That run left out ${describeLeftOut(left_out)}.`;
   yield* laterRunsOf(convergence);
-  if (git_failure) {
-    const [cause] = git_failure.split('\n');
-    yield `Git cannot read the branches, so later runs and merges may be missing: ${cause}`;
-  }
+  yield* doubtsOfClone(convergence);
   if (unverified) {
     const inputs = listOf(
       unverified.map((part) => INPUTS[part]),
@@ -118,6 +115,16 @@ function* detailsOf(convergence: Convergence): Iterable<string> {
   if (unmerged)
     yield `This checkout differs from the default branch in ${describeChanges(unmerged)}.`;
   if (convergence.checkout_applied) yield 'That run applied what this checkout has.';
+}
+
+function* doubtsOfClone({ git_failure, stand_in }: Convergence): Iterable<string> {
+  if (git_failure) {
+    const [cause] = git_failure.split('\n');
+    yield `Git cannot read the branches, so later runs and merges may be missing: ${cause}`;
+  }
+  if (stand_in) {
+    yield `This clone does not know the default branch, so ${stand_in} stands in for it. Fetch it, and run "git remote set-head origin --auto".`;
+  }
 }
 
 function* laterRunsOf(convergence: Convergence): Iterable<string> {

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Environment } from '../environment.ts';
 import { CadastreError, codeOf } from '../errors.ts';
+import { statIfAny } from '../files/disk.ts';
 
 export interface GitResult {
   readonly exitCode: number;
@@ -93,13 +94,18 @@ export class Git {
     return exitCode === 0 ? stdout.toString().trim() : undefined;
   }
 
+  /** Whether git failed for want of a repository. It says the same of one that has lost HEAD. */
+  isOutsideRepository({ stderr }: GitResult): boolean {
+    return stderr.includes('not a git repository') && !isInClone(this.folder);
+  }
+
   /** The commits of the refs that match, by full name. A folder in no repository has none. */
   async refs(patterns: readonly string[]): Promise<Map<string, string>> {
     const args = ['for-each-ref', '--format=%(refname) %(objectname)', ...patterns];
     const result = await this.attempt(args).catch((error: unknown) => {
       if (isInClone(this.folder)) throw error;
     });
-    if (!result || isOutsideRepository(result)) return new Map();
+    if (!result || this.isOutsideRepository(result)) return new Map();
     // Git only warns of a ref that is damaged, and leaves it out.
     if (result.exitCode !== 0 || result.stderr.includes('broken ref')) {
       throw failure(this.folder, args, result);
@@ -129,20 +135,17 @@ export class Git {
   }
 }
 
-/** A `.git` file that leads nowhere has another wording, and is damage. */
-export function isOutsideRepository({ stderr }: GitResult): boolean {
-  return stderr.includes('not a git repository (or any');
-}
-
-/** For when git cannot be started to say so. */
+/** Like Git, it looks no further than the folder's file system. */
 function isInClone(folder: string): boolean {
+  if (existsSync(join(folder, '.git'))) return true;
   const parent = dirname(folder);
-  return existsSync(join(folder, '.git')) || (parent !== folder && isInClone(parent));
+  const [inner, outer] = [folder, parent].map((path) => statIfAny(path)?.dev);
+  return parent !== folder && inner === outer && isInClone(parent);
 }
 
 function failure(folder: string, args: readonly string[], { stderr }: GitResult): CadastreError {
   return new CadastreError(
-    `git ${args[0]} failed: ${stderr.trim()}`,
+    `git ${args[0]} failed: ${stderr.trim().replace(/(?<=\w)$/, '.')}`,
     `Check the repository in ${folder}.`,
   );
 }

@@ -16,6 +16,7 @@ import { permissionsOf } from './hub.ts';
 import { FILE, PROD, run } from './site.ts';
 
 const CUT = '{"format": 1, "id';
+const LOST = `${'1'.repeat(40)}\n`;
 const LATER = '20260611T090000Z-prod-up-0a1b';
 
 async function convergedBeside(id: string) {
@@ -57,6 +58,8 @@ it.each([
   ['is not installed', { PATH: '' }, {}, 'git is not on PATH'],
   ["distrusts the folder's owner", { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' }, {}, 'ownership'],
   ['has a damaged ref', {}, { [`.git/refs/remotes/origin/${RUNS_BRANCH}`]: '' }, 'broken ref'],
+  ['has lost HEAD', {}, { '.git/HEAD': '' }, 'not a git repository'],
+  ['has lost the data branch', {}, { [`.git/refs/heads/${RUNS_BRANCH}`]: LOST }, RUNS_BRANCH],
   ['has a damaged default branch', {}, { '.git/refs/remotes/origin/main': '' }, 'broken ref'],
 ])('is not converged where git %s', async (_, env, files, warning) => {
   const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
@@ -68,20 +71,16 @@ it.each([
 
 it('is not converged where the default branch is a commit that the clone has lost', async () => {
   const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
-  repo.write({ '.git/refs/remotes/origin/main': `${'1'.repeat(40)}\n` });
+  repo.write({ '.git/refs/remotes/origin/main': LOST });
   expect(await repo.json('runs')).toMatchObject({
     convergence: [{ state: 'unknown', git_failure: expect.stringContaining('failed') }],
   });
 });
 
-it("is judged against main where origin's HEAD names a branch that is gone", async () => {
-  const repo = await convergedBeside('20260609T090000Z-prod-up-0a1b');
-  repo.git('branch', 'older');
-  repo.commit({ [FILE]: `${repo.read(FILE)}vars: {ntp: b}\n` });
-  repo.git('switch', '--quiet', 'older');
-  repo.git('restore', '--source=main', 'runs');
-  repo.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/trunk');
-  expect(await repo.json('runs')).toMatchObject({ convergence: [{ state: 'behind' }] });
+it('does not say that no run is recorded where the only record is damaged', async () => {
+  const repo = await convergedBeside(LATER);
+  repo.write({ 'runs/whole.json': CUT });
+  expect((await repo.cadastre('runs')).stdout).toContain('among the records that can be read');
 });
 
 it('shows the unfinished copy of a run whose other copy is damaged', async () => {
