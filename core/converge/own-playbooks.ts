@@ -1,14 +1,12 @@
 // Runs the repository's playbooks for a step, and holds them to the step's `tags` and `limit`.
 
 import { relative, resolve } from 'node:path';
-import type { Environment } from '../base/environment.ts';
 import { CadastreError } from '../base/errors.ts';
 import { listOf, quote } from '../base/text.ts';
 import { limitedHosts, limitFault } from '../model/generate/host-pattern.ts';
 import { groupMembers } from '../model/generate/inventory.ts';
 import type { Step } from '../model/steps/step.ts';
 import { playbooksFor } from '../model/steps/work.ts';
-import { EVERY_TASK } from '../systems/ansible/playbook.ts';
 import type { Coverage, TaskFailure } from '../systems/ansible/verdict.ts';
 import type { OwnBody, PlaybookBody } from './body.ts';
 import { NO_REPORT, type PlayResult } from './playbook-report.ts';
@@ -39,15 +37,6 @@ export function limitRefusal(
     fault &&
     new CadastreError(`In ${topology.name}, steps.${name}.limit ${fault.problem}`, fault.remedy)
   );
-}
-
-/** The variables of the operator's environment that make Ansible pass over some of a step's tasks. */
-export function exportedTags(steps: readonly Step[], env: Environment): string[] {
-  const own = steps.filter(({ playbook, run }) => playbook !== undefined || run !== undefined);
-  return Object.entries(EVERY_TASK)
-    .filter(([name, harmless]) => env[name] && env[name] !== harmless)
-    .map(([name]) => name)
-    .filter((name) => own.some((step) => step.env?.[name] === undefined));
 }
 
 /** Each playbook is a run of Ansible of its own, and the first that fails ends the step. */

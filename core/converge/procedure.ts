@@ -23,7 +23,7 @@ import {
 } from './journal.ts';
 import { lockTopology } from './lock.ts';
 import type { NodeOutcome } from './nodes/outcome.ts';
-import { exportedTags } from './own-playbooks.ts';
+import { outsideTags } from './outside-tags.ts';
 import type { AnyRequest } from './plan.ts';
 import { type Run, type StepTaker, startRun } from './run.ts';
 import { runJobs, type ScheduledJob } from './scheduler.ts';
@@ -124,13 +124,8 @@ async function walk<Request extends AnyRequest>(
     ...origin,
     inputs: inputs?.digests,
     ignored: inputs?.ignored,
-    exported_tags: request.command === 'up' ? ifAny(exportedTags(steps, env)) : undefined,
+    exported_tags: ifAny(noticeOutsideTags(run)),
   };
-  for (const name of record.exported_tags ?? []) {
-    session.notice(
-      `${name} is exported, so tasks may be left out, and this run does not count as converged. Use a step's "tags" or "env" instead.`,
-    );
-  }
   writeRecord(folder, record);
   session.log(request.command, `Run ${record.id}`);
   session.emit({ type: 'run-started', id: record.id, steps: namesOf(steps), log });
@@ -220,4 +215,17 @@ function save(session: Session, folder: string, record: RunRecord): void {
   } catch (error) {
     session.emit({ type: 'notice', message: `The run record is out of date: ${messageOf(error)}` });
   }
+}
+
+function noticeOutsideTags({ session, request: { command }, steps }: Run<AnyRequest>): string[] {
+  if (command !== 'up' && command !== 'down') return [];
+  const action = command === 'up' ? 'make' : 'destroy';
+  const sources = outsideTags(session.target.root, steps, action, session.options.env);
+  const effect = command === 'up' ? 'this run does not count as converged' : 'a layer may remain';
+  for (const source of sources) {
+    session.notice(
+      `${source} chooses tags, so tasks may be left out, and ${effect}. Use a step's "tags" or "env" instead.`,
+    );
+  }
+  return sources;
 }

@@ -28,7 +28,7 @@ export async function bringUp(bench: Target, options: BenchOptions): Promise<Pha
   const { steps, usage, edited, exported_tags = [] } = record;
   const omissions = [
     ...bench.omissions,
-    ...exported_tags.map((name) => `${name} was exported, so some tasks may not have run.`),
+    ...exported_tags.map((name) => `${name} chose tags, so some tasks may not have run.`),
   ];
   return { ...resultOf(record), learnt: { steps, usage, edited, omissions } };
 }

@@ -82,7 +82,7 @@ export const RunRecord = z.object({
   edited: z.optional(z.array(z.string())),
   /** The files that its steps may have read, and that Git ignores. `inputs` does not cover them. */
   ignored: z.optional(z.array(z.string())),
-  /** The exported variables that chose among the tasks of the repository's playbooks. */
+  /** The exported variables and outside ansible.cfg files that chose among the playbooks' tasks. */
   exported_tags: z.optional(z.array(z.string())),
   /** Where each step with a chart installs it, so that it can be removed once the step is gone. */
   charts: z.optional(z.record(z.string(), z.object({ release: text, namespace: z.string() }))),

@@ -1,4 +1,7 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { outsideTags } from '../../../core/converge/outside-tags.ts';
 import { describeWith } from '../../support/requirements.ts';
 import { CLI } from '../../support/workspace.ts';
 import { ANSIBLE, fail, play, publish, site, statuses, trace, traced } from './site.ts';
@@ -127,7 +130,32 @@ describeWith(ANSIBLE, "a step's own playbooks", () => {
     const { stdout, stderr } = await repo.run(process.execPath, up, { env: { [name]: tags } });
     expect(traced(repo)).toEqual(whole ? ['x'] : []);
     expect(JSON.parse(String(stdout))).toMatchObject({ status: 'passed', whole });
-    expect(String(stderr).includes(`${name} is exported`)).toBe(!whole);
+    expect(String(stderr).includes(`${name} chooses tags`)).toBe(!whole);
+  });
+
+  it("make no whole run with tags in the operator's ansible.cfg, and down warns too", async () => {
+    const playbook = play([tagged('x', 'ntp')]);
+    const repo = site({ tune: { playbook, destroy: play([tagged('y', 'ntp')]) } });
+    writeFileSync(join(repo.env.HOME, '.ansible.cfg'), '[tags]\nskip = ntp\n');
+    expect(await repo.json('up', '--yes')).toMatchObject({ status: 'passed', whole: false });
+    expect((await repo.cadastre(...DOWN)).stderr).toContain('.ansible.cfg chooses tags');
+    expect(traced(repo)).toEqual([]);
+  });
+
+  it.each([
+    ['[defaults]\nforks = 5\n[tags]\r\nrun: a, b\r\n', {}, {}, true],
+    ['[tags]\nskip =\n  a\n', {}, {}, true],
+    ['[tags]\nskip =\nrun = all\n', {}, {}, false],
+    ['[tags]\n# skip = a\n[other]\nskip = a\n', {}, {}, false],
+    ['[tags]\nskip = a\n', {}, { ANSIBLE_SKIP_TAGS: '' }, false],
+    ['[tags]\nskip = a\n', { 'ansible.cfg': '[tags]\nskip = b\n' }, {}, false],
+  ])('see outside tags in %j, beside %j and %j: %s', (text, files, env, isSeen) => {
+    const repo = site({});
+    repo.write(files);
+    const config = join(repo.env.HOME, '.ansible.cfg');
+    writeFileSync(config, text);
+    const seen = outsideTags(repo.root, [{ playbook: 'a.yaml' }], 'make', { ...repo.env, ...env });
+    expect(seen).toEqual(isSeen ? [config] : []);
   });
 
   it('change nothing as a read, and fail as a destroy, if they ignore cadastre.action', async () => {
