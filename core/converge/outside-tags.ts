@@ -1,9 +1,8 @@
 // Tags that are chosen outside the repository make Ansible pass over tasks, and no digest sees them.
-import { readFileSync } from 'node:fs';
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Environment } from '../base/environment.ts';
-import { statIfAny } from '../base/files/disk.ts';
 import { distinct } from '../base/lists.ts';
 import type { Step } from '../model/steps/step.ts';
 import { playbooksFor } from '../model/steps/work.ts';
@@ -46,8 +45,18 @@ function outsideConfig(root: string, program: string, env: Environment): string 
     join(root, 'ansible.cfg'),
     join(env.HOME ?? homedir(), '.ansible.cfg'),
     '/etc/ansible/ansible.cfg',
-  ].find((file) => statIfAny(file)?.isFile());
+  ].find(isReadableFile);
   return config === own ? undefined : config;
+}
+
+/** Ansible passes over a file that only root may read. */
+function isReadableFile(file: string): boolean {
+  try {
+    accessSync(file, constants.R_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
 }
 
 function configuredTags(config: string, key: string): string | undefined {
