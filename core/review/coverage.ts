@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { CadastreError } from '../base/errors.ts';
 import { snapshotOf } from '../base/files/snapshot.ts';
-import type { Snapshot } from '../base/files/tree.ts';
+import { type Snapshot, UnreadableFile } from '../base/files/tree.ts';
 import { isError } from '../base/findings/finding.ts';
 import { listOf } from '../base/text.ts';
 import { ACTIVE_FILE, CONFIG_FILE } from '../model/config/config.ts';
@@ -22,6 +22,7 @@ export async function requireCoverage(versions: BaseAndHead): Promise<void> {
   ]);
   const isBlind = base.topologyFiles.length + head.topologyFiles.length === 0;
   await refuseSubmodules(versions, before, after, isBlind);
+  refuseOutsideSharedFiles(versions);
   // The errors that hide the topologies are reported, and fail the review by themselves.
   if (!isBlind || head.findings.some(isError)) return;
   const found = [...(await topologyPaths(after, before)), ...(await topologyPaths(before, after))];
@@ -48,6 +49,28 @@ async function topologyPaths(snapshot: Snapshot, other: Snapshot): Promise<strin
       : [];
   });
   return (await Promise.all(read)).flat();
+}
+
+/**
+ * Other commands follow a link out of the folder, so such a topology works, and a change to its
+ * shared file would reach it unseen. A new link is a finding of the review itself.
+ */
+function refuseOutsideSharedFiles({ base, head }: BaseAndHead): void {
+  const known = outsideSharedFiles(base);
+  const path = outsideSharedFiles(head).find((each) => known.includes(each));
+  if (path === undefined) return;
+  throw new CadastreError(
+    `The shared file ${path} is behind a link that leads out of this folder, and a review cannot read it.`,
+    `Move it under the folder of ${CONFIG_FILE}.`,
+  );
+}
+
+function outsideSharedFiles({ topologyFiles }: Repository): string[] {
+  return topologyFiles
+    .flatMap(({ shared }) => [...shared])
+    .filter(([, found]) => found instanceof UnreadableFile)
+    .map(([path]) => posix.normalize(path))
+    .filter((path) => !/^(?:\.\.)?\//.test(path));
 }
 
 /** A submodule's files are in another repository, which a review does not fetch. */
