@@ -13,9 +13,8 @@ import {
 import { metricsMarkdown } from '../core/proof/metrics/charts.ts';
 import { metricsOf } from '../core/proof/metrics/series.ts';
 import { proofNote } from '../core/proof/notes.ts';
-import { convergenceAt } from '../core/runs/convergence.ts';
+import { convergenceOf } from '../core/runs/convergence.ts';
 import { describeConvergence } from '../core/runs/wording.ts';
-import { openDefaultBranch } from './install/default-branch.ts';
 import type { Job, Verdict } from './job.ts';
 import { readRecords } from './records.ts';
 import { writeSummary } from './report.ts';
@@ -43,9 +42,11 @@ export async function freshness(job: Job): Promise<Verdict> {
   core.setOutput('topologies', JSON.stringify(due.map(({ topology }) => topology)));
 
   const names = namesOf(topologies);
-  const merged = await openDefaultBranch(job, repository);
-  const states = await Promise.all(names.map((name) => convergenceAt(git, merged, history, name)));
-  const convergence = states.filter((state) => state !== undefined);
+  const states = await convergenceOf(committed, git, history, names);
+  // A schedule checks out the default branch, whatever its name.
+  const convergence = states.map((state) =>
+    job.event.name === 'schedule' ? { ...state, stand_in: undefined } : state,
+  );
   const paragraphs = [
     '## Bench proofs',
     proofs.map((proof) => `- ${markdownCode(proof.topology)}: ${proofNote(proof)}`).join('\n'),

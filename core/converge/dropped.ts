@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { CadastreError } from '../base/errors.ts';
 import type { Git } from '../base/git/git.ts';
 import { listOf } from '../base/text.ts';
+import type { Repository } from '../model/repository/repository.ts';
 import { expandAliases } from '../model/steps/catalog.ts';
 import { stepsOf, withDependents, withNeeds } from '../model/steps/graph.ts';
 import { defaultReleasesOf } from '../model/steps/releases.ts';
@@ -52,7 +53,8 @@ export async function withDroppedLayer(
   }));
   const removed = withDependents(dropped, asked);
   requireUnshared(target, removed);
-  await requireUnneeded(target, removed, sources.git);
+  const merged = await openMerged(target.repository, sources.git);
+  requireUnneeded(target, removed, merged.repository);
   const used = withNeeds(dropped, namesOf(removed));
   return {
     ...target,
@@ -60,6 +62,9 @@ export async function withDroppedLayer(
     steps: [...steps, ...(await withFormerFiles(target.root, used, former.commit, sources))],
     omissions: [
       `${topology.name} has dropped ${listOf(namesOf(removed))}. What to remove is taken from ${former.source}.`,
+      ...(merged.standIn
+        ? ['This clone does not know the default branch, so what is needed there was not checked.']
+        : []),
     ],
   };
 }
@@ -121,12 +126,7 @@ function isSameUndoer(step: Step, other: Step): boolean {
 }
 
 /** The checkout may be older than the default branch, or hold an edit that is not merged. */
-async function requireUnneeded(
-  { repository, topology }: Target,
-  removed: readonly Step[],
-  git: Git,
-): Promise<void> {
-  const { repository: merged } = await openMerged(repository, git);
+function requireUnneeded({ topology }: Target, removed: readonly Step[], merged: Repository): void {
   const draft = merged.topologies.get(topology.name)?.draft;
   const names = namesOf(removed);
   const steps = draft ? stepsOf(draft, merged.config.catalog) : [];

@@ -2,13 +2,14 @@ import type { Git } from '../base/git/git.ts';
 import { commitTree } from '../base/git/trees.ts';
 import { openRepository, type Repository } from '../model/repository/repository.ts';
 
+const LOCAL = 'refs/heads/';
 const USUAL_NAMES = ['main', 'master', 'trunk'];
 
 /** The default branch, read. Outside Git the folder itself stands for it, and has no commit. */
 export interface Merged {
   readonly repository: Repository;
   readonly commit?: string;
-  /** What stands in for the default branch, where the clone has a remote's branches but not that. */
+  /** What stands in for the default branch, where the clone has a remote but not that branch. */
   readonly standIn?: string;
 }
 
@@ -25,30 +26,36 @@ export async function openMerged(checkout: Repository, git: Git): Promise<Merged
  * out.
  */
 async function mergedTip(git: Git): Promise<Omit<Merged, 'repository'>> {
-  const refs = await git.refs(['refs/heads', 'refs/remotes']);
-  // This may be a folder that is no clone, on a machine with no git.
-  if (refs.size === 0) return { commit: await git.commitOf('HEAD').catch(() => undefined) };
-  const remote = remotePrefix([...refs.keys()]);
-  for (const name of remote ? await likelyNames(git, remote) : []) {
+  const configured = await remoteOf(git);
+  const remote = `refs/remotes/${configured ?? 'origin'}/`;
+  const stated = await ask(git, 'symbolic-ref', '-q', `${remote}HEAD`);
+  // The usual names follow the remote's own, which is out of date once its branch is renamed.
+  const names = stated ? [stated.slice(remote.length), ...USUAL_NAMES] : USUAL_NAMES;
+  const refs = await git.refs(names.flatMap((name) => [LOCAL + name, remote + name]));
+  for (const name of names) {
     const fetched = refs.get(remote + name);
-    const local = refs.get(`refs/heads/${name}`);
+    const local = refs.get(LOCAL + name);
     if (!fetched) continue;
     return { commit: local && (await git.isAncestor(fetched, local)) ? local : fetched };
   }
-  const name = USUAL_NAMES.find((each) => refs.has(`refs/heads/${each}`));
-  const commit = name ? refs.get(`refs/heads/${name}`) : await git.commitOf('HEAD');
-  return { commit, standIn: remote && (name ?? 'HEAD') };
+  const name = USUAL_NAMES.find((each) => refs.has(LOCAL + each));
+  const commit = name ? refs.get(LOCAL + name) : await ask(git, 'rev-parse', '--verify', 'HEAD');
+  return { commit, standIn: configured && (name ?? 'HEAD') };
 }
 
-/** That of origin's branches, or else of another remote's. */
-function remotePrefix(refs: readonly string[]): string | undefined {
-  const prefixes = refs.flatMap((ref) => /^refs\/remotes\/[^/]+\//.exec(ref) ?? []);
-  return prefixes.find((prefix) => prefix === 'refs/remotes/origin/') ?? prefixes[0];
+/** The remote that a branch of a usual name tracks, or else origin, or else any. */
+async function remoteOf(git: Git): Promise<string | undefined> {
+  const tracking = `^branch\\.(${USUAL_NAMES.join('|')})\\.remote$`;
+  const [listed = '', tracked = ''] = await Promise.all([
+    ask(git, 'remote'),
+    ask(git, 'config', '--get-regexp', tracking),
+  ]);
+  const remotes: string[] = listed.match(/\S+/g) ?? [];
+  const preferred = [...(tracked.match(/\S+$/gm) ?? []), 'origin', ...remotes];
+  return preferred.find((name) => remotes.includes(name));
 }
 
-/** The usual names follow the remote's own, which is out of date once its branch is renamed. */
-async function likelyNames(git: Git, remote: string): Promise<string[]> {
-  const { stdout } = await git.attempt(['symbolic-ref', '-q', `${remote}HEAD`]);
-  const stated = stdout.toString().trim().slice(remote.length);
-  return stated ? [stated, ...USUAL_NAMES] : USUAL_NAMES;
+/** Undefined where Git has no answer. If that is because it fails, the listing of refs throws. */
+function ask(git: Git, ...args: string[]): Promise<string | undefined> {
+  return git.text(args).catch(() => undefined);
 }

@@ -123,7 +123,7 @@ function* doubtsOfClone({ git_failure, stand_in }: Convergence): Iterable<string
     yield `Git cannot read the branches, so later runs and merges may be missing: ${cause}`;
   }
   if (stand_in) {
-    yield `This clone does not know the default branch, so ${stand_in} stands in for it. Fetch it, and run "git remote set-head origin --auto".`;
+    yield `This clone does not know the default branch, so ${stand_in} stands in for it. In a clone of all branches, run "git remote set-head REMOTE --auto".`;
   }
 }
 

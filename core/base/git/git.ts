@@ -137,7 +137,8 @@ export class Git {
 
 /** Like Git, it looks no further than the folder's file system. */
 function isInClone(folder: string): boolean {
-  if (existsSync(join(folder, '.git'))) return true;
+  const marker = join(folder, '.git');
+  if (statIfAny(marker)?.isFile() || existsSync(join(marker, 'objects'))) return true;
   const parent = dirname(folder);
   const [inner, outer] = [folder, parent].map((path) => statIfAny(path)?.dev);
   return parent !== folder && inner === outer && isInClone(parent);
