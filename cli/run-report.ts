@@ -30,6 +30,9 @@ export function runLines(record: RunRecord): string[] {
         : steps.map((step) => [step.name, describeStep(step)]),
     ),
     ...nodeLines(record),
+    ...(record.exported_tags ?? []).map(
+      (source) => `${source} chose tags, so this was no whole run.`,
+    ),
     ...(failure ? ['', ...failureLines(failure), ''] : []),
     `${topology}: ${describeRequest(record)} ${status}${time}. Run ${id}`,
   ];

@@ -1,39 +1,43 @@
 // Tags that are chosen outside the repository make Ansible pass over tasks, and no digest sees them.
-import { accessSync, constants, readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Environment } from '../base/environment.ts';
 import { distinct } from '../base/lists.ts';
 import type { Step } from '../model/steps/step.ts';
-import { playbooksFor } from '../model/steps/work.ts';
-import { EVERY_TASK } from '../systems/ansible/playbook.ts';
+import { programsOf } from '../model/steps/work.ts';
 import { findAnsibleConfig } from '../systems/ansible/settings.ts';
 
-/** The key in the `[tags]` of an ansible.cfg that each variable overrides. */
-const CONFIG_KEYS = { ANSIBLE_RUN_TAGS: 'run', ANSIBLE_SKIP_TAGS: 'skip' };
+/** An empty list skips nothing, but as the tags to run it selects no task. */
+const VARIABLES = [
+  { name: 'ANSIBLE_RUN_TAGS', key: 'run', harmless: ['all'] },
+  { name: 'ANSIBLE_SKIP_TAGS', key: 'skip', harmless: ['never', ''] },
+];
 
 /** The exported variables and the operator's own files that choose among the tasks of some steps. */
-export function outsideTags(
-  root: string,
-  steps: readonly Step[],
-  action: 'make' | 'destroy',
-  env: Environment,
-): string[] {
+export function outsideTags(root: string, steps: readonly Step[], env: Environment): string[] {
   const sources = steps.flatMap((step) =>
-    [...playbooksFor(step, action), ...(action === 'make' && step.run ? [step.run] : [])].flatMap(
-      (program) => tagSources(step, outsideConfig(root, resolve(root, program), env), env),
+    programsOf(step).flatMap((program) =>
+      tagSources(step, outsideConfig(root, resolve(root, program), env), env),
     ),
   );
   return distinct(sources);
 }
 
 function tagSources(step: Step, config: string | undefined, env: Environment): string[] {
-  return Object.entries(CONFIG_KEYS).flatMap(([variable, key]) => {
-    if (step.env?.[variable] !== undefined) return [];
-    const source = env[variable] === undefined ? config : variable;
-    const tags = env[variable] ?? (config && configuredTags(config, key));
-    return source && tags && tags !== EVERY_TASK[variable] ? [source] : [];
+  return VARIABLES.flatMap(({ name, key, harmless }) => {
+    if (step.env?.[name] !== undefined) return [];
+    const exported = env[name];
+    if (exported !== undefined) return harmless.includes(exported) ? [] : [name];
+    return config && setsTags(config, key) ? [nameOf(config, env)] : [];
   });
+}
+
+/** Records are committed, and need not name the operator's home. */
+function nameOf(config: string, env: Environment): string {
+  return env.HOME && config.startsWith(`${env.HOME}/`)
+    ? `~${config.slice(env.HOME.length)}`
+    : config;
 }
 
 /** The ansible.cfg that Ansible takes, unless that is the repository's own. */
@@ -46,7 +50,7 @@ function outsideConfig(root: string, program: string, env: Environment): string 
     join(env.HOME ?? homedir(), '.ansible.cfg'),
     '/etc/ansible/ansible.cfg',
   ].find(isReadableFile);
-  return config === own ? undefined : config;
+  return config && own && realpathSync(config) === realpathSync(own) ? undefined : config;
 }
 
 /** Ansible passes over a file that only root may read. */
@@ -59,11 +63,8 @@ function isReadableFile(file: string): boolean {
   }
 }
 
-function configuredTags(config: string, key: string): string | undefined {
-  const sections = readFileSync(config, 'utf8').split(/^[ \t]*(?=\[)/m);
-  const tags = sections.find((section) => section.startsWith('[tags]')) ?? '';
-  // A value may start on the next line, indented.
-  return new RegExp(`^[ \\t]*${key}[ \\t]*[=:](?:\\s*\\n[ \\t])?([^;\\r\\n]*)`, 'im')
-    .exec(tags)?.[1]
-    ?.trim();
+/** Any value counts, since Ansible also reads one from the next lines and from `[DEFAULT]`. */
+function setsTags(config: string, key: string): boolean {
+  const text = readFileSync(config, 'utf8');
+  return text.includes('[tags]') && new RegExp(`^[ \\t]*${key}[ \\t]*[=:]`, 'im').test(text);
 }

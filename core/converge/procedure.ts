@@ -219,8 +219,7 @@ function save(session: Session, folder: string, record: RunRecord): void {
 
 function noticeOutsideTags({ session, request: { command }, steps }: Run<AnyRequest>): string[] {
   if (command !== 'up' && command !== 'down') return [];
-  const action = command === 'up' ? 'make' : 'destroy';
-  const sources = outsideTags(session.target.root, steps, action, session.options.env);
+  const sources = outsideTags(session.target.root, steps, session.options.env);
   const effect = command === 'up' ? 'this run does not count as converged' : 'a layer may remain';
   for (const source of sources) {
     session.notice(

@@ -102,7 +102,7 @@ export const SURVEY_VARIABLES: ReadonlySet<string> = new Set([
 ]);
 const HASTY_DEFAULTS: Environment = { ...BUILT_IN_DEFAULTS, ANSIBLE_TIMEOUT: '5' };
 /** The tags that a site chooses for its own playbooks must not skip a guard's tasks. */
-export const EVERY_TASK: Environment = { ANSIBLE_RUN_TAGS: 'all', ANSIBLE_SKIP_TAGS: 'never' };
+const EVERY_TASK: Environment = { ANSIBLE_RUN_TAGS: 'all', ANSIBLE_SKIP_TAGS: 'never' };
 const ERROR_LINES_KEPT = 60;
 
 export function builtInPlaybook(name: string): string {

@@ -122,6 +122,7 @@ describeWith(ANSIBLE, "a step's own playbooks", () => {
 
   it.each([
     ['ANSIBLE_RUN_TAGS', 'other', {}, false],
+    ['ANSIBLE_RUN_TAGS', '', {}, false],
     ['ANSIBLE_SKIP_TAGS', 'ntp', {}, false],
     ['ANSIBLE_SKIP_TAGS', 'ntp', { ANSIBLE_SKIP_TAGS: 'other' }, true],
   ])('with %s=%s exported and the env %j, make a whole run: %s', async (name, tags, env, whole) => {
@@ -137,7 +138,9 @@ describeWith(ANSIBLE, "a step's own playbooks", () => {
     const playbook = play([tagged('x', 'ntp')]);
     const repo = site({ tune: { playbook, destroy: play([tagged('y', 'ntp')]) } });
     writeFileSync(join(repo.env.HOME, '.ansible.cfg'), '[tags]\nskip = ntp\n');
-    expect(await repo.json('up', '--yes')).toMatchObject({ status: 'passed', whole: false });
+    const { id, whole } = await repo.json('up', '--yes');
+    expect(whole).toBe(false);
+    expect((await repo.cadastre('runs', '--id', id)).stdout).toContain('~/.ansible.cfg chose tags');
     expect((await repo.cadastre(...DOWN)).stderr).toContain('.ansible.cfg chooses tags');
     expect(traced(repo)).toEqual([]);
   });
@@ -145,8 +148,9 @@ describeWith(ANSIBLE, "a step's own playbooks", () => {
   it.each([
     ['[defaults]\nforks = 5\n[tags]\r\nrun: a, b\r\n', {}, {}, true],
     ['[tags]\nskip =\n  a\n', {}, {}, true],
-    ['[tags]\nskip =\nrun = all\n', {}, {}, false],
-    ['[tags]\n# skip = a\n[other]\nskip = a\n', {}, {}, false],
+    ['[tags]\nrun =\n', {}, {}, true],
+    ['[DEFAULT]\nskip = a\n[tags]\n', {}, {}, true],
+    ['[tags]\n# skip = a\n;run=\n', {}, {}, false],
     ['[tags]\nskip = a\n', {}, { ANSIBLE_SKIP_TAGS: '' }, false],
     ['[tags]\nskip = a\n', { 'ansible.cfg': '[tags]\nskip = b\n' }, {}, false],
   ])('see outside tags in %j, beside %j and %j: %s', (text, files, env, isSeen) => {
@@ -154,8 +158,8 @@ describeWith(ANSIBLE, "a step's own playbooks", () => {
     repo.write(files);
     const config = join(repo.env.HOME, '.ansible.cfg');
     writeFileSync(config, text);
-    const seen = outsideTags(repo.root, [{ playbook: 'a.yaml' }], 'make', { ...repo.env, ...env });
-    expect(seen).toEqual(isSeen ? [config] : []);
+    const seen = outsideTags(repo.root, [{ playbook: 'a.yaml' }], { ...repo.env, ...env });
+    expect(seen).toEqual(isSeen ? ['~/.ansible.cfg'] : []);
   });
 
   it('change nothing as a read, and fail as a destroy, if they ignore cadastre.action', async () => {
