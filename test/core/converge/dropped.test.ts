@@ -80,6 +80,14 @@ describeWith(ANSIBLE, 'down --from a dropped layer', () => {
     });
   });
 
+  it('says that it did not check a default branch which the clone lacks', async () => {
+    const repo = site({ db: step('db') });
+    repo.commit();
+    drop(repo, 'db');
+    repo.git('remote', 'add', 'origin', repo.scratch);
+    expect((await repo.cadastre(...DOWN, 'db')).stderr).toContain('there was not checked');
+  });
+
   it('refuses what a layer still needs on the default branch', async () => {
     const repo = site({ db: step('db'), app: step('app', { needs: ['db'] }) });
     repo.commit();
