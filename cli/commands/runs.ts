@@ -44,10 +44,7 @@ export async function runs(
   const chosen = markRunning(shell, runsOfTopology(checkout, all, name))
     .filter((run) => id === undefined || run.id === id)
     .slice(last ? -last : 0);
-  if (id !== undefined && chosen.length === 0 && records.unread?.includes(id)) {
-    throw new CadastreError(`The record of ${id} cannot be read.`, 'Follow the warning above.');
-  }
-  if (id !== undefined) return showOne(shell, id, chosen, options);
+  if (id !== undefined) return showOne(shell, id, chosen, records, options);
 
   const topologies = check
     ? checkedTopologies(checkout, name)
@@ -82,10 +79,13 @@ function showOne(
   shell: Shell,
   id: string,
   found: readonly ListedRun[],
+  { unread }: History,
   { json }: RunsFlags,
 ): ExitCode {
   if (found.length === 0) {
-    throw new CadastreError(`There is no run ${quote(id)}.`, 'Run "cadastre runs" to list them.');
+    throw unread?.includes(id)
+      ? new CadastreError(`The record of ${id} cannot be read.`, 'Follow the warning above.')
+      : new CadastreError(`There is no run ${quote(id)}.`, 'Run "cadastre runs" to list them.');
   }
   if (json) shell.printJson({ runs: found });
   else shell.print(printable(found.flatMap(runLines).join('\n')));

@@ -47,7 +47,7 @@ export async function knownHistory(repository: Repository, git: Git): Promise<Hi
   if (!(history instanceof CadastreError)) return history;
   const own = await historyWith(repository, git, []);
   const problem = `The runs on the branch ${RUNS_BRANCH} are left out, because ${history.message}`;
-  return { ...own, problems: [...own.problems, problem], gitFailure: history.problem };
+  return mergeHistories([own, { runs: [], problems: [problem], gitFailure: history.problem }]);
 }
 
 /**

@@ -28,9 +28,10 @@ export async function openMerged(checkout: Repository, git: Git): Promise<Merged
 async function mergedTip(git: Git): Promise<Omit<Merged, 'repository'>> {
   const configured = await remoteOf(git);
   const remote = `refs/remotes/${configured ?? 'origin'}/`;
-  const stated = await ask(git, 'symbolic-ref', '-q', `${remote}HEAD`);
+  const stated = await git.answer(['symbolic-ref', '-q', `${remote}HEAD`]);
   // The usual names follow the remote's own, which is out of date once its branch is renamed.
   const names = stated ? [stated.slice(remote.length), ...USUAL_NAMES] : USUAL_NAMES;
+  // A failure of Git looks like no answer above, and throws here.
   const refs = await git.refs(names.flatMap((name) => [LOCAL + name, remote + name]));
   for (const name of names) {
     const fetched = refs.get(remote + name);
@@ -39,23 +40,20 @@ async function mergedTip(git: Git): Promise<Omit<Merged, 'repository'>> {
     return { commit: local && (await git.isAncestor(fetched, local)) ? local : fetched };
   }
   const name = USUAL_NAMES.find((each) => refs.has(LOCAL + each));
-  const commit = name ? refs.get(LOCAL + name) : await ask(git, 'rev-parse', '--verify', 'HEAD');
+  const commit = name
+    ? refs.get(LOCAL + name)
+    : await git.answer(['rev-parse', '--verify', 'HEAD']);
   return { commit, standIn: configured && (name ?? 'HEAD') };
 }
 
 /** The remote that a branch of a usual name tracks, or else origin, or else any. */
 async function remoteOf(git: Git): Promise<string | undefined> {
   const tracking = `^branch\\.(${USUAL_NAMES.join('|')})\\.remote$`;
-  const [listed = '', tracked = ''] = await Promise.all([
-    ask(git, 'remote'),
-    ask(git, 'config', '--get-regexp', tracking),
+  const [listed, tracked] = await Promise.all([
+    git.answer(['remote']),
+    git.answer(['config', '--get-regexp', tracking]),
   ]);
   const remotes: string[] = listed.match(/\S+/g) ?? [];
   const preferred = [...(tracked.match(/\S+$/gm) ?? []), 'origin', ...remotes];
   return preferred.find((name) => remotes.includes(name));
-}
-
-/** Undefined where Git has no answer. If that is because it fails, the listing of refs throws. */
-function ask(git: Git, ...args: string[]): Promise<string | undefined> {
-  return git.text(args).catch(() => undefined);
 }

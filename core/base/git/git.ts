@@ -63,6 +63,11 @@ export class Git {
     return (await this.bytes(args, options)).toString().replace(/\n$/, '');
   }
 
+  /** The trimmed output. It is empty where git has no answer, fails, or is not installed. */
+  async answer(args: readonly string[]): Promise<string> {
+    return (await this.text(args).catch(() => '')).trim();
+  }
+
   /** The fields of a command's `-z` output. */
   async fields(args: readonly string[], options?: GitOptions): Promise<string[]> {
     return (await this.bytes(args, options)).toString().split('\0').slice(0, -1);

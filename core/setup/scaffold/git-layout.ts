@@ -17,15 +17,15 @@ const USUAL = ['main', 'master'];
 export async function gitLayoutOf(git: Git): Promise<GitLayout> {
   const [branch, prefix] = await Promise.all([
     defaultBranch(git),
-    answer(git, 'rev-parse', '--show-prefix'),
+    git.answer(['rev-parse', '--show-prefix']),
   ]);
   // A folder that the repository around it ignores is about to become one of its own.
-  if (prefix && (await answer(git, 'check-ignore', '.'))) {
+  if (prefix && (await git.answer(['check-ignore', '.']))) {
     return { branch, folder: '', ignoresCopy: false };
   }
   const folder = prefix.replace(/\/$/, '');
   const copy = `${fromTop({ folder }, ACTION_COPY)}/action.yml`;
-  return { branch, folder, ignoresCopy: (await answer(git, 'check-ignore', copy)) !== '' };
+  return { branch, folder, ignoresCopy: (await git.answer(['check-ignore', copy])) !== '' };
 }
 
 /** The way from the folder of cadastre.yaml to a path that starts at the top of the repository. */
@@ -39,14 +39,9 @@ export function fromTop({ folder }: Pick<GitLayout, 'folder'>, path: string): st
  */
 async function defaultBranch(git: Git): Promise<string> {
   const [remote, local, current] = await Promise.all([
-    answer(git, 'symbolic-ref', 'refs/remotes/origin/HEAD'),
-    answer(git, 'branch', '--list', '--format=%(refname:short)', ...USUAL),
-    answer(git, 'branch', '--show-current'),
+    git.answer(['symbolic-ref', 'refs/remotes/origin/HEAD']),
+    git.answer(['branch', '--list', '--format=%(refname:short)', ...USUAL]),
+    git.answer(['branch', '--show-current']),
   ]);
   return remote.replace('refs/remotes/origin/', '') || local.split('\n')[0] || current || 'main';
-}
-
-async function answer(git: Git, ...args: string[]): Promise<string> {
-  const result = await git.attempt(args).catch(() => undefined);
-  return result?.exitCode === 0 ? result.stdout.toString().trim() : '';
 }
